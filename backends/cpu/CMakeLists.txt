@@ -1,0 +1,5 @@
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+skw_add_module(backend cpu ${sources})
+target_include_directories(skyweft-backend-cpu PRIVATE .)
+target_link_libraries(skyweft-backend-cpu PRIVATE OpenMP::OpenMP_C PkgConfig::FFTW)

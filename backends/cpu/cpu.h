@@ -1,0 +1,31 @@
+/* The CPU backend's device and buffers, and the groups of its table. */
+#ifndef SKW_CPU_H
+#define SKW_CPU_H
+
+#include <stdbool.h>
+
+#include "skyweft/backend.h"
+
+struct skw_device {
+  const skw_services *services;
+};
+
+struct skw_buffer {
+  void *data;
+  bool owned;
+};
+
+static inline void *cpu_data(const skw_buffer *buffer) {
+  return buffer ? buffer->data : NULL;
+}
+
+/* This backend knows no feature bits. */
+skw_status cpu_check_features(const skw_services *services, uint64_t required);
+
+extern const skw_device_group cpu_device_group;
+extern const skw_gridder_group cpu_gridder_group;
+
+skw_status cpu_predict_image(skw_gridder *gridder, const skw_gridder_pass *pass);
+skw_status cpu_predict_components(skw_device *device, const skw_component_request *request);
+
+#endif

@@ -1,0 +1,42 @@
+# How the library, the modules and the tests are compiled.
+
+set(SKW_VARIANTS portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND SKW_VARIANTS avx2 avx512)
+endif()
+set(SKW_FLAGS_portable "")
+set(SKW_FLAGS_avx2 -mavx2 -mfma)
+set(SKW_FLAGS_avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
+
+# Adds sources to a target. Each *_simd.c is compiled once for each variant: see skyweft/simd.h.
+function(skw_add_sources target)
+  foreach(source IN LISTS ARGN)
+    if(NOT source MATCHES "_simd\\.c$")
+      target_sources(${target} PRIVATE ${source})
+      continue()
+    endif()
+    get_filename_component(source ${source} ABSOLUTE)
+    file(RELATIVE_PATH stem ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    foreach(variant IN LISTS SKW_VARIANTS)
+      set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${variant}/${stem})
+      file(CONFIGURE OUTPUT ${wrapper}
+           CONTENT "#define SKW_VARIANT_NAME ${variant}\n#include \"${source}\"\n")
+      set_source_files_properties(${wrapper} PROPERTIES
+        COMPILE_OPTIONS "${SKW_FLAGS_${variant}};-ffp-contract=fast;-fno-trapping-math")
+      target_sources(${target} PRIVATE ${wrapper})
+    endforeach()
+  endforeach()
+endfunction()
+
+# A loadable module, named skyweft-<kind>-<name>.so. It sees only the public headers.
+function(skw_add_module kind name)
+  set(target skyweft-${kind}-${name})
+  add_library(${target} MODULE)
+  skw_add_sources(${target} ${ARGN})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_link_libraries(${target} PRIVATE m)
+  # Unloading a module that started threads would crash, and a missing symbol must fail the build.
+  target_link_options(${target} PRIVATE -Wl,-z,nodelete -Wl,-z,defs)
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/skyweft)
+endfunction()

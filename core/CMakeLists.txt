@@ -1,0 +1,13 @@
+pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET cfitsio hwloc libpng)
+
+# The objects are a target of their own, so that tests can reach what the library hides.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(skyweft-objects OBJECT)
+skw_add_sources(skyweft-objects ${sources})
+target_include_directories(skyweft-objects PUBLIC include .)
+target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LIBRARIES ltdl m)
+
+add_library(skyweft SHARED)
+target_link_libraries(skyweft PRIVATE skyweft-objects)
+target_include_directories(skyweft PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

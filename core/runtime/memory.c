@@ -1,0 +1,94 @@
+#include "runtime/memory.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "runtime/error.h"
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+
+/* Sits in the ALIGNMENT bytes before each block. */
+typedef struct header {
+  size_t bytes;
+  void *mapping; /* NULL for a block from the heap */
+  size_t mapping_bytes;
+} header;
+
+static header *header_of(void *memory) {
+  return (header *)((char *)memory - ALIGNMENT);
+}
+
+/* Large blocks are mapped, so that they go back to the system when released, and get huge pages:
+ * faulting in small ones would cost more than most of the work that is done on them. */
+static bool wants_mapping(size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+  (void)bytes;
+  return false; /* the sanitizer guards only the heap */
+#else
+  return bytes >= HUGE_PAGE;
+#endif
+}
+
+static header *map_block(size_t bytes) {
+  const size_t mapping_bytes = bytes + ALIGNMENT + HUGE_PAGE;
+  char *mapping =
+      mmap(NULL, mapping_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED)
+    return NULL;
+  header *block = (header *)(mapping + (HUGE_PAGE - (uintptr_t)mapping % HUGE_PAGE) % HUGE_PAGE);
+#ifdef MADV_HUGEPAGE
+  (void)madvise(block, bytes + ALIGNMENT, MADV_HUGEPAGE);
+#endif
+  *block = (header){bytes, mapping, mapping_bytes};
+  return block;
+}
+
+static header *heap_block(size_t bytes) {
+  void *block = NULL;
+  if (posix_memalign(&block, ALIGNMENT, bytes + ALIGNMENT) != 0)
+    return NULL;
+  *(header *)block = (header){bytes, NULL, 0};
+  return block;
+}
+
+void *skw_allocate(size_t count, size_t item_size) {
+  size_t bytes = 0;
+  header *block = NULL;
+  if (!__builtin_mul_overflow(count, item_size, &bytes) && bytes < SIZE_MAX / 2)
+    block = wants_mapping(bytes) ? map_block(bytes) : heap_block(bytes);
+  if (!block) {
+    skw_fail(SKW_ERROR_MEMORY, "out of memory: could not get %.4g MB more",
+             1e-6 * (double)count * (double)item_size);
+    return NULL;
+  }
+  return (char *)block + ALIGNMENT;
+}
+
+void *skw_allocate_zeroed(size_t count, size_t item_size) {
+  void *memory = skw_allocate(count, item_size);
+  if (memory && !header_of(memory)->mapping)
+    memset(memory, 0, count * item_size);
+  return memory;
+}
+
+void *skw_reallocate(void *memory, size_t count, size_t item_size) {
+  void *moved = skw_allocate(count, item_size);
+  if (moved && memory) {
+    const size_t old_bytes = header_of(memory)->bytes, new_bytes = count * item_size;
+    memcpy(moved, memory, old_bytes < new_bytes ? old_bytes : new_bytes);
+    skw_release(memory);
+  }
+  return moved;
+}
+
+void skw_release(void *memory) {
+  if (!memory)
+    return;
+  header *block = header_of(memory);
+  if (block->mapping)
+    (void)munmap(block->mapping, block->mapping_bytes);
+  else
+    free(block);
+}

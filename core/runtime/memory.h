@@ -1,0 +1,16 @@
+/* Host memory. Every allocation of the core goes through here. */
+#ifndef SKW_RUNTIME_MEMORY_H
+#define SKW_RUNTIME_MEMORY_H
+
+#include <stddef.h>
+
+/* Aligned to 64 bytes, and untouched. NULL comes with the last error set, so the caller has only
+ * to return SKW_ERROR_MEMORY. A count of zero is fine. */
+void *skw_allocate(size_t count, size_t item_size);
+void *skw_allocate_zeroed(size_t count, size_t item_size);
+
+/* As realloc: the old block stays valid if NULL comes back. */
+void *skw_reallocate(void *memory, size_t count, size_t item_size);
+void skw_release(void *memory);
+
+#endif
