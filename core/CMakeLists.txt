@@ -11,3 +11,9 @@ target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LI
 add_library(skyweft SHARED)
 target_link_libraries(skyweft PRIVATE skyweft-objects)
 target_include_directories(skyweft PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+add_executable(skyweft-command cli/main.c)
+target_include_directories(skyweft-command PRIVATE .)
+target_link_libraries(skyweft-command PRIVATE skyweft)
+set_target_properties(skyweft-command PROPERTIES
+  OUTPUT_NAME skyweft BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/../lib")

@@ -1,0 +1,18 @@
+/* The subcommands. Each is a file that defines one skw_command, listed in commands.c. */
+#ifndef SKW_CLI_COMMANDS_H
+#define SKW_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+typedef struct skw_command {
+  const char *name;
+  const char *summary; /* one line, for the main help */
+  const skw_option_table *table;
+  /* Gets the arguments after its name. The caller answers -help, and prints a failure's message. */
+  skw_status (*run)(skw_words arguments);
+} skw_command;
+
+/* The whole command line program. Returns its exit status. */
+SKW_EXPORT int skw_command_main(int argc, char **argv);
+
+#endif
