@@ -1,0 +1,46 @@
+/* What the core gets from a context: services, log, progress, timers and the memory budget. */
+#ifndef SKW_RUNTIME_CONTEXT_H
+#define SKW_RUNTIME_CONTEXT_H
+
+#include <stdbool.h>
+
+#include "runtime/error.h"
+#include "runtime/memory.h"
+#include "skyweft/context.h"
+
+const skw_services *skw_context_services(const skw_context *context);
+/* The context that a table of services came from. */
+skw_context *skw_context_of(const skw_services *services);
+int skw_context_threads(const skw_context *context);
+
+/* The host memory, in bytes, that the whole job should stay under. */
+size_t skw_memory_budget(const skw_context *context);
+
+/* All of these may be called from any thread. */
+void skw_log(skw_context *context, skw_log_level level, const char *format, ...) SKW_PRINTF(3, 4);
+void skw_progress(skw_context *context, const char *stage, double done, double total);
+/* SKW_ERROR_CANCELLED, with a message, once skw_context_cancel has been called. Cheap. */
+skw_status skw_check_cancelled(const skw_context *context);
+
+/* Nested timers. `name` must be a string literal. End a span on the thread that began it. */
+void skw_span_begin(skw_context *context, const char *name);
+void skw_span_end(skw_context *context);
+
+typedef struct skw_span_total {
+  const char *name;
+  int depth; /* 0 for a stage: a span that is inside no other */
+  size_t calls;
+  double seconds;
+} skw_span_total;
+
+/* The tree of finished spans down to `max_depth`, each parent before its children, in order of
+ * first use. Returns how many were written. A max_depth of 0 gives the time by stage. */
+size_t skw_span_totals(skw_context *context, int max_depth, skw_span_total *totals,
+                       size_t capacity);
+/* Logs the whole tree at SKW_LOG_VERBOSE. */
+void skw_log_spans(skw_context *context);
+
+/* Seconds on a monotonic clock. */
+double skw_now(void);
+
+#endif
