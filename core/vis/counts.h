@@ -1,0 +1,29 @@
+/* What became of the selected samples. */
+#ifndef SKW_VIS_COUNTS_H
+#define SKW_VIS_COUNTS_H
+
+#include <stdint.h>
+
+/* A sample counts under the first cause that applies. */
+typedef enum skw_drop_cause {
+  SKW_DROP_AUTOCORRELATION,
+  SKW_DROP_BASELINE_LENGTH, /* -minuvw-m, -maxuvw-m */
+  SKW_DROP_FLAGGED,
+  SKW_DROP_NOT_FINITE, /* value, weight or uvw */
+  SKW_DROP_NO_WEIGHT,  /* zero or negative */
+  SKW_DROP_BEYOND_GRID,
+  SKW_DROP_UV_LIMITS, /* cuts and tapers */
+  SKW_DROP_CAUSES
+} skw_drop_cause;
+
+typedef struct skw_sample_counts {
+  uint64_t used;
+  uint64_t dropped[SKW_DROP_CAUSES];
+} skw_sample_counts;
+
+/* Words to follow a number, as in "12 flagged". */
+const char *skw_drop_cause_name(skw_drop_cause cause);
+
+void skw_sample_counts_add(skw_sample_counts *total, const skw_sample_counts *more);
+
+#endif

@@ -1,0 +1,65 @@
+/* The selected part of one or more input files, seen as one observation. */
+#ifndef SKW_VIS_OBSERVATION_H
+#define SKW_VIS_OBSERVATION_H
+
+#include "runtime/context.h"
+#include "vis/selection.h"
+
+typedef struct skw_output_channel {
+  skw_range channels; /* of the merged list */
+  double frequency;   /* Hz, midway between the outer edges */
+  double bandwidth;   /* from one outer edge to the other */
+} skw_output_channel;
+
+typedef struct skw_interval {
+  skw_range time_steps;
+  double first_time, last_time; /* MJD seconds, at the middle of a step */
+} skw_interval;
+
+typedef struct skw_input skw_input;
+
+/* Read-only for its users. */
+typedef struct skw_observation {
+  skw_selection
+      selection;  /* a copy, with counts and polarisations filled in, in their usual order */
+  double ra, dec; /* the phase centre of every sample; radians, ra in [0, 2 pi) */
+  const char *telescope, *observer, *object;
+  const char *data_column; /* the one that is read from the first input */
+  uint32_t field;          /* the one that gave its name to `object` */
+
+  size_t channel_count;      /* of the merged list, before selection.channels applies */
+  const double *frequencies; /* ascending, Hz */
+  const double *widths;      /* positive */
+  skw_output_channel band;   /* all the output channels together */
+  const skw_output_channel *output_channels; /* [selection.channels_out] */
+  const skw_interval *intervals;             /* [selection.intervals_out] */
+
+  uint64_t rows; /* selected */
+  uint64_t rows_in_other_fields;
+  uint64_t samples; /* selected rows times their selected channels */
+
+  size_t input_count;
+  skw_input *inputs; /* see vis/input.h */
+} skw_observation;
+
+typedef enum skw_access {
+  SKW_ACCESS_IMAGE = 1, /* the data column is read */
+  SKW_ACCESS_MODEL = 2  /* the model column is written */
+} skw_access;
+
+/* Reads only metadata. `access` is a sum of skw_access. Fails, naming the file and the cause, if
+ * the selection is empty, a polarisation cannot be formed or a column cannot be used; a model
+ * column that is to be written is checked, but neither created nor changed. A file that cannot
+ * hold a model column (UVFITS, UVH5) is an error with SKW_ACCESS_MODEL alone; otherwise it is
+ * left unwritten, and the log says so. */
+skw_status skw_observation_open(skw_context *context, const char *const *paths, size_t path_count,
+                                const skw_selection *selection, unsigned access,
+                                skw_observation **observation);
+void skw_observation_close(skw_observation *observation);
+
+/* Where a direction lies as seen from the phase centre: for skw_geometry's centre_l and centre_m.
+ * Fails if it is 90 degrees or more away. */
+skw_status skw_observation_locate(const skw_observation *observation, double ra, double dec,
+                                  double *l, double *m);
+
+#endif

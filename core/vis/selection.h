@@ -1,0 +1,39 @@
+/* Which samples of the input to use, and how to split them into image planes. */
+#ifndef SKW_VIS_SELECTION_H
+#define SKW_VIS_SELECTION_H
+
+#include <stdbool.h>
+
+#include "skyweft/reader.h"
+
+enum { SKW_MAX_POLARIZATIONS = 4 };
+
+/* From `first` up to, but not including, `end`. */
+typedef struct skw_range {
+  size_t first, end;
+} skw_range;
+
+/* Zeroed, it selects Stokes I of field 0, as one plane. */
+typedef struct skw_selection {
+  const char *data_column;  /* NULL: CORRECTED_DATA where there is one, else DATA */
+  const char *model_column; /* NULL: MODEL_DATA */
+  bool subtract_model;      /* image the data column less the model column */
+
+  bool all_fields;
+  size_t field_count; /* 0: field 0, with a warning if that leaves rows out */
+  const uint32_t *fields;
+  size_t window_count; /* 0: every spectral window */
+  const uint32_t *windows;
+  skw_range channels;          /* of the merged list; an end of 0 takes them all */
+  skw_range time_steps;        /* likewise */
+  double min_uvw_m, max_uvw_m; /* baseline length in metres; 0 for no limit */
+
+  size_t channels_out, intervals_out; /* 0 counts as 1 */
+  size_t polarization_count;          /* 0: Stokes I */
+  skw_polarization polarizations[SKW_MAX_POLARIZATIONS];
+
+  bool has_phase_centre; /* otherwise it is that of the first field listed, in the first input */
+  double ra, dec;        /* J2000, radians */
+} skw_selection;
+
+#endif
