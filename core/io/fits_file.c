@@ -1,0 +1,106 @@
+#include "io/fits_file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/error.h"
+
+enum { BLOCK_BYTES = 2880, CARD_BYTES = 80, DATA_START_UNKNOWN = -1 };
+
+/* Even without the extended syntax, cfitsio drops leading spaces and expands a tilde. */
+static int open_plainly(const char *path, int mode, fitsfile **file) {
+  char name[FLEN_FILENAME];
+  int code = 0;
+  *file = NULL;
+  if ((size_t)snprintf(name, sizeof name, "%s%s", path[0] == '/' ? "" : "./", path) >= sizeof name)
+    return URL_PARSE_ERROR;
+  return fits_open_diskfile(file, name, mode, &code);
+}
+
+skw_status skw_fits_status(int code, skw_status kind, const char *path) {
+  if (code == 0)
+    return SKW_OK;
+  const int cause = errno;
+  char text[FLEN_STATUS];
+  fits_get_errstatus(code, text);
+  fits_clear_errmsg();
+  const int writing = kind == SKW_ERROR_OUTPUT;
+  const int system = writing && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
+  const char *words = system                    ? strerror(cause)
+                      : code == URL_PARSE_ERROR ? strerror(ENAMETOOLONG)
+                                                : text;
+  return skw_fail(code == MEMORY_ALLOCATION ? SKW_ERROR_MEMORY : kind, "cannot %s %s: %s",
+                  writing ? "write" : "read", path, words);
+}
+
+skw_status skw_fits_open(const char *path, fitsfile **file) {
+  *file = NULL;
+  /* cfitsio would try other endings for a name that is missing. */
+  struct stat facts;
+  if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
+    return skw_fail(SKW_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+  if (!S_ISREG(facts.st_mode))
+    return skw_fail(SKW_ERROR_INPUT, "cannot read %s: it is not a plain file", path);
+  const int code = open_plainly(path, READONLY, file);
+  if (code == UNKNOWN_REC || code == NO_SIMPLE || code == END_OF_FILE || code == READ_ERROR)
+    return skw_fail(SKW_ERROR_INPUT, "cannot read %s: it is not a FITS file, or is cut short",
+                    path);
+  return skw_fits_status(code, SKW_ERROR_INPUT, path);
+}
+
+void skw_fits_close(fitsfile *file) {
+  int code = 0;
+  if (file)
+    fits_close_file(file, &code);
+}
+
+/* cfitsio will not create a file that exists, nor open an empty one. So the draft gets the least
+ * header there is, which cfitsio is then told to forget. */
+static int open_draft(skw_fits_output *fits) {
+  static const char *const cards[] = {"SIMPLE  =                    T",
+                                      "BITPIX  =                    8",
+                                      "NAXIS   =                    0", "END"};
+  for (size_t card = 0; card < BLOCK_BYTES / CARD_BYTES; card++)
+    (void)fprintf(fits->output.stream, "%-*s", CARD_BYTES, card < 4 ? cards[card] : "");
+  if (fflush(fits->output.stream) != 0)
+    return WRITE_ERROR;
+  const int code = open_plainly(fits->output.draft, READWRITE, &fits->file);
+  if (code == 0) {
+    FITSfile *state = fits->file->Fptr;
+    state->headend = state->nextkey = 0;
+    state->datastart = DATA_START_UNKNOWN;
+  }
+  return code;
+}
+
+skw_status skw_fits_create(const char *path, skw_fits_output *fits) {
+  fits->file = NULL;
+  SKW_TRY(skw_output_begin(path, &fits->output));
+  errno = 0;
+  const skw_status status = skw_fits_status(open_draft(fits), SKW_ERROR_OUTPUT, path);
+  if (status != SKW_OK)
+    skw_fits_discard(fits);
+  return status;
+}
+
+skw_status skw_fits_commit(skw_fits_output *fits, int code) {
+  fits_close_file(fits->file, &code);
+  fits->file = NULL;
+  skw_status status = skw_fits_status(code, SKW_ERROR_OUTPUT, fits->output.path);
+  if (status == SKW_OK)
+    status = skw_output_commit(&fits->output);
+  skw_output_discard(&fits->output);
+  return status;
+}
+
+void skw_fits_discard(skw_fits_output *fits) {
+  if (fits->file) {
+    /* Or closing would first pad the file to its declared size. */
+    fits->file->Fptr->writemode = READONLY;
+    skw_fits_close(fits->file);
+  }
+  fits->file = NULL;
+  skw_output_discard(&fits->output);
+}

@@ -1,0 +1,30 @@
+/* Opening and creating FITS files. A name is only a name: none of cfitsio's extended syntax. */
+#ifndef SKW_IO_FITS_FILE_H
+#define SKW_IO_FITS_FILE_H
+
+#include <fitsio.h>
+
+#include "io/output_file.h"
+
+/* Read-only, at the primary header. */
+skw_status skw_fits_open(const char *path, fitsfile **file);
+void skw_fits_close(fitsfile *file);
+
+/* Puts cfitsio's `code` into words, as "cannot read PATH: ..." for SKW_ERROR_INPUT and as "cannot
+ * write PATH: ..." for SKW_ERROR_OUTPUT. Returns SKW_OK if the code is zero. */
+skw_status skw_fits_status(int code, skw_status kind, const char *path);
+
+typedef struct skw_fits_output {
+  fitsfile *file; /* empty, as after fits_create_file */
+  skw_output output;
+} skw_fits_output;
+
+skw_status skw_fits_create(const char *path, skw_fits_output *fits);
+
+/* Closes the file. It gets its name if `code`, the status of the calls that wrote it, is zero. */
+skw_status skw_fits_commit(skw_fits_output *fits, int code);
+
+/* Does nothing to an output that is zeroed, committed or failed. */
+void skw_fits_discard(skw_fits_output *fits);
+
+#endif

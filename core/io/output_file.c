@@ -1,0 +1,95 @@
+#include "io/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/error.h"
+
+static skw_status cannot_write(const char *path, int cause) {
+  return skw_fail(SKW_ERROR_OUTPUT, "cannot write %s: %s", path, strerror(cause));
+}
+
+static void temporary_name(const char *path, char *name, size_t size) {
+  static atomic_uint serial;
+  (void)snprintf(name, size, "%s.%d-%u.part", path, (int)getpid(), atomic_fetch_add(&serial, 1));
+}
+
+static int open_nameless(skw_output *output) {
+  char folder[sizeof output->path];
+  memcpy(folder, output->path, sizeof folder);
+  const int descriptor = open(dirname(folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+  if (descriptor < 0)
+    return -1;
+  (void)snprintf(output->draft, sizeof output->draft, "/proc/self/fd/%d", descriptor);
+  if (access(output->draft, W_OK) == 0)
+    return descriptor;
+  close(descriptor);
+  return -1;
+}
+
+skw_status skw_output_begin(const char *path, skw_output *output) {
+  output->stream = NULL;
+  if ((size_t)snprintf(output->path, sizeof output->path, "%s", path) >= sizeof output->path)
+    return cannot_write(path, ENAMETOOLONG);
+  struct stat old;
+  const int exists = stat(path, &old) == 0;
+  if (!exists && errno != ENOENT)
+    return cannot_write(path, errno);
+  if (exists && !S_ISREG(old.st_mode))
+    return skw_fail(SKW_ERROR_OUTPUT, "cannot write %s: it exists, and is not a plain file", path);
+
+  int descriptor = open_nameless(output);
+  output->nameless = descriptor >= 0;
+  if (!output->nameless) {
+    temporary_name(path, output->draft, sizeof output->draft);
+    descriptor = open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+  }
+  if (descriptor < 0)
+    return cannot_write(path, errno);
+  output->stream = fdopen(descriptor, "w+b");
+  if (output->stream)
+    return SKW_OK;
+  close(descriptor);
+  if (!output->nameless)
+    unlink(output->draft);
+  return cannot_write(path, ENOMEM);
+}
+
+static int give_name(skw_output *output) {
+  if (output->nameless) {
+    if (linkat(AT_FDCWD, output->draft, AT_FDCWD, output->path, AT_SYMLINK_FOLLOW) == 0)
+      return 0;
+    /* A link cannot replace a file. */
+    char name[sizeof output->draft];
+    temporary_name(output->path, name, sizeof name);
+    if (errno != EEXIST || linkat(AT_FDCWD, output->draft, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+      return -1;
+    memcpy(output->draft, name, sizeof name);
+    output->nameless = 0;
+  } else if (fsync(fileno(output->stream)) != 0) {
+    return -1; /* network file systems report a full disk late */
+  }
+  return rename(output->draft, output->path);
+}
+
+skw_status skw_output_commit(skw_output *output) {
+  skw_status status = SKW_OK;
+  if (fflush(output->stream) != 0 || ferror(output->stream) || give_name(output) != 0)
+    status = cannot_write(output->path, errno ? errno : EIO);
+  skw_output_discard(output);
+  return status;
+}
+
+void skw_output_discard(skw_output *output) {
+  if (!output->stream)
+    return;
+  (void)fclose(output->stream);
+  output->stream = NULL;
+  if (!output->nameless)
+    unlink(output->draft);
+}

@@ -1,0 +1,27 @@
+/* Files that appear under their names only when they are complete. */
+#ifndef SKW_IO_OUTPUT_FILE_H
+#define SKW_IO_OUTPUT_FILE_H
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "skyweft/types.h"
+
+/* Where the file system allows, the file has no name until it is committed, so that not even
+ * SIGKILL leaves anything behind. Elsewhere it has a temporary name beside the final one. */
+typedef struct skw_output {
+  FILE *stream; /* write here */
+  char path[PATH_MAX];
+  char draft[PATH_MAX + 32]; /* a name by which a library can open the unfinished file */
+  int nameless;
+} skw_output;
+
+skw_status skw_output_begin(const char *path, skw_output *output);
+
+/* Reports any failed write to the stream, replaces an older file, and releases `output`. */
+skw_status skw_output_commit(skw_output *output);
+
+/* Does nothing to an output that is zeroed, committed or failed. */
+void skw_output_discard(skw_output *output);
+
+#endif
