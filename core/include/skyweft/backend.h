@@ -138,4 +138,7 @@ typedef struct skw_backend {
   const skw_clean_group *clean;
 } skw_backend;
 
+#include "skyweft/backend_clean.h"
+#include "skyweft/backend_fft.h"
+
 #endif
