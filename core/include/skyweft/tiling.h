@@ -31,7 +31,7 @@
 enum {
   SKW_TILING_MAX_SUPPORT = 8,
   SKW_TILING_MAX_PLANES = 8,
-  SKW_TILING_MAX_TERMS = 20, /* of a polynomial */
+  SKW_TILING_MAX_TERMS = 20, /* of a series */
   SKW_TILING_ALIGNMENT = 16, /* divides tile, subgrid, the grid's sides and every tower's origin */
   SKW_TILED_FRACTION_BITS = 24
 };
@@ -96,7 +96,8 @@ typedef struct skw_tiling {
   uint32_t patch;
   uint32_t burst; /* the most samples to add into one float before moving it to a second sum */
 
-  /* Polynomials, highest power first. Unused columns hold zero. */
+  /* Chebyshev series, T_0 first; powers would cancel too much in single precision. Unused columns
+   * hold zero. */
   uint32_t kernel_terms, plane_terms;
   float kernel[SKW_TILING_MAX_TERMS][SKW_TILING_MAX_SUPPORT];
   float plane_weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES]; /* real, then imaginary */
