@@ -1,0 +1,136 @@
+#include "io/fits_header.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { KEY_LENGTH = 8, VALUE_LENGTH = 70 };
+static const double degrees = 180 / M_PI;
+
+static char printable(char c) {
+  return (char)(c >= ' ' && c <= '~' ? c : '?');
+}
+
+static void set_card(skw_text *header, const char *key, const char *value, const char *comment) {
+  char card[3 * SKW_FITS_CARD];
+  (void)snprintf(card, sizeof card, "%-8s= %*s%s%-80s", key, *value == '\'' ? -20 : 20, value,
+                 comment ? " / " : "", comment ? comment : "");
+  for (size_t at = 0; at < header->length; at += SKW_FITS_CARD)
+    if (memcmp(header->chars + at, card, KEY_LENGTH) == 0) {
+      memcpy(header->chars + at, card, SKW_FITS_CARD);
+      return;
+    }
+  skw_text_append(header, card, SKW_FITS_CARD);
+}
+
+void skw_fits_set_string(skw_text *header, const char *key, const char *value,
+                         const char *comment) {
+  char quoted[VALUE_LENGTH + 1] = "'";
+  size_t length = 1;
+  for (; *value && length + (*value == '\'') < VALUE_LENGTH - 1; value++) {
+    if (*value == '\'')
+      quoted[length++] = '\'';
+    quoted[length++] = printable(*value);
+  }
+  while (length <= KEY_LENGTH)
+    quoted[length++] = ' ';
+  quoted[length] = '\'';
+  set_card(header, key, quoted, comment);
+}
+
+void skw_fits_set_real(skw_text *header, const char *key, double value, const char *comment) {
+  char number[32];
+  value = isfinite(value) ? value : 0;
+  /* Seventeen digits, since a VLBI pixel can be 1e-12 of a right ascension. */
+  const bool whole = value == floor(value) && fabs(value) < 1e15;
+  const bool exact = strncmp(key, "CRVAL", 5) == 0;
+  (void)snprintf(number, sizeof number, whole ? "%.*f" : "%#.*G",
+                 whole   ? 1
+                 : exact ? 17
+                         : 15,
+                 value);
+  set_card(header, key, number, comment);
+}
+
+void skw_fits_set_integer(skw_text *header, const char *key, long long value) {
+  char number[32];
+  (void)snprintf(number, sizeof number, "%lld", value);
+  set_card(header, key, number, NULL);
+}
+
+void skw_fits_set_true(skw_text *header, const char *key) {
+  set_card(header, key, "T", NULL);
+}
+
+void skw_fits_add_history(skw_text *header, const char *history) {
+  while (*history) {
+    char card[SKW_FITS_CARD] = "HISTORY ";
+    for (size_t i = KEY_LENGTH; i < SKW_FITS_CARD; i++)
+      card[i] = (char)(*history ? printable(*history++) : ' ');
+    skw_text_append(header, card, SKW_FITS_CARD);
+  }
+}
+
+typedef struct axis {
+  size_t length;
+  const char *type, *unit;
+  double pixel, value, step;
+} axis;
+
+static const char *numbered(char key[static 16], const char *stem, int index) {
+  (void)snprintf(key, 16, "%s%c", stem, '1' + index);
+  return key;
+}
+
+void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t planes) {
+  const skw_geometry *g = &frame->geometry;
+  const double ra = fmod(fmod(frame->ra * degrees, 360) + (frame->ra < 0 ? 360 : 0), 360);
+  const axis axes[4] = {{g->width, "RA---SIN", "deg", 0.5 * g->width + 1 + g->centre_l / g->pixel_l,
+                         ra, -g->pixel_l * degrees},
+                        {g->height, "DEC--SIN", "deg",
+                         0.5 * g->height + 1 - g->centre_m / g->pixel_m, frame->dec * degrees,
+                         g->pixel_m * degrees},
+                        {planes, "FREQ", "Hz", 1, frame->frequency, frame->bandwidth},
+                        {1, "STOKES", "", 1, frame->stokes, 1}};
+  char key[16];
+  skw_fits_set_true(header, "SIMPLE");
+  skw_fits_set_integer(header, "BITPIX", -32);
+  skw_fits_set_integer(header, "NAXIS", 4);
+  for (int i = 0; i < 4; i++)
+    skw_fits_set_integer(header, numbered(key, "NAXIS", i), (long long)axes[i].length);
+  skw_fits_set_true(header, "EXTEND");
+  skw_fits_set_real(header, "BSCALE", 1, NULL);
+  skw_fits_set_real(header, "BZERO", 0, NULL);
+  skw_fits_set_string(header, "BTYPE", "Intensity", NULL);
+  skw_fits_set_real(header, "EQUINOX", 2000, "J2000");
+  /* The default turns the sky round for a field at the north pole. */
+  skw_fits_set_real(header, "LONPOLE", 180, NULL);
+  for (int i = 0; i < 4; i++) {
+    skw_fits_set_string(header, numbered(key, "CTYPE", i), axes[i].type, NULL);
+    skw_fits_set_real(header, numbered(key, "CRPIX", i), axes[i].pixel, NULL);
+    skw_fits_set_real(header, numbered(key, "CRVAL", i), axes[i].value, NULL);
+    skw_fits_set_real(header, numbered(key, "CDELT", i), axes[i].step ? axes[i].step : 1, NULL);
+    skw_fits_set_string(header, numbered(key, "CUNIT", i), axes[i].unit, NULL);
+  }
+  skw_fits_set_string(header, "SPECSYS", "TOPOCENT", NULL);
+}
+
+void skw_fits_set_beam(skw_text *header, double major, double minor, double angle) {
+  skw_fits_set_real(header, "BMAJ", major * degrees, NULL);
+  skw_fits_set_real(header, "BMIN", minor * degrees, NULL);
+  skw_fits_set_real(header, "BPA", angle * degrees, NULL);
+}
+
+void skw_fits_set_date(skw_text *header, const char *key, double mjd_seconds) {
+  const double unix_epoch = 40587.0 * 86400, year_9999 = 2.5e11;
+  if (!(mjd_seconds > 0 && mjd_seconds < year_9999))
+    return;
+  const double tenths = round(10 * (mjd_seconds - unix_epoch)), whole = floor(tenths / 10);
+  const time_t seconds = (time_t)whole;
+  struct tm parts;
+  char date[48];
+  const size_t length = strftime(date, sizeof date, "%FT%T", gmtime_r(&seconds, &parts));
+  (void)snprintf(date + length, sizeof date - length, ".%d", (int)(tenths - 10 * whole));
+  skw_fits_set_string(header, key, date, NULL);
+}

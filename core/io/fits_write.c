@@ -1,0 +1,219 @@
+#include "io/fits_write.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/output_file.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
+
+/* A chunk stays in the core's cache between swapping and writing. The kernel takes writes to one
+ * file in turn, so more threads than a few would only wait. */
+enum { CHUNK = 128 << 10, MOST_WRITERS = 8 };
+
+struct skw_fits_writer {
+  skw_output output;
+  atomic_int error; /* the errno of a failed write */
+  size_t header_bytes, plane_pixels, planes;
+  bool has_table;
+  skw_fits_plane rows[];
+};
+
+static size_t in_whole_blocks(size_t bytes) {
+  return (bytes + SKW_FITS_BLOCK - 1) / SKW_FITS_BLOCK * SKW_FITS_BLOCK;
+}
+
+static size_t end_of_image(const skw_fits_writer *writer) {
+  return writer->header_bytes + in_whole_blocks(writer->planes * writer->plane_pixels * 4);
+}
+
+static void end_header(skw_text *header) {
+  const size_t padded = in_whole_blocks(header->length + SKW_FITS_CARD);
+  skw_text_print(header, "%-*s", (int)(padded - header->length), "END");
+}
+
+static void put(skw_fits_writer *writer, size_t offset, const void *data, size_t bytes) {
+  const int file = fileno(writer->output.stream);
+  for (size_t done = 0; done < bytes && writer->error == 0;) {
+    const ssize_t written =
+        pwrite(file, (const char *)data + done, bytes - done, (off_t)(offset + done));
+    if (written > 0)
+      done += (size_t)written;
+    else if (written == 0 || errno != EINTR)
+      writer->error = written == 0 ? EIO : errno;
+  }
+}
+
+static skw_status status_of(const skw_fits_writer *writer) {
+  if (writer->error == 0)
+    return SKW_OK;
+  return skw_fail(SKW_ERROR_OUTPUT, "cannot write %s: %s", writer->output.path,
+                  strerror(writer->error));
+}
+
+static skw_status put_and_release(skw_fits_writer *writer, size_t offset, skw_text *text) {
+  const skw_status status = skw_text_status(text);
+  if (status == SKW_OK)
+    put(writer, offset, text->chars, text->length);
+  skw_text_release(text);
+  return status == SKW_OK ? status_of(writer) : status;
+}
+
+/* Reserving finds a full disk at once, and spares ext4 a flush when an old file is replaced. What
+ * is never written then reads as zeros. */
+static void reserve(skw_fits_writer *writer) {
+  const int file = fileno(writer->output.stream);
+  const off_t bytes = (off_t)end_of_image(writer);
+  if (fallocate(file, 0, 0, bytes) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || ftruncate(file, bytes) != 0))
+    writer->error = errno;
+}
+
+static skw_status begin_file(skw_fits_writer *writer, const char *path, const skw_text *header) {
+  writer->header_bytes = in_whole_blocks(header->length + SKW_FITS_CARD);
+  SKW_TRY(skw_output_begin(path, &writer->output));
+  reserve(writer);
+  skw_text ended = {0};
+  skw_text_append(&ended, header->chars, header->length);
+  end_header(&ended);
+  return put_and_release(writer, 0, &ended);
+}
+
+skw_status skw_fits_writer_open(const char *path, const skw_text *header, size_t plane_pixels,
+                                size_t planes, skw_fits_writer **writer) {
+  SKW_TRY(skw_text_status(header));
+  *writer = skw_allocate_zeroed(1, sizeof **writer + planes * sizeof(skw_fits_plane));
+  if (!*writer)
+    return SKW_ERROR_MEMORY;
+  (*writer)->plane_pixels = plane_pixels;
+  (*writer)->planes = planes;
+  const skw_status status = begin_file(*writer, path, header);
+  if (status != SKW_OK) {
+    skw_fits_writer_close(*writer);
+    *writer = NULL;
+  }
+  return status;
+}
+
+/* Returns whether any bit is set. Shifts of half-words vectorise even on baseline x86-64. */
+static bool to_big_endian(uint16_t *restrict to, const float *restrict from, size_t count) {
+  uint16_t any = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint32_t bits = 0;
+    memcpy(&bits, from + i, sizeof bits);
+    const uint16_t high = (uint16_t)(bits >> 16), low = (uint16_t)bits;
+    to[2 * i] = htobe16(high);
+    to[2 * i + 1] = htobe16(low);
+    any |= high | low;
+  }
+  return any != 0;
+}
+
+skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane, const float *pixels,
+                               const skw_fits_plane *row, int threads) {
+  const size_t count = writer->plane_pixels, start = writer->header_bytes + 4 * plane * count;
+  const int team = count <= CHUNK ? 1 : threads < MOST_WRITERS ? threads : MOST_WRITERS;
+  uint16_t *buffers = skw_allocate((size_t)team * CHUNK, sizeof(float));
+  if (!buffers)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel for num_threads(team) schedule(dynamic)
+  for (size_t first = 0; first < count; first += CHUNK) {
+    uint16_t *buffer = buffers + (size_t)omp_get_thread_num() * 2 * CHUNK;
+    const size_t length = count - first < CHUNK ? count - first : CHUNK;
+    if (to_big_endian(buffer, pixels + first, length))
+      put(writer, start + 4 * first, buffer, 4 * length);
+  }
+  skw_release(buffers);
+  writer->has_table = row != NULL;
+  if (row)
+    writer->rows[plane] = *row;
+  return status_of(writer);
+}
+
+static void append_big_endian(skw_text *text, const void *value, size_t bytes) {
+  for (size_t i = 0; i < bytes; i++)
+    skw_text_append(text, (const char *)value + (htobe16(1) == 1 ? i : bytes - 1 - i), 1);
+}
+
+/* The table that CASA, CARTA and radio-beam read, with each plane's band and weight added. */
+static void begin_beam_table(skw_text *table, size_t planes) {
+  static const char *const keys[] = {"TTYPE", "TFORM", "TUNIT"};
+  static const char *const columns[][3] = {{"BMAJ", "1E", "arcsec"},
+                                           {"BMIN", "1E", "arcsec"},
+                                           {"BPA", "1E", "deg"},
+                                           {"CHAN", "1J"},
+                                           {"POL", "1J"},
+                                           {"FREQ", "1D", "Hz"},
+                                           {"BANDWIDTH", "1D", "Hz"},
+                                           {"WEIGHT", "1D"}};
+  skw_fits_set_string(table, "XTENSION", "BINTABLE", NULL);
+  skw_fits_set_integer(table, "BITPIX", 8);
+  skw_fits_set_integer(table, "NAXIS", 2);
+  skw_fits_set_integer(table, "NAXIS1", 5 * 4 + 3 * 8);
+  skw_fits_set_integer(table, "NAXIS2", (long long)planes);
+  skw_fits_set_integer(table, "PCOUNT", 0);
+  skw_fits_set_integer(table, "GCOUNT", 1);
+  skw_fits_set_integer(table, "TFIELDS", 8);
+  for (int column = 0; column < 8; column++)
+    for (int k = 0; k < 3 && columns[column][k]; k++) {
+      char key[16];
+      (void)snprintf(key, sizeof key, "%s%d", keys[k], column + 1);
+      skw_fits_set_string(table, key, columns[column][k], NULL);
+    }
+  skw_fits_set_string(table, "EXTNAME", "BEAMS", NULL);
+  skw_fits_set_integer(table, "NCHAN", (long long)planes);
+  skw_fits_set_integer(table, "NPOL", 1);
+  end_header(table);
+}
+
+static skw_status put_beam_table(skw_fits_writer *writer) {
+  const double degrees = 180 / M_PI;
+  skw_text table = {0};
+  begin_beam_table(&table, writer->planes);
+  for (size_t plane = 0; plane < writer->planes; plane++) {
+    const skw_fits_plane *row = &writer->rows[plane];
+    const float beam[] = {(float)(row->major * 3600 * degrees),
+                          (float)(row->minor * 3600 * degrees), (float)(row->angle * degrees)};
+    const int32_t indices[] = {(int32_t)plane, 0};
+    const double band[] = {row->frequency, row->bandwidth, row->weight};
+    for (int i = 0; i < 3; i++)
+      append_big_endian(&table, &beam[i], sizeof *beam);
+    for (int i = 0; i < 2; i++)
+      append_big_endian(&table, &indices[i], sizeof *indices);
+    for (int i = 0; i < 3; i++)
+      append_big_endian(&table, &band[i], sizeof *band);
+  }
+  static const char zeros[SKW_FITS_BLOCK];
+  skw_text_append(&table, zeros, in_whole_blocks(table.length) - table.length);
+  return put_and_release(writer, end_of_image(writer), &table);
+}
+
+skw_status skw_fits_writer_commit(skw_fits_writer *writer) {
+  if (writer->has_table)
+    SKW_TRY(put_beam_table(writer));
+  return skw_output_commit(&writer->output);
+}
+
+void skw_fits_writer_close(skw_fits_writer *writer) {
+  if (writer)
+    skw_output_discard(&writer->output);
+  skw_release(writer);
+}
+
+skw_status skw_fits_save(const char *path, const skw_text *header, const float *pixels,
+                         size_t count, int threads) {
+  skw_fits_writer *writer = NULL;
+  SKW_TRY(skw_fits_writer_open(path, header, count, 1, &writer));
+  skw_status status = skw_fits_writer_put(writer, 0, pixels, NULL, threads);
+  if (status == SKW_OK)
+    status = skw_fits_writer_commit(writer);
+  skw_fits_writer_close(writer);
+  return status;
+}

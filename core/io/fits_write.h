@@ -1,0 +1,31 @@
+/* Writing FITS images and cubes. The pixels bypass cfitsio, whose small serial writes would cost
+ * more than imaging does. */
+#ifndef SKW_IO_FITS_WRITE_H
+#define SKW_IO_FITS_WRITE_H
+
+#include "io/fits_header.h"
+
+typedef struct skw_fits_writer skw_fits_writer;
+
+/* One row of a cube's BEAMS table. */
+typedef struct skw_fits_plane {
+  double major, minor, angle; /* radians */
+  double frequency, bandwidth, weight;
+} skw_fits_plane;
+
+skw_status skw_fits_writer_open(const char *path, const skw_text *header, size_t plane_pixels,
+                                size_t planes, skw_fits_writer **writer);
+
+/* Planes may come in any order. With `row`, which all must have or lack, a BEAMS table follows. */
+skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane, const float *pixels,
+                               const skw_fits_plane *row, int threads);
+skw_status skw_fits_writer_commit(skw_fits_writer *writer);
+
+/* Discards the file unless it was committed. NULL is fine. */
+void skw_fits_writer_close(skw_fits_writer *writer);
+
+/* All of the above, for one plane. */
+skw_status skw_fits_save(const char *path, const skw_text *header, const float *pixels,
+                         size_t count, int threads);
+
+#endif

@@ -1,0 +1,29 @@
+/* Text that grows. Start it zeroed; running out of memory is reported once, at the end. */
+#ifndef SKW_IO_TEXT_H
+#define SKW_IO_TEXT_H
+
+#include <stdbool.h>
+
+#include "skyweft/services.h"
+
+typedef struct skw_text {
+  char *chars; /* ends in a zero; NULL until something is added */
+  size_t length, capacity;
+  bool failed;
+} skw_text;
+
+void skw_text_append(skw_text *text, const void *data, size_t length);
+void skw_text_print(skw_text *text, const char *format, ...) SKW_PRINTF(2, 3);
+
+/* As a JSON string with its quotes, as HTML character data, and in base 64. */
+void skw_text_json(skw_text *text, const char *string);
+void skw_text_html(skw_text *text, const char *string);
+void skw_text_base64(skw_text *text, const void *data, size_t length);
+
+skw_status skw_text_status(const skw_text *text);
+void skw_text_release(skw_text *text);
+
+/* Writes the text as a file, and releases it. */
+skw_status skw_text_save(skw_text *text, const char *path);
+
+#endif
