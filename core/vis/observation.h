@@ -3,6 +3,7 @@
 #define SKW_VIS_OBSERVATION_H
 
 #include "runtime/context.h"
+#include "vis/reader_survey.h"
 #include "vis/selection.h"
 
 typedef struct skw_output_channel {
@@ -38,6 +39,7 @@ typedef struct skw_observation {
   uint64_t rows_in_other_fields;
   uint64_t samples; /* selected rows times their selected channels */
 
+  skw_context *context;
   size_t input_count;
   skw_input *inputs; /* see vis/input.h */
 } skw_observation;
@@ -56,6 +58,9 @@ skw_status skw_observation_open(skw_context *context, const char *const *paths, 
                                 const skw_selection *selection, unsigned access,
                                 skw_observation **observation);
 void skw_observation_close(skw_observation *observation);
+
+/* The uv coverage of the selected fields, from which skw_survey_suggest chooses an image. */
+skw_status skw_observation_survey(const skw_observation *observation, skw_survey *survey);
 
 /* Where a direction lies as seen from the phase centre: for skw_geometry's centre_l and centre_m.
  * Fails if it is 90 degrees or more away. */

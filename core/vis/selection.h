@@ -30,7 +30,7 @@ typedef struct skw_selection {
 
   size_t channels_out, intervals_out; /* 0 counts as 1 */
   size_t polarization_count;          /* 0: Stokes I */
-  skw_polarization polarizations[SKW_MAX_POLARIZATIONS];
+  skw_correlation polarizations[SKW_MAX_POLARIZATIONS];
 
   bool has_phase_centre; /* otherwise it is that of the first field listed, in the first input */
   double ra, dec;        /* J2000, radians */
