@@ -1,4 +1,4 @@
-pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET cfitsio hwloc libpng)
+pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET cfitsio hwloc libpng yaml-0.1)
 
 # The objects are a target of their own, so that tests can reach what the library hides.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -6,7 +6,14 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(skyweft-objects OBJECT)
 skw_add_sources(skyweft-objects ${sources})
 target_include_directories(skyweft-objects PUBLIC include .)
-target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LIBRARIES ltdl m)
+target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LIBRARIES ltdl m
+                      ${CMAKE_DL_LIBS})
+
+set_source_files_properties(runtime/context.c PROPERTIES
+  COMPILE_DEFINITIONS SKW_VERSION="${PROJECT_VERSION}")
+
+add_library(skyweft-static STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(skyweft-static PUBLIC skyweft-objects)
 
 add_library(skyweft SHARED)
 target_link_libraries(skyweft PRIVATE skyweft-objects)

@@ -42,6 +42,9 @@ struct skw_services {
   skw_status (*tiling_create)(const skw_services *services, const skw_tiling_request *request,
                               skw_tiling **tiling);
   void (*tiling_destroy)(skw_tiling *tiling);
+
+  /* SKW_ERROR_CANCELLED once the user has interrupted. Cheap: ask between long steps. */
+  skw_status (*check_cancelled)(const skw_services *services);
 };
 
 #endif

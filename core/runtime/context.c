@@ -1,0 +1,184 @@
+#include "runtime/context.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime/host.h"
+#include "runtime/placement.h"
+#include "runtime/scheduler/pool.h"
+#include "runtime/settings.h"
+#include "runtime/spans.h"
+#include "runtime/tiling/tiling.h"
+
+struct skw_context {
+  skw_services services;       /* first, for skw_context_of */
+  skw_context_options options; /* only the callbacks stay valid */
+  skw_settings settings;
+  size_t memory_budget;
+  atomic_bool cancelled;
+  pthread_mutex_t callback_lock;
+  skw_spans *spans;
+  skw_placement *placement;
+  skw_pool pool;
+};
+
+const char *skw_version(void) {
+  return SKW_VERSION;
+}
+
+const skw_services *skw_context_services(const skw_context *context) {
+  return &context->services;
+}
+
+skw_context *skw_context_of(const skw_services *services) {
+  return (skw_context *)services;
+}
+
+int skw_context_threads(const skw_context *context) {
+  return context->services.threads;
+}
+
+size_t skw_memory_budget(const skw_context *context) {
+  return context->memory_budget;
+}
+
+const skw_settings *skw_context_settings(const skw_context *context) {
+  return &context->settings;
+}
+
+skw_spans *skw_context_spans(const skw_context *context) {
+  return context->spans;
+}
+
+skw_placement *skw_context_placement(const skw_context *context) {
+  return context->placement;
+}
+
+skw_pool *skw_context_pool(const skw_context *context) {
+  return (skw_pool *)&context->pool;
+}
+
+static void log_list(skw_context *context, skw_log_level level, const char *format,
+                     va_list arguments) {
+  if (!context->options.log)
+    return;
+  char message[4096];
+  (void)vsnprintf(message, sizeof message, format, arguments);
+  (void)pthread_mutex_lock(&context->callback_lock);
+  context->options.log(context->options.user, level, message);
+  (void)pthread_mutex_unlock(&context->callback_lock);
+}
+
+void skw_log(skw_context *context, skw_log_level level, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  log_list(context, level, format, arguments);
+  va_end(arguments);
+}
+
+void skw_progress(skw_context *context, const char *stage, double done, double total) {
+  if (!context->options.progress)
+    return;
+  (void)pthread_mutex_lock(&context->callback_lock);
+  context->options.progress(context->options.user, stage, done, total);
+  (void)pthread_mutex_unlock(&context->callback_lock);
+}
+
+void skw_context_cancel(skw_context *context) {
+  atomic_store(&context->cancelled, true);
+}
+
+void skw_context_resume(skw_context *context) {
+  atomic_store(&context->cancelled, false);
+}
+
+skw_status skw_check_cancelled(const skw_context *context) {
+  if (atomic_load_explicit(&context->cancelled, memory_order_relaxed))
+    return skw_fail(SKW_ERROR_CANCELLED, "interrupted");
+  return SKW_OK;
+}
+
+static void serve_log(const skw_services *services, skw_log_level level, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  log_list(skw_context_of(services), level, format, arguments);
+  va_end(arguments);
+}
+
+static void serve_span_begin(const skw_services *services, const char *name) {
+  skw_span_begin(skw_context_of(services), name);
+}
+
+static void serve_span_end(const skw_services *services) {
+  skw_span_end(skw_context_of(services));
+}
+
+static skw_status serve_check_cancelled(const skw_services *services) {
+  return skw_check_cancelled(skw_context_of(services));
+}
+
+/* An older caller's struct is shorter. A newer one's is fine while it sets nothing new. */
+static skw_status copy_options(const skw_context_options *from, skw_context_options *to) {
+  if (from->struct_size < sizeof from->struct_size)
+    return skw_fail(SKW_ERROR_ARGUMENT, "the context's options have no struct_size");
+  for (size_t i = sizeof *to; i < from->struct_size; i++)
+    if (((const char *)from)[i] != 0)
+      return skw_fail(SKW_ERROR_UNSUPPORTED, "the options need a newer skyweft than " SKW_VERSION);
+  memcpy(to, from, from->struct_size < sizeof *to ? from->struct_size : sizeof *to);
+  return SKW_OK;
+}
+
+static skw_status set_up(skw_context *context, const skw_context_options *options) {
+  const skw_settings *settings = &context->settings;
+  if (options)
+    SKW_TRY(copy_options(options, &context->options));
+  SKW_TRY(skw_settings_resolve(&context->options, &context->settings));
+  context->services = (skw_services){
+      .struct_size = sizeof(skw_services),
+      .threads = settings->threads ? settings->threads : skw_host_threads(""),
+      .fail = skw_fail,
+      .log = serve_log,
+      .span_begin = serve_span_begin,
+      .span_end = serve_span_end,
+      .allocate = skw_allocate,
+      .release = skw_release,
+      .check_cancelled = serve_check_cancelled,
+  };
+  SKW_TRY(skw_host_isa(&context->services.isa));
+  context->memory_budget = (size_t)((double)skw_host_memory("") * settings->memory_percent / 100);
+  if (settings->memory_bytes && settings->memory_bytes < context->memory_budget)
+    context->memory_budget = settings->memory_bytes;
+  SKW_TRY(skw_placement_create(settings->topology, &context->placement));
+  skw_placement_spread(context->placement, context->services.threads);
+  return skw_spans_create(context->options.trace, &context->spans);
+}
+
+skw_status skw_context_create(const skw_context_options *options, skw_context **context) {
+  *context = skw_allocate_zeroed(1, sizeof **context);
+  if (!*context)
+    return SKW_ERROR_MEMORY;
+  (void)pthread_mutex_init(&(*context)->callback_lock, NULL);
+  const skw_status status = set_up(*context, options);
+  if (status != SKW_OK) {
+    skw_context_destroy(*context);
+    *context = NULL;
+  }
+  return status;
+}
+
+skw_status skw_context_finish(skw_context *context) {
+  return skw_spans_close_trace(context->spans);
+}
+
+void skw_context_destroy(skw_context *context) {
+  if (!context)
+    return;
+  skw_pool_close(&context->pool);
+  skw_placement_destroy(context->placement);
+  skw_spans_destroy(context->spans);
+  (void)pthread_mutex_destroy(&context->callback_lock);
+  skw_release(context);
+}

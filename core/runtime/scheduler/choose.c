@@ -1,0 +1,282 @@
+/* Which devices the settings mean. What was named runs or fails; the rest is tried in turn. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/host.h"
+#include "runtime/registry.h"
+#include "runtime/scheduler/pool.h"
+#include "runtime/settings.h"
+
+typedef struct chooser {
+  skw_context *context;
+  const skw_settings *settings;
+  skw_pool *pool;
+  char reasons[1024]; /* why no GPU was found */
+} chooser;
+
+typedef struct plugin {
+  const char *name;
+  skw_backend backend;
+  uint32_t devices;
+} plugin;
+
+static skw_status load_plugin(const chooser *choice, const char *name, plugin *loaded) {
+  *loaded = (plugin){.name = name};
+  SKW_TRY(skw_backend_load(name, &loaded->backend));
+  const skw_status status =
+      loaded->backend.device->count(skw_context_services(choice->context), &loaded->devices);
+  if (status != SKW_OK)
+    return skw_fail(status, "%s: %s", name, skw_last_error());
+  if (loaded->devices == 0)
+    return skw_fail(SKW_ERROR_DEVICE, "%s: no device was found", name);
+  return SKW_OK;
+}
+
+static bool is_in_pool(const skw_pool *pool, const skw_processor *processor) {
+  for (size_t i = 0; i < pool->count; i++) {
+    const skw_processor *other = &pool->workers[i].processor;
+    const char *address = processor->info.pci_address;
+    const bool one_backend = other->backend.device == processor->backend.device;
+    /* Partitions of one card share its address, so that counts only between backends. */
+    if (one_backend ? other->index == processor->index
+                    : *address && strcasecmp(address, other->info.pci_address) == 0) {
+      skw_log(processor->context, SKW_LOG_INFO, "%s is the same device as %s, and counts once",
+              processor->label, other->label);
+      return true;
+    }
+  }
+  return false;
+}
+
+static skw_processor describe(const chooser *choice, const plugin *from, uint32_t index) {
+  skw_processor processor;
+  skw_processor_describe(choice->context, from->name, &from->backend, index, &processor);
+  return processor;
+}
+
+static skw_status add_device(chooser *choice, const plugin *from, uint32_t index) {
+  skw_pool *pool = choice->pool;
+  if (index >= from->devices)
+    return skw_fail(SKW_ERROR_DEVICE, "%s has no device %u: it has %u, counted from 0", from->name,
+                    index, from->devices);
+  skw_processor processor = describe(choice, from, index);
+  if (is_in_pool(pool, &processor))
+    return SKW_OK;
+  if (pool->count == SKW_MAX_WORKERS - 1) /* the last place is the CPU's */
+    return skw_fail(SKW_ERROR_ARGUMENT, "at most %d devices can be used", SKW_MAX_WORKERS - 1);
+  SKW_TRY(skw_processor_open(&processor));
+  const bool expendable = choice->settings->mode == SKW_MODE_HYBRID && !skw_is_cpu(&processor);
+  pool->workers[pool->count++] = (skw_worker){.processor = processor, .expendable = expendable};
+  return SKW_OK;
+}
+
+/* All its GPUs; if it has none, its first usable device. */
+static skw_status add_backend(chooser *choice, const char *name) {
+  plugin from;
+  SKW_TRY(load_plugin(choice, name, &from));
+  uint32_t usable = from.devices, gpus = 0;
+  for (uint32_t index = 0; index < from.devices; index++) {
+    const skw_processor processor = describe(choice, &from, index);
+    if (*processor.info.problem && from.devices > 1)
+      skw_log(choice->context, SKW_LOG_WARNING, "%s is left out: %s", processor.label,
+              processor.info.problem);
+    if (*processor.info.problem)
+      continue;
+    usable = usable < index ? usable : index;
+    if (processor.info.kind == SKW_DEVICE_GPU) {
+      SKW_TRY(add_device(choice, &from, index));
+      gpus++;
+    }
+  }
+  return gpus > 0 ? SKW_OK : add_device(choice, &from, usable < from.devices ? usable : 0);
+}
+
+/* One item of a list of devices: NAME, NUMBER or NAME:NUMBER. */
+typedef struct item {
+  char name[SKW_MODULE_NAME_SIZE];
+  long index; /* -1 if there is none */
+} item;
+
+static const char separators[] = ", ;";
+
+static skw_status take_item(const chooser *choice, const char **list, item *taken) {
+  const char *start = *list + strspn(*list, separators), *end = start + strcspn(start, separators);
+  const size_t letters = isdigit((unsigned char)*start) ? 0 : strcspn(start, ":, ;");
+  const char *number = start + letters + (letters > 0 && start[letters] == ':');
+  *list = end + strspn(end, separators);
+  (void)snprintf(taken->name, sizeof taken->name, "%.*s", (int)letters, start);
+  taken->index = -1;
+  if (letters > 0 && start + letters == end)
+    return SKW_OK;
+  if (number == end || end - number > 6 || number + strspn(number, "0123456789") != end)
+    return skw_fail(SKW_ERROR_ARGUMENT, "%s: expected items such as 0, cuda:1 or cpu, not '%.*s'",
+                    choice->settings->given[SKW_SET_DEVICES].origin, (int)(end - start), start);
+  taken->index = strtol(number, NULL, 10);
+  return SKW_OK;
+}
+
+/* Bare numbers belong to `backend`. */
+static skw_status add_list(chooser *choice, const char *backend) {
+  for (const char *list = choice->settings->devices; *list;) {
+    item next;
+    plugin from;
+    SKW_TRY(take_item(choice, &list, &next));
+    const char *name = *next.name ? next.name : backend;
+    if (!name)
+      return skw_fail(SKW_ERROR_DEVICE, "%s: device %ld needs a GPU, and none is usable (%s)",
+                      choice->settings->given[SKW_SET_DEVICES].origin, next.index, choice->reasons);
+    if (next.index < 0) {
+      SKW_TRY(add_backend(choice, name));
+      continue;
+    }
+    SKW_TRY(load_plugin(choice, name, &from));
+    SKW_TRY(add_device(choice, &from, (uint32_t)next.index));
+  }
+  return SKW_OK;
+}
+
+static void note_reason(chooser *choice, const char *reason) {
+  const size_t used = strlen(choice->reasons);
+  (void)snprintf(choice->reasons + used, sizeof choice->reasons - used, "%s%s", used ? "; " : "",
+                 reason);
+  skw_log(choice->context, SKW_LOG_VERBOSE, "No GPU from %s", reason);
+}
+
+static bool offers_gpu(chooser *choice, const char *name, plugin *loaded) {
+  if (strcmp(name, "cpu") == 0)
+    return false;
+  /* Starting these drivers takes up to a second, only to find nothing. */
+  const bool shipped = strcmp(name, "cuda") == 0 || strcmp(name, "opencl") == 0;
+  if (shipped && choice->settings->mode != SKW_MODE_GPU && !skw_host_has_gpu("")) {
+    skw_fail(SKW_ERROR_DEVICE, "%s: no GPU driver is loaded", name);
+  } else if (load_plugin(choice, name, loaded) == SKW_OK) {
+    for (uint32_t index = 0; index < loaded->devices; index++)
+      if (describe(choice, loaded, index).info.kind == SKW_DEVICE_GPU)
+        return true;
+    skw_fail(SKW_ERROR_DEVICE, "%s: none of its devices is a GPU", name);
+  }
+  note_reason(choice, skw_last_error());
+  return false;
+}
+
+static void drop_worker(skw_pool *pool, size_t index) {
+  skw_processor_close(&pool->workers[index].processor);
+  pool->count--;
+  memmove(&pool->workers[index], &pool->workers[index + 1],
+          (pool->count - index) * sizeof *pool->workers);
+}
+
+static void try_gpu(chooser *choice, const plugin *from, uint32_t index) {
+  skw_pool *pool = choice->pool;
+  const size_t place = pool->count;
+  skw_status status = add_device(choice, from, index);
+  if (pool->count > place && skw_worker_grids(&pool->workers[place])) {
+    status = skw_worker_measure(&pool->workers[place]);
+    if (status != SKW_OK) {
+      skw_fail(status, "%s: %s", pool->workers[place].processor.label, skw_last_error());
+      drop_worker(pool, place);
+    }
+  }
+  if (status != SKW_OK) {
+    skw_log(choice->context, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
+    note_reason(choice, skw_last_error());
+  }
+}
+
+/* The names are sorted, so CUDA gets a card before OpenCL does. */
+static void add_all_gpus(chooser *choice, const skw_module_names *backends) {
+  for (size_t i = 0; i < backends->count; i++) {
+    plugin from;
+    if (!offers_gpu(choice, backends->names[i], &from))
+      continue;
+    for (uint32_t index = 0; index < from.devices; index++)
+      if (describe(choice, &from, index).info.kind == SKW_DEVICE_GPU)
+        try_gpu(choice, &from, index);
+  }
+}
+
+/* A built-in GPU may well be slower than the processor around it. */
+static skw_status keep_the_faster(chooser *choice) {
+  skw_pool *pool = choice->pool;
+  double gpus = 0;
+  for (size_t i = 0; i < pool->count; i++)
+    gpus += pool->workers[i].throughput;
+  if (gpus == 0)
+    return SKW_OK;
+  skw_worker *cpu = NULL;
+  SKW_TRY(skw_pool_add_cpu(choice->context, pool, &cpu));
+  SKW_TRY(skw_worker_measure(cpu));
+  if (gpus >= cpu->throughput) {
+    drop_worker(pool, pool->count - 1);
+    return SKW_OK;
+  }
+  skw_log(choice->context, SKW_LOG_INFO,
+          "The CPU is faster than the GPU here: %.3g against %.3g million samples a second",
+          1e-6 * cpu->throughput, 1e-6 * gpus);
+  while (pool->count > 1)
+    drop_worker(pool, 0);
+  return SKW_OK;
+}
+
+static skw_status add_listed(chooser *choice, const skw_module_names *backends) {
+  const skw_settings *settings = choice->settings;
+  bool numbers = false, names = false;
+  for (const char *list = settings->devices; *list;) {
+    item next;
+    SKW_TRY(take_item(choice, &list, &next));
+    *(*next.name ? &names : &numbers) = true;
+  }
+  const char *backend = settings->backend;
+  plugin from;
+  for (size_t i = 0; numbers && !backend && i < backends->count; i++)
+    if (offers_gpu(choice, backends->names[i], &from))
+      backend = backends->names[i];
+  /* A pipeline gives the same numbers to its machines with GPUs and without. */
+  if (!backend && !names && settings->given[SKW_SET_DEVICES].source != SKW_FROM_CALLER) {
+    skw_log(choice->context, SKW_LOG_WARNING, "%s lists GPUs, but none is usable",
+            settings->given[SKW_SET_DEVICES].origin);
+    return SKW_OK;
+  }
+  const skw_status status = add_list(choice, backend);
+  if (status == SKW_OK || names || settings->backend || settings->mode != SKW_MODE_HYBRID)
+    return status;
+  skw_log(choice->context, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
+  return SKW_OK;
+}
+
+static bool has_gpu(const skw_pool *pool) {
+  for (size_t i = 0; i < pool->count; i++)
+    if (pool->workers[i].processor.info.kind == SKW_DEVICE_GPU)
+      return true;
+  return false;
+}
+
+skw_status skw_pool_choose(skw_context *context, skw_pool *pool) {
+  const skw_settings *settings = skw_context_settings(context);
+  chooser choice = {.context = context, .settings = settings, .pool = pool};
+  skw_module_names backends;
+  skw_module_list("backend", &backends);
+  if (settings->devices) {
+    SKW_TRY(add_listed(&choice, &backends));
+  } else if (settings->backend) {
+    SKW_TRY(add_backend(&choice, settings->backend));
+  } else if (settings->mode != SKW_MODE_CPU) {
+    add_all_gpus(&choice, &backends);
+    if (settings->mode == SKW_MODE_AUTO)
+      SKW_TRY(keep_the_faster(&choice));
+  }
+  const char *origin = settings->given[SKW_SET_MODE].origin;
+  const char *reasons = *choice.reasons ? choice.reasons : "no such device was found or chosen";
+  if (settings->mode == SKW_MODE_GPU && !has_gpu(pool))
+    return skw_fail(SKW_ERROR_DEVICE, "%s gpu needs a GPU (%s); see `skyweft devices`", origin,
+                    reasons);
+  if (settings->mode == SKW_MODE_HYBRID && pool->count == 0)
+    skw_log(context, SKW_LOG_WARNING, "%s hybrid has no GPU, so the CPU works alone (%s)", origin,
+            reasons);
+  skw_worker *cpu = NULL;
+  if (settings->mode == SKW_MODE_HYBRID || pool->count == 0)
+    SKW_TRY(skw_pool_add_cpu(context, pool, &cpu));
+  return SKW_OK;
+}
