@@ -7,4 +7,6 @@ SKW_EXPORT const skw_backend skyweft_backend = {
     .name = "cpu",
     .description = "OpenMP threads and vector instructions",
     .device = &cpu_device_group,
+    .fft = &cpu_fft_group,
+    .clean = &cpu_clean_group,
 };

@@ -24,6 +24,8 @@ skw_status cpu_check_features(const skw_services *services, uint64_t required);
 
 extern const skw_device_group cpu_device_group;
 extern const skw_gridder_group cpu_gridder_group;
+extern const skw_fft_group cpu_fft_group;
+extern const skw_clean_group cpu_clean_group;
 
 skw_status cpu_predict_image(skw_gridder *gridder, const skw_gridder_pass *pass);
 skw_status cpu_predict_components(skw_device *device, const skw_component_request *request);

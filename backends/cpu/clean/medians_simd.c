@@ -1,0 +1,156 @@
+/* Exact medians in one pass each: a sample of the image brackets the answer, the pass keeps the
+ * few per cent of the values inside the bracket, and a radix selection finds it among those. */
+#include <float.h>
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#endif
+
+#include "clean/pieces.h"
+
+enum { SAMPLES = 1 << 15, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+/* The numbers whose median is wanted: joined, or |joined - centre|. */
+typedef struct population {
+  const skw_search *search;
+  size_t size;
+  bool deviations;
+  float centre;
+} population;
+
+typedef struct bracket {
+  float low, high;
+  size_t capacity;
+  float *kept;
+  size_t valid, below, inside;
+} bracket;
+
+/* NaN, which no comparison accepts, for a sample that takes no part. */
+SKW_INLINE float member(float joined, bool deviations, float centre) {
+  const float value = deviations ? fabsf(joined - centre) : joined;
+  return (joined != 0) & (fabsf(joined) <= FLT_MAX) ? value : NAN;
+}
+
+SKW_INLINE uint32_t ordered_bits(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits ^ ((uint32_t)((int32_t)bits >> 31) | 0x80000000U);
+}
+
+/* The value of a zero-based rank. Leaves the values in another order. */
+static float value_of_rank(float *values, size_t count, size_t rank) {
+  for (int shift = 2 * DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
+    size_t counts[DIGITS] = {0}, kept = 0;
+    for (size_t n = 0; n < count; n++)
+      counts[(ordered_bits(values[n]) >> shift) % DIGITS]++;
+    uint32_t digit = 0;
+    for (; rank >= counts[digit]; digit++)
+      rank -= counts[digit];
+    for (size_t n = 0; n < count; n++) {
+      const float value = values[n];
+      values[n] = values[kept];
+      values[kept] = value;
+      kept += (ordered_bits(value) >> shift) % DIGITS == digit;
+    }
+    count = kept;
+  }
+  return values[0];
+}
+
+/* Narrows the bracket to four standard deviations of the sample's median either way. */
+static void narrow(const population *all, float *sample, bracket *range) {
+  const size_t stretch = all->size / SAMPLES;
+  size_t count = 0;
+  for (size_t n = 0; n < SAMPLES; n++) {
+    const size_t jitter = (uint32_t)(n * n * 2654435761U) / 256 % stretch;
+    float room;
+    const float joined = *joined_piece(all->search, n * all->size / SAMPLES + jitter, 1, &room);
+    sample[count] = member(joined, all->deviations, all->centre);
+    count += !isnan(sample[count]);
+  }
+  const size_t margin = (size_t)(2 * sqrt((double)count)) + 1;
+  if (count <= 4 * margin)
+    return;
+  range->low = value_of_rank(sample, count, count / 2 - margin);
+  range->high = value_of_rank(sample, count, count / 2 + margin);
+}
+
+/* Moves the values that lie in [low, high] to the front, and counts them. */
+SKW_INLINE int compact(float *values, int length, float low, float high) {
+  int inside = 0, i = 0;
+#if defined(__AVX512F__)
+  for (; i + SKW_LANES <= length; i += SKW_LANES) {
+    const __m512 some = _mm512_loadu_ps(values + i);
+    const __mmask16 wanted = _mm512_cmp_ps_mask(some, _mm512_set1_ps(low), _CMP_GE_OQ) &
+                             _mm512_cmp_ps_mask(some, _mm512_set1_ps(high), _CMP_LE_OQ);
+    _mm512_storeu_ps(values + inside, _mm512_maskz_compress_ps(wanted, some));
+    inside += __builtin_popcount(wanted);
+  }
+#endif
+  for (; i < length; i++) {
+    const float value = values[i];
+    values[inside] = value;
+    inside += (value >= low) & (value <= high);
+  }
+  return inside;
+}
+
+static void collect(const population *all, int threads, bracket *range) {
+  const float low = range->low, high = range->high, centre = all->centre;
+  const bool deviations = all->deviations;
+  size_t valid = 0, below = 0;
+  range->inside = 0;
+#pragma omp parallel for num_threads(threads) reduction(+ : valid, below) if (all->size > SAMPLES)
+  for (size_t start = 0; start < all->size; start += PIECE) {
+    const int length = all->size - start < PIECE ? (int)(all->size - start) : PIECE;
+    float room[PIECE], values[PIECE];
+    const float *joined = joined_piece(all->search, start, length, room);
+    int valid_here = 0, below_here = 0;
+#pragma omp simd reduction(+ : valid_here, below_here)
+    for (int i = 0; i < length; i++) {
+      values[i] = member(joined[i], deviations, centre);
+      valid_here += values[i] >= -INFINITY;
+      below_here += values[i] < low;
+    }
+    valid += valid_here;
+    below += below_here;
+    const size_t inside = compact(values, length, low, high);
+    const size_t next = __atomic_fetch_add(&range->inside, inside, __ATOMIC_RELAXED);
+    if (next + inside <= range->capacity)
+      memcpy(range->kept + next, values, inside * sizeof *values);
+  }
+  range->valid = valid;
+  range->below = below;
+}
+
+/* A bracket that misses, or holds too many equal values, is followed by one that keeps all. */
+static skw_status median_of(skw_cleaner *cleaner, const population *all, float *median) {
+  for (bool sampled = all->size >= (size_t)4 * SAMPLES;; sampled = false) {
+    bracket range = {.low = -INFINITY, .high = INFINITY};
+    range.capacity = sampled ? all->size / 16 + SAMPLES : all->size;
+    range.kept = cpu_clean_scratch(cleaner, range.capacity * sizeof(float));
+    if (!range.kept)
+      return SKW_ERROR_MEMORY;
+    if (sampled)
+      narrow(all, range.kept, &range);
+    collect(all, cleaner->services->threads, &range);
+    const size_t rank = range.valid / 2;
+    *median = 0;
+    if (range.valid == 0)
+      return SKW_OK;
+    if (range.inside <= range.capacity && rank >= range.below &&
+        rank - range.below < range.inside) {
+      *median = value_of_rank(range.kept, range.inside, rank - range.below);
+      return SKW_OK;
+    }
+  }
+}
+
+skw_status SKW_VARIANT(cpu_medians)(skw_cleaner *cleaner, const skw_search *search, float *median,
+                                    float *deviation) {
+  population all = {.search = search,
+                    .size = (size_t)search->planes->width * search->planes->height};
+  SKW_TRY(median_of(cleaner, &all, median));
+  all.deviations = true;
+  all.centre = *median;
+  return median_of(cleaner, &all, deviation);
+}
