@@ -145,6 +145,8 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
       .span_end = serve_span_end,
       .allocate = skw_allocate,
       .release = skw_release,
+      .tiling_create = skw_tiling_create,
+      .tiling_destroy = skw_tiling_destroy,
       .check_cancelled = serve_check_cancelled,
   };
   SKW_TRY(skw_host_isa(&context->services.isa));

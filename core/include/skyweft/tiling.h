@@ -101,7 +101,7 @@ typedef struct skw_tiling {
   uint32_t kernel_terms, plane_terms;
   float kernel[SKW_TILING_MAX_TERMS][SKW_TILING_MAX_SUPPORT];
   float plane_weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES]; /* real, then imaginary */
-  double plane_offsets[SKW_TILING_MAX_PLANES];
+  double plane_offsets[SKW_TILING_MAX_PLANES]; /* symmetric about zero */
 
   double centre_n, slope_x, slope_y; /* for skw_tiling_depth */
   const double *subgrid_depth;       /* [subgrid][subgrid] in DFT order; NULL with no collapse */
@@ -125,9 +125,8 @@ static inline double skw_tiling_depth(const skw_tiling *tiling, double X, double
   const skw_geometry *g = tiling->geometry;
   const double dl = -X * g->pixel_l, dm = Y * g->pixel_m, n0 = tiling->centre_n;
   const double growth = dl * (2 * g->centre_l + dl) + dm * (2 * g->centre_m + dm);
-  if (growth >= n0 * n0)
-    return NAN;
-  return -growth / (sqrt(n0 * n0 - growth) + n0) - tiling->slope_x * X - tiling->slope_y * Y;
+  const double n2 = n0 * n0 - growth, n = sqrt(n2 > 0 ? n2 : NAN);
+  return -growth / (n + n0) - tiling->slope_x * X - tiling->slope_y * Y;
 }
 
 #endif

@@ -1,0 +1,41 @@
+/* The cost model: which kernel, tiles, slabs and layers meet the tolerance soonest. */
+#ifndef SKW_TILING_CHOOSE_H
+#define SKW_TILING_CHOOSE_H
+
+#include <stdbool.h>
+
+#include "runtime/tiling/kernel.h"
+#include "runtime/tiling/survey.h"
+
+typedef struct skw_layout {
+  const skw_kernel_design *kernel;
+  uint32_t grid[2];
+  uint32_t tile, margin, subgrid;
+  bool collapsed; /* or each plane of each slab is a layer of its own */
+
+  double first_w, thickness; /* of the slabs */
+  uint32_t planes;
+  uint32_t stack_count, slabs_per_stack; /* a stack is the slabs that share a layer */
+
+  int32_t first_tile[2];
+  uint32_t tile_count[2];
+  double cost; /* nanoseconds */
+} skw_layout;
+
+/* What to add to a position in cells, so that its floor counts from the first cell of tile 0. */
+static inline double skw_layout_offset(const skw_layout *layout) {
+  return 1 - 0.5 * layout->kernel->support - layout->margin;
+}
+
+/* Samples are sorted by stack, then tile row, tile column and slab. */
+static inline size_t skw_layout_keys(const skw_layout *layout) {
+  return (size_t)layout->stack_count * layout->tile_count[1] * layout->tile_count[0] *
+         layout->slabs_per_stack;
+}
+
+/* `caution` multiplies the estimated margins; infinity rules out collapsing. */
+skw_status skw_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
+                             const skw_survey *survey, double caution, int threads,
+                             skw_layout *layout);
+
+#endif
