@@ -91,7 +91,8 @@ typedef struct skw_gridder_group {
   skw_status (*create)(skw_device *device, const skw_gridder_request *request,
                        skw_gridder **gridder);
   void (*destroy)(skw_gridder *gridder);
-  /* image = scale Re A^H (weights * values). Either buffer may be NULL, for ones. */
+  /* image = scale Re A^H (weights * values). Either buffer may be NULL, for ones. A value whose
+   * weight is zero is ignored, even if it is NaN. */
   skw_status (*image)(skw_gridder *gridder, const skw_gridder_pass *pass);
   /* image = scale Re A^H (values - weights * A model). Here the values come already weighted;
    * NULL stands for zeros. */

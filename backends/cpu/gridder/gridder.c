@@ -1,0 +1,134 @@
+/* The gridder group, and prediction from an image. */
+#include "gridder/gridder.h"
+
+/* Measured on one Zen 5 core with AVX-512; narrower vectors slow all the steps about alike. */
+static const skw_tiling_costs costs = {.struct_size = sizeof costs,
+                                       .spread_cell = 0.35,
+                                       .subgrid_point = 0.5,
+                                       .grid_point = 1.0,
+                                       .pixel = 1.0};
+
+enum { PATCH = 16, GRID_BYTES_A_PIXEL = 14, SMALL_GRID_BYTES = 32 << 20 };
+
+static void destroy_gridder(skw_gridder *gridder) {
+  if (!gridder)
+    return;
+  const skw_services *services = gridder->services;
+  services->tiling_destroy(gridder->tiling);
+  lane_fft_free(services, &gridder->subgrid_fft);
+  for (int axis = 0; axis < 2; axis++) {
+    lane_fft_free(services, &gridder->grid_fft[axis]);
+    services->release(gridder->pixel_position[axis]);
+  }
+  services->release(gridder->subgrid_depth);
+  services->release(gridder->plane_screens);
+  services->release(gridder);
+}
+
+static skw_status plan_axis(skw_gridder *gridder, int axis, uint32_t pixels, uint32_t cells) {
+  SKW_TRY(lane_fft_plan(gridder->services, cells, &gridder->grid_fft[axis]));
+  uint32_t *position = gridder->services->allocate(pixels, sizeof *position);
+  gridder->pixel_position[axis] = position;
+  if (!position)
+    return SKW_ERROR_MEMORY;
+  for (uint32_t x = 0; x < pixels; x++)
+    position[x] = gridder->grid_fft[axis].position[(x + cells - pixels / 2) % cells];
+  return SKW_OK;
+}
+
+static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request) {
+  const skw_services *services = gridder->services;
+  const skw_geometry *g = request->geometry;
+  const skw_tiling_request wanted = {
+      .struct_size = sizeof wanted,
+      .geometry = g,
+      .tolerance = request->tolerance,
+      .coordinates = request->coordinates,
+      .mask = request->mask,
+      .costs = &costs,
+      .patch = PATCH,
+      .max_grid_bytes = SMALL_GRID_BYTES + (size_t)GRID_BYTES_A_PIXEL * g->width * g->height};
+  SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
+  const skw_tiling *tiling = gridder->tiling;
+  SKW_TRY(plan_axis(gridder, 0, g->width, tiling->grid_width));
+  SKW_TRY(plan_axis(gridder, 1, g->height, tiling->grid_height));
+  if (!tiling->subgrid_depth)
+    return SKW_OK;
+  SKW_TRY(lane_fft_plan(services, tiling->subgrid, &gridder->subgrid_fft));
+  return SKW_PICK_VARIANT(services->isa, gridder_prepare_screens)(gridder);
+}
+
+static skw_status create_gridder(skw_device *device, const skw_gridder_request *request,
+                                 skw_gridder **created) {
+  SKW_TRY(cpu_check_features(device->services, request->required));
+  skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
+  if (!gridder)
+    return SKW_ERROR_MEMORY;
+  *gridder = (skw_gridder){.services = device->services,
+                           .value_count = skw_coordinates_count(request->coordinates)};
+  const skw_status status = plan(gridder, request);
+  if (status == SKW_OK)
+    *created = gridder;
+  else
+    destroy_gridder(gridder);
+  return status;
+}
+
+static skw_status run(const skw_gridder *gridder, const skw_gridder_pass *request,
+                      const skw_buffer *model, const skw_buffer *image) {
+  SKW_TRY(cpu_check_features(gridder->services, request->required));
+  const gridder_pass pass = {.gridder = gridder,
+                             .values = cpu_data(request->values),
+                             .weights = cpu_data(request->weights),
+                             .model = cpu_data(model),
+                             .image = cpu_data(image),
+                             .scale = (float)request->scale,
+                             .accumulate = request->accumulate};
+  return SKW_PICK_VARIANT(gridder->services->isa, gridder_run)(&pass);
+}
+
+static skw_status make_image(skw_gridder *gridder, const skw_gridder_pass *pass) {
+  return run(gridder, pass, NULL, pass->image);
+}
+
+skw_status cpu_predict_image(skw_gridder *gridder, const skw_gridder_pass *pass) {
+  return run(gridder, pass, pass->model, NULL);
+}
+
+/* Where planes go to the grid one at a time, a prediction is whole only after the last of them. */
+static skw_status residual_in_two_passes(skw_gridder *gridder, const skw_gridder_pass *request) {
+  const skw_tiling *tiling = gridder->tiling;
+  const skw_complex *values = cpu_data(request->values);
+  const float *weights = cpu_data(request->weights);
+  skw_complex *left = gridder->services->allocate(gridder->value_count, sizeof *left);
+  if (!left)
+    return SKW_ERROR_MEMORY;
+  skw_gridder_pass pass = *request;
+  pass.values = &(skw_buffer){.data = left};
+  pass.weights = NULL;
+  skw_status status = cpu_predict_image(gridder, &pass);
+  if (status == SKW_OK) {
+#pragma omp parallel for num_threads(gridder->services->threads)
+    for (size_t s = 0; s < tiling->sample_count; s++) {
+      const uint32_t i = tiling->samples[s].index;
+      const skw_complex value = values ? values[i] : (skw_complex){0, 0};
+      const float weight = weights ? weights[i] : 1;
+      left[i] = (skw_complex){value.re - weight * left[i].re, value.im - weight * left[i].im};
+    }
+    status = make_image(gridder, &pass);
+  }
+  gridder->services->release(left);
+  return status;
+}
+
+static skw_status make_residual(skw_gridder *gridder, const skw_gridder_pass *pass) {
+  if (!gridder->tiling->subgrid_depth && gridder->tiling->planes > 1)
+    return residual_in_two_passes(gridder, pass);
+  return run(gridder, pass, pass->model, pass->image);
+}
+
+const skw_gridder_group cpu_gridder_group = {.struct_size = sizeof(skw_gridder_group),
+                                             .create = create_gridder,
+                                             .destroy = destroy_gridder,
+                                             .image = make_image,
+                                             .residual = make_residual};

@@ -1,0 +1,36 @@
+/* The w-gridder on the CPU. It carries out the steps of skyweft/tiling.h. */
+#ifndef SKW_CPU_GRIDDER_H
+#define SKW_CPU_GRIDDER_H
+
+#include "cpu.h"
+#include "lanes/lane_fft.h"
+
+struct skw_gridder {
+  const skw_services *services;
+  skw_tiling *tiling;
+  size_t value_count; /* masked samples too */
+  lane_fft subgrid_fft, grid_fft[2];
+  uint32_t *pixel_position[2]; /* where grid_fft leaves each column and each row of the image */
+
+  /* In the order that a subgrid's transform has, which depends on the vector width. */
+  double *subgrid_depth;
+  void *plane_screens; /* for the first half of the planes; the others are their conjugates */
+};
+
+/* With a model alone it predicts, with an image alone it images, and with both it does both. */
+typedef struct gridder_pass {
+  const skw_gridder *gridder;
+  skw_complex *values;
+  const float *weights;
+  const float *model;
+  float *image;
+  float scale;
+  bool accumulate;
+} gridder_pass;
+
+typedef skw_status gridder_prepare_function(skw_gridder *gridder);
+typedef skw_status gridder_run_function(const gridder_pass *pass);
+SKW_DECLARE_VARIANTS(gridder_prepare_function, gridder_prepare_screens);
+SKW_DECLARE_VARIANTS(gridder_run_function, gridder_run);
+
+#endif

@@ -1,0 +1,167 @@
+/* One pass over the layers: its memory, and the order of its steps. */
+#include "gridder/steps.h"
+
+typedef struct pass_memory {
+  size_t band_count, pitch;
+  grid_band *bands;
+  skw_complexes *model_cells, *image_cells;
+  char *workspaces;
+  size_t workspace_bytes;
+} pass_memory;
+
+SKW_INLINE size_t larger(size_t a, size_t b) {
+  return a > b ? a : b;
+}
+
+SKW_INLINE size_t brick_cells(const skw_tiling *tiling) {
+  const brick_shape shape = brick_shape_of(tiling);
+  return shape.rows * shape.pitch;
+}
+
+SKW_INLINE size_t burst_cells(const skw_tiling *tiling) {
+  return (tiling->patch + tiling->support) * brick_shape_of(tiling).pitch;
+}
+
+SKW_INLINE size_t line_length(const skw_tiling *tiling) {
+  return larger(larger(tiling->grid_width, tiling->grid_height), tiling->subgrid);
+}
+
+static size_t workspace_bytes(const skw_tiling *tiling) {
+  const size_t vectors =
+      4 * (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES + line_length(tiling);
+  return (2 * brick_cells(tiling) + burst_cells(tiling)) * sizeof(brick_cell) +
+         vectors * sizeof(skw_complexes);
+}
+
+static workspace start_workspace(const gridder_pass *pass, void *memory) {
+  const skw_tiling *tiling = pass->gridder->tiling;
+  const size_t subgrid = (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES;
+  workspace work = {.source = memory};
+  work.target = work.source + brick_cells(tiling);
+  work.burst = work.target + brick_cells(tiling);
+  work.model_tower = (skw_complexes *)(work.burst + burst_cells(tiling));
+  work.image_tower = work.model_tower + subgrid;
+  work.brick_sum = work.image_tower + subgrid;
+  work.plane = work.brick_sum + subgrid;
+  work.line = work.plane + subgrid;
+  /* Planes that are not in use are still read, with a weight of zero. */
+  if (pass->model)
+    memset(work.source, 0, brick_cells(tiling) * sizeof(brick_cell));
+  if (pass->image)
+    memset(work.target, 0, (brick_cells(tiling) + burst_cells(tiling)) * sizeof(brick_cell));
+  return work;
+}
+
+static skw_status allocate(const gridder_pass *pass, pass_memory *memory) {
+  const skw_services *services = pass->gridder->services;
+  const skw_tiling *tiling = pass->gridder->tiling;
+  size_t rows = ((size_t)tiling->geometry->height + SKW_LANES - 1) / SKW_LANES * SKW_LANES;
+  for (size_t l = 0; l < tiling->layer_count; l++) {
+    memory->band_count = larger(memory->band_count, tiling->layers[l].width / SKW_LANES);
+    rows = larger(rows, tiling->layers[l].height);
+  }
+  memory->pitch = rows + SKW_LANES + 1; /* not a power of two, for the cache's sake */
+  memory->workspace_bytes = workspace_bytes(tiling);
+  const size_t cells = memory->band_count * memory->pitch;
+  memory->bands = services->allocate(memory->band_count, sizeof *memory->bands);
+  memory->model_cells = services->allocate(pass->model ? cells : 0, sizeof(skw_complexes));
+  memory->image_cells = services->allocate(pass->image ? cells : 0, sizeof(skw_complexes));
+  memory->workspaces = services->allocate((size_t)services->threads, memory->workspace_bytes);
+  return memory->bands && memory->model_cells && memory->image_cells && memory->workspaces
+             ? SKW_OK
+             : SKW_ERROR_MEMORY;
+}
+
+static void find_occupied_rows(const skw_tiling *tiling, const skw_layer *layer, grid_band *bands) {
+  for (size_t band = 0; band < layer->width / SKW_LANES; band++) {
+    bands[band].low = UINT32_MAX;
+    bands[band].high = 0;
+  }
+  /* Towers come in order of v. */
+  for (size_t t = 0; t < layer->tower_count; t++) {
+    const skw_tower *tower = &tiling->towers[layer->first_tower + t];
+    const uint32_t low = (uint32_t)(tower->v - layer->v);
+    grid_band *first = bands + (tower->u - layer->u) / SKW_LANES;
+    for (grid_band *band = first; band < first + tiling->subgrid / SKW_LANES; band++) {
+      band->low = band->low < low ? band->low : low;
+      band->high = low + tiling->subgrid;
+    }
+  }
+}
+
+static void clear_grid(const padded_grid *grid) {
+#pragma omp for schedule(dynamic, 4)
+  for (size_t band = 0; band < grid->layer->width / SKW_LANES; band++) {
+    const size_t low = grid->bands[band].low, high = grid->bands[band].high;
+    if (low < high)
+      lane_zero(grid->cells + band * grid->pitch + low, high - low);
+  }
+}
+
+static void begin_step(const skw_services *services, const char *name) {
+  if (omp_get_thread_num() == 0)
+    services->span_begin(services, name);
+}
+
+static void end_step(const skw_services *services) {
+  if (omp_get_thread_num() == 0)
+    services->span_end(services);
+}
+
+static void process_layer(const gridder_pass *pass, const pass_memory *memory, size_t index,
+                          const workspace *work) {
+  const skw_services *services = pass->gridder->services;
+  const skw_tiling *tiling = pass->gridder->tiling;
+  const skw_layer *layer = &tiling->layers[index];
+  const padded_grid model = {layer, memory->bands, memory->pitch, memory->model_cells};
+  const padded_grid image = {layer, memory->bands, memory->pitch, memory->image_cells};
+#pragma omp single
+  find_occupied_rows(tiling, layer, memory->bands);
+  if (pass->model) {
+    begin_step(services, "image to grid");
+    image_to_grid(pass, &model, work->line);
+    end_step(services);
+  }
+  begin_step(services, "towers");
+  if (pass->image)
+    clear_grid(&image);
+#pragma omp for schedule(dynamic)
+  for (size_t t = 0; t < layer->tower_count; t++)
+    process_tower(pass, &tiling->towers[layer->first_tower + t], &model, &image, work);
+  end_step(services);
+  if (pass->image) {
+    begin_step(services, "grid to image");
+    grid_to_image(pass, &image, pass->accumulate || index > 0, work->line);
+    end_step(services);
+  }
+}
+
+static void process_layers(const gridder_pass *pass, const pass_memory *memory) {
+  const skw_tiling *tiling = pass->gridder->tiling;
+  if (tiling->layer_count == 0 && pass->image && !pass->accumulate)
+    memset(pass->image, 0, sizeof(float) * tiling->geometry->width * tiling->geometry->height);
+  for (size_t band = 0; band < memory->band_count; band++)
+    omp_init_lock(&memory->bands[band].lock);
+#pragma omp parallel num_threads(pass->gridder->services->threads)
+  {
+    const workspace work = start_workspace(pass, memory->workspaces + (size_t)omp_get_thread_num() *
+                                                                          memory->workspace_bytes);
+    for (size_t index = 0; index < tiling->layer_count; index++)
+      process_layer(pass, memory, index, &work);
+  }
+  for (size_t band = 0; band < memory->band_count; band++)
+    omp_destroy_lock(&memory->bands[band].lock);
+}
+
+skw_status SKW_VARIANT(gridder_run)(const gridder_pass *pass) {
+  const skw_services *services = pass->gridder->services;
+  pass_memory memory = {0};
+  const skw_status status = allocate(pass, &memory);
+  if (status == SKW_OK)
+    process_layers(pass, &memory);
+  services->release(memory.bands);
+  services->release(memory.model_cells);
+  services->release(memory.image_cells);
+  services->release(memory.workspaces);
+  return status;
+}

@@ -1,0 +1,357 @@
+/* Between samples and a brick: the innermost loops.
+ *
+ * Samples go in batches. Their kernels are evaluated with one sample in each lane; then each sample
+ * in turn visits its cells, with one plane in each lane.
+ */
+#include "gridder/steps.h"
+
+enum { BATCH = 64, GROUPS = BATCH / SKW_LANES, PLANES = SKW_TILING_MAX_PLANES };
+
+typedef union batch_floats {
+  skw_floats group[GROUPS];
+  float each[BATCH];
+} batch_floats;
+
+typedef struct batch {
+  size_t count, groups;
+  const skw_tiled_sample *samples;
+  const skw_complex *phasors;
+  int32_t offset[BATCH]; /* of the first cell */
+  batch_floats u, v, t, sign;
+  batch_floats re, im, weight, phasor_re, phasor_im;
+  batch_floats kernel_u[SKW_TILING_MAX_SUPPORT], kernel_v[SKW_TILING_MAX_SUPPORT];
+  skw_floats plane_weight[GROUPS][CELL_FLOATS];
+  brick_cell cells[BATCH]; /* what each sample reads or adds, before the uv kernels */
+} batch;
+
+/* Cells, and which of the tile's cells the first one is. */
+typedef struct cell_window {
+  const brick_cell *source;
+  brick_cell *target;
+  int32_t pitch, u, v;
+} cell_window;
+
+SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
+  const uint32_t fraction = (1U << SKW_TILED_FRACTION_BITS) - 1;
+  const float to_argument = 2.0F / (1 << SKW_TILED_FRACTION_BITS);
+  const int32_t pitch = window->pitch, origin = window->v * pitch + window->u;
+  const skw_tiled_sample *samples = b->samples;
+  const size_t count = b->count;
+#pragma omp simd
+  for (size_t s = 0; s < count; s++) {
+    const uint32_t u = samples[s].u & ~SKW_TILED_CONJUGATE, v = samples[s].v;
+    b->offset[s] = (int32_t)(v >> SKW_TILED_FRACTION_BITS) * pitch +
+                   (int32_t)(u >> SKW_TILED_FRACTION_BITS) - origin;
+    b->u.each[s] = (float)(int32_t)(u & fraction) * to_argument - 1;
+    b->v.each[s] = (float)(int32_t)(v & fraction) * to_argument - 1;
+    b->t.each[s] = samples[s].t;
+    b->sign.each[s] = samples[s].u & SKW_TILED_CONJUGATE ? -1.0F : 1.0F;
+  }
+  for (size_t s = 0; b->phasors && s < count; s++) {
+    b->phasor_re.each[s] = b->phasors[s].re;
+    b->phasor_im.each[s] = b->phasors[s].im;
+  }
+}
+
+/* Sums `width` Chebyshev series at once. */
+SKW_INLINE void sum_series(const float *series, size_t stride, size_t terms, size_t width,
+                           skw_floats x, skw_floats *sums) {
+  SKW_UNROLL
+  for (size_t i = 0; i < width; i++)
+    sums[i] = skw_splat(series[i]);
+  skw_floats previous = skw_splat(1), current = x;
+  for (size_t n = 1; n < terms; n++) {
+    series += stride;
+    SKW_UNROLL
+    for (size_t i = 0; i < width; i++)
+      sums[i] += series[i] * current;
+    const skw_floats next = 2 * x * current - previous;
+    previous = current;
+    current = next;
+  }
+}
+
+SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch *b) {
+  /* As many sums at once as the registers hold. */
+  enum { WIDTH = SKW_LANES == 16 ? CELL_FLOATS : PLANES };
+  for (size_t g = 0; g < b->groups; g++) {
+    skw_floats sums[CELL_FLOATS];
+    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support,
+               b->u.group[g], sums);
+    SKW_UNROLL
+    for (size_t i = 0; i < support; i++)
+      b->kernel_u[i].group[g] = sums[i];
+    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support,
+               b->v.group[g], sums);
+    SKW_UNROLL
+    for (size_t i = 0; i < support; i++)
+      b->kernel_v[i].group[g] = sums[i];
+    for (size_t first = 0; first < CELL_FLOATS; first += WIDTH) {
+      sum_series((const float *)tiling->plane_weight + first, CELL_FLOATS, tiling->plane_terms,
+                 WIDTH, b->t.group[g], sums);
+      SKW_UNROLL
+      for (size_t i = 0; i < WIDTH; i++)
+        b->plane_weight[g][first + i] = sums[i];
+    }
+  }
+}
+
+SKW_INLINE skw_complexes weight_of_plane(const batch *b, size_t g, size_t k) {
+  return (skw_complexes){b->plane_weight[g][k], b->plane_weight[g][PLANES + k]};
+}
+
+/* Values and weights stay in the caller's order. Asking for the next batch's, one sample at a time
+ * between the cell updates, hides the wait for memory. */
+typedef struct look_ahead {
+  const skw_tiled_sample *samples;
+  const skw_complex *values;
+  const float *weights;
+} look_ahead;
+
+SKW_INLINE void fetch(look_ahead ahead, size_t s) {
+  const uint32_t index = ahead.samples[s].index;
+  if (ahead.values)
+    __builtin_prefetch(ahead.values + index, 0, 2);
+  if (ahead.weights)
+    __builtin_prefetch(ahead.weights + index, 0, 2);
+}
+
+SKW_INLINE void read_cells(batch *b, const cell_window *window, size_t support, look_ahead ahead) {
+  const ptrdiff_t pitch = window->pitch;
+  for (size_t s = 0; s < b->count; s++) {
+    fetch(ahead, s);
+    SKW_UNROLL
+    for (size_t part = 0; part < CELL_PARTS; part++) {
+      const brick_cell *row = window->source + b->offset[s];
+      skw_floats columns[SKW_TILING_MAX_SUPPORT];
+      SKW_UNROLL
+      for (size_t j = 0; j < support; j++, row += pitch) {
+        const float kernel = b->kernel_v[j].each[s];
+        SKW_UNROLL
+        for (size_t i = 0; i < support; i++)
+          columns[i] = j ? columns[i] + kernel * row[i].parts[part] : kernel * row[i].parts[part];
+      }
+      skw_floats sum = b->kernel_u[0].each[s] * columns[0];
+      SKW_UNROLL
+      for (size_t i = 1; i < support; i++)
+        sum += b->kernel_u[i].each[s] * columns[i];
+      b->cells[s].parts[part] = sum;
+    }
+  }
+}
+
+SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t support,
+                             look_ahead ahead) {
+  const ptrdiff_t pitch = window->pitch;
+  brick_cell *const target = window->target;
+  const size_t count = b->count;
+  for (size_t s = 0; s < count; s++) {
+    fetch(ahead, s);
+    brick_cell *const corner = target + b->offset[s];
+    SKW_UNROLL
+    for (size_t part = 0; part < CELL_PARTS; part++) {
+      skw_floats columns[SKW_TILING_MAX_SUPPORT];
+      SKW_UNROLL
+      for (size_t i = 0; i < support; i++)
+        columns[i] = b->kernel_u[i].each[s] * b->cells[s].parts[part];
+      brick_cell *row = corner;
+      SKW_UNROLL
+      for (size_t j = 0; j < support; j++, row += pitch) {
+        const skw_floats kernel = skw_splat(b->kernel_v[j].each[s]);
+        SKW_UNROLL
+        for (size_t i = 0; i < support; i++)
+          row[i].parts[part] += kernel * columns[i];
+      }
+    }
+  }
+}
+
+/* The predictions of one group, from what its samples read. */
+SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g) {
+  skw_floats planes[CELL_FLOATS];
+  SKW_UNROLL
+  for (size_t part = 0; part < CELL_PARTS; part++) {
+    SKW_UNROLL
+    for (size_t s = 0; s < SKW_LANES; s++)
+      planes[part * SKW_LANES + s] = b->cells[g * SKW_LANES + s].parts[part];
+    skw_transpose(planes + part * SKW_LANES);
+  }
+  skw_complexes sum = {0};
+  SKW_UNROLL
+  for (size_t k = 0; k < PLANES; k++) {
+    const skw_complexes term = skw_multiply_conjugate(
+        (skw_complexes){planes[k], planes[PLANES + k]}, weight_of_plane(b, g, k));
+    sum = (skw_complexes){sum.re + term.re, sum.im + term.im};
+  }
+  sum.im *= b->sign.group[g];
+  if (b->phasors)
+    sum =
+        skw_multiply_conjugate(sum, (skw_complexes){b->phasor_re.group[g], b->phasor_im.group[g]});
+  return sum;
+}
+
+/* The adjoint of combine_planes. */
+SKW_INLINE void share_among_planes(batch *b, size_t g, skw_complexes value) {
+  if (b->phasors)
+    value = skw_multiply(value, (skw_complexes){b->phasor_re.group[g], b->phasor_im.group[g]});
+  value.im *= b->sign.group[g];
+  skw_floats planes[CELL_FLOATS];
+  SKW_UNROLL
+  for (size_t k = 0; k < PLANES; k++) {
+    const skw_complexes share = skw_multiply(value, weight_of_plane(b, g, k));
+    planes[k] = share.re;
+    planes[PLANES + k] = share.im;
+  }
+  SKW_UNROLL
+  for (size_t part = 0; part < CELL_PARTS; part++) {
+    skw_transpose(planes + part * SKW_LANES);
+    SKW_UNROLL
+    for (size_t s = 0; s < SKW_LANES; s++)
+      b->cells[g * SKW_LANES + s].parts[part] = planes[part * SKW_LANES + s];
+  }
+}
+
+/* Where the pass has no values or no weights, the batch keeps the constants that it started with.
+ */
+static void load_inputs(const gridder_pass *pass, batch *b) {
+  const skw_tiled_sample *samples = b->samples;
+  const skw_complex *values = pass->values;
+  const float *weights = pass->weights;
+  for (size_t s = 0; values && s < b->count; s++) {
+    b->re.each[s] = values[samples[s].index].re;
+    b->im.each[s] = values[samples[s].index].im;
+  }
+  for (size_t s = 0; weights && s < b->count; s++)
+    b->weight.each[s] = weights[samples[s].index];
+}
+
+static void prepare_to_spread(batch *b, bool subtract) {
+  for (size_t g = 0; g < b->groups; g++) {
+    const skw_floats weight = b->weight.group[g], re = b->re.group[g], im = b->im.group[g];
+    if (subtract) {
+      const skw_complexes model = combine_planes(b, g);
+      share_among_planes(b, g, (skw_complexes){re - weight * model.re, im - weight * model.im});
+    } else {
+      const skw_floats zero = skw_splat(0);
+      share_among_planes(b, g,
+                         (skw_complexes){skw_select(weight != 0, weight * re, zero),
+                                         skw_select(weight != 0, weight * im, zero)});
+    }
+  }
+}
+
+static void store_predictions(skw_complex *values, batch *b, bool add) {
+  for (size_t g = 0; g < b->groups; g++) {
+    const skw_complexes predicted = combine_planes(b, g);
+    b->re.group[g] = predicted.re;
+    b->im.group[g] = predicted.im;
+  }
+  for (size_t s = 0; s < b->count; s++) {
+    skw_complex *value = &values[b->samples[s].index];
+    *value = add ? (skw_complex){value->re + b->re.each[s], value->im + b->im.each[s]}
+                 : (skw_complex){b->re.each[s], b->im.each[s]};
+  }
+}
+
+typedef struct visit {
+  const gridder_pass *pass;
+  bool add_to_values;
+  batch batch;
+} visit;
+
+SKW_INLINE void visit_range_with(visit *v, const cell_window *window, size_t first, size_t end,
+                                 size_t support) {
+  const gridder_pass *pass = v->pass;
+  const skw_tiling *tiling = pass->gridder->tiling;
+  batch *b = &v->batch;
+  for (; first < end; first += BATCH) {
+    b->count = end - first < BATCH ? end - first : BATCH;
+    b->groups = (b->count + SKW_LANES - 1) / SKW_LANES;
+    b->samples = tiling->samples + first;
+    b->phasors = tiling->phasors ? tiling->phasors + first : NULL;
+    const bool more = first + 2 * b->count <= tiling->sample_count;
+    const skw_tiled_sample *next = more ? b->samples + b->count : b->samples;
+    const float *weights = pass->image ? pass->weights : NULL;
+
+    unpack_positions(b, window);
+    evaluate_kernels(tiling, support, b);
+    /* With two loops over the cells, each fetches one of the arrays. */
+    if (pass->model)
+      read_cells(b, window, support, (look_ahead){next, pass->values, NULL});
+    if (!pass->image) {
+      store_predictions(pass->values, b, v->add_to_values);
+      continue;
+    }
+    load_inputs(pass, b);
+    prepare_to_spread(b, pass->model != NULL);
+    add_to_cells(b, window, support,
+                 (look_ahead){next, pass->model ? NULL : pass->values, weights});
+  }
+}
+
+static void visit_range(visit *v, const cell_window *window, size_t first, size_t end) {
+  const uint32_t support = v->pass->gridder->tiling->support;
+  if (support <= 3)
+    visit_range_with(v, window, first, end, 3);
+  else if (support == 4)
+    visit_range_with(v, window, first, end, 4);
+  else if (support == 5)
+    visit_range_with(v, window, first, end, 5);
+  else if (support == 6)
+    visit_range_with(v, window, first, end, 6);
+  else if (support == 7)
+    visit_range_with(v, window, first, end, 7);
+  else
+    visit_range_with(v, window, first, end, 8);
+}
+
+/* Adds the sums of a burst to the brick, and clears them. */
+static void move_burst(brick_cell *burst, brick_cell *corner, size_t pitch, size_t side) {
+  for (size_t j = 0; j < side; j++)
+    for (size_t i = 0; i < side; i++)
+      for (size_t part = 0; part < CELL_PARTS; part++) {
+        corner[j * pitch + i].parts[part] += burst[j * pitch + i].parts[part];
+        burst[j * pitch + i].parts[part] = skw_splat(0);
+      }
+}
+
+/* A crowded patch is summed in bursts, as one long sum would lose too much to rounding. */
+static void visit_in_bursts(visit *v, const cell_window *whole, size_t brick, brick_cell *burst) {
+  const skw_tiling *tiling = v->pass->gridder->tiling;
+  const size_t across = tiling->tile / tiling->patch, start = tiling->bricks[brick].first_sample;
+  const uint32_t *ends = tiling->patch_ends + brick * across * across;
+  for (size_t patch = 0, first = start; patch < across * across; first = start + ends[patch++]) {
+    const size_t end = start + ends[patch];
+    const int32_t u = (int32_t)(patch % across * tiling->patch);
+    const int32_t v0 = (int32_t)(patch / across * tiling->patch), corner = v0 * whole->pitch + u;
+    const cell_window window = {whole->source + corner, burst, whole->pitch, u, v0};
+    if (end - first <= tiling->burst) {
+      visit_range(v, whole, first, end);
+      continue;
+    }
+    for (; first < end; first += tiling->burst) {
+      visit_range(v, &window, first, end - first < tiling->burst ? end : first + tiling->burst);
+      move_burst(burst, whole->target + corner, (size_t)whole->pitch,
+                 tiling->patch + tiling->support - 1);
+    }
+  }
+}
+
+void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
+                   const workspace *work) {
+  const skw_tiling *tiling = pass->gridder->tiling;
+  const brick_shape shape = brick_shape_of(tiling);
+  const cell_window whole = {work->source + shape.inset, work->target + shape.inset,
+                             (int32_t)shape.pitch, 0, 0};
+  visit v = {.pass = pass, .add_to_values = add_to_values};
+  for (size_t g = 0; g < GROUPS; g++) {
+    v.batch.re.group[g] = skw_splat(pass->model ? 0 : 1);
+    v.batch.weight.group[g] = skw_splat(1);
+  }
+  const size_t first = tiling->bricks[brick].first_sample,
+               count = tiling->bricks[brick].sample_count;
+  if (pass->image && count > tiling->burst)
+    visit_in_bursts(&v, &whole, brick, work->burst);
+  else
+    visit_range(&v, &whole, first, first + count);
+}

@@ -1,0 +1,73 @@
+/* The steps of a pass, and their work space. For the files that are compiled in variants. */
+#ifndef SKW_CPU_GRIDDER_STEPS_H
+#define SKW_CPU_GRIDDER_STEPS_H
+
+#include <omp.h>
+
+#include "gridder/gridder.h"
+
+enum { CELL_FLOATS = 2 * SKW_TILING_MAX_PLANES, CELL_PARTS = CELL_FLOATS / SKW_LANES };
+
+/* One uv cell of a brick: its planes' real parts, then the imaginary ones. That is one cache line,
+ * so a sample reaches all its planes with one aligned update for each cell. */
+typedef struct brick_cell {
+  skw_floats parts[CELL_PARTS];
+} brick_cell;
+
+/* A brick's memory covers whole vectors of the subgrid's columns, but only the tile's rows. */
+typedef struct brick_shape {
+  size_t first_column; /* in the subgrid */
+  size_t inset;        /* of the tile's first column */
+  size_t pitch, rows;
+} brick_shape;
+
+SKW_INLINE brick_shape brick_shape_of(const skw_tiling *tiling) {
+  const size_t inset = tiling->margin % SKW_LANES, rows = tiling->tile + tiling->support - 1;
+  /* An odd pitch spreads a patch's rows over the sets of the cache. */
+  const size_t pitch = (inset + rows + SKW_LANES - 1) / SKW_LANES * SKW_LANES + 1;
+  return (brick_shape){tiling->margin - inset, inset, pitch, rows};
+}
+
+/* One thread's memory. Subgrids are [subgrid / SKW_LANES][subgrid]: in the uv plane the lanes run
+ * along u and the elements along v, and after a transform it is the other way round. */
+typedef struct workspace {
+  brick_cell *source, *target; /* to predict from; and to spread into, zero between bricks */
+  brick_cell *burst;           /* a patch at a brick's pitch, zero between bursts */
+  skw_complexes *model_tower, *image_tower, *brick_sum, *plane;
+  skw_complexes *line; /* as long as a side of the grid or the subgrid */
+} workspace;
+
+/* SKW_LANES columns of the padded grid, of which rows `low` up to `high` are under a tower. */
+typedef struct grid_band {
+  uint32_t low, high;
+  omp_lock_t lock;
+} grid_band;
+
+/* A layer's box of the padded grid, band after band. Transforms along v are done in place. */
+typedef struct padded_grid {
+  const skw_layer *layer;
+  grid_band *bands;
+  size_t pitch;
+  skw_complexes *cells;
+} padded_grid;
+
+/* The functions below exist once for each variant. */
+#define visit_samples SKW_VARIANT(visit_samples)
+#define process_tower SKW_VARIANT(process_tower)
+#define grid_to_image SKW_VARIANT(grid_to_image)
+#define image_to_grid SKW_VARIANT(image_to_grid)
+
+/* Predicts a brick's samples from work->source, spreads them into work->target, or both. */
+void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
+                   const workspace *work);
+
+/* Takes a tower from the model's grid to its samples, from them to the image's grid, or both. */
+void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,
+                   const padded_grid *image, const workspace *work);
+
+/* Every thread of the team calls these. */
+void grid_to_image(const gridder_pass *pass, const padded_grid *grid, bool add,
+                   skw_complexes *line);
+void image_to_grid(const gridder_pass *pass, const padded_grid *grid, skw_complexes *line);
+
+#endif
