@@ -7,6 +7,8 @@
 #ifndef SKW_VIS_COMPRESS_H
 #define SKW_VIS_COMPRESS_H
 
+#include <stdbool.h>
+
 #include "skyweft/services.h"
 
 /* What is left of the tolerance for the gridder that takes the nodes. */
@@ -45,6 +47,9 @@ void skw_packing_destroy(skw_packing *packing);
 
 /* The nodes, never more than the samples. Valid as long as the packing. */
 const skw_coordinates *skw_packing_nodes(const skw_packing *packing);
+
+/* False if the nodes are just the samples, in their own order. */
+bool skw_packing_compresses(const skw_packing *packing);
 
 /* Writes weight * value, and the weights, for every node. Either output may be NULL. The spans
  * follow one another, and together cover the packing's channels. Uses all the threads. */

@@ -7,5 +7,6 @@
 #define SKYWEFT_SKYWEFT_H
 
 #include "skyweft/context.h"
+#include "skyweft/plan.h"
 
 #endif
