@@ -5,6 +5,8 @@
 #include "runtime/error.h"
 
 static const skw_command *const commands[] = {
+    &skw_devices_command,
+    &skw_check_command,
     NULL,
 };
 

@@ -12,6 +12,9 @@ typedef struct skw_command {
   skw_status (*run)(skw_words arguments);
 } skw_command;
 
+extern const skw_command skw_devices_command;
+extern const skw_command skw_check_command;
+
 /* The whole command line program. Returns its exit status. */
 SKW_EXPORT int skw_command_main(int argc, char **argv);
 

@@ -62,7 +62,7 @@ static int compare_names(const void *a, const void *b) {
   return strcmp(a, b);
 }
 
-static void add_name(skw_module_names *found, const char *name, size_t length) {
+void skw_module_names_add(skw_module_names *found, const char *name, size_t length) {
   if (length >= SKW_MODULE_NAME_SIZE || found->count == SKW_MAX_MODULES)
     return;
   (void)snprintf(found->names[found->count], SKW_MODULE_NAME_SIZE, "%.*s", (int)length, name);
@@ -70,6 +70,7 @@ static void add_name(skw_module_names *found, const char *name, size_t length) {
     if (strcmp(found->names[i], found->names[found->count]) == 0)
       return;
   found->count++;
+  qsort(found->names, found->count, sizeof *found->names, compare_names);
 }
 
 void skw_module_list(const char *kind, skw_module_names *found) {
@@ -85,11 +86,10 @@ void skw_module_list(const char *kind, skw_module_names *found) {
       const char *suffix = strrchr(entry->d_name, '.');
       if (suffix && strcmp(suffix, ".so") == 0 && strncmp(entry->d_name, prefix, skip) == 0 &&
           suffix > entry->d_name + skip)
-        add_name(found, entry->d_name + skip, (size_t)(suffix - entry->d_name) - skip);
+        skw_module_names_add(found, entry->d_name + skip, (size_t)(suffix - entry->d_name) - skip);
     }
     (void)closedir(folder);
   }
-  qsort(found->names, found->count, sizeof *found->names, compare_names);
 }
 
 static bool find_module(const char *kind, const char *name, char path[PATH_MAX]) {

@@ -16,6 +16,9 @@ typedef struct skw_module_names {
   char names[SKW_MAX_MODULES][SKW_MODULE_NAME_SIZE];
 } skw_module_names;
 
+/* Keeps the names sorted and distinct. */
+void skw_module_names_add(skw_module_names *found, const char *name, size_t length);
+
 /* The installed modules of a kind, sorted. Loads nothing. */
 void skw_module_list(const char *kind, skw_module_names *found);
 

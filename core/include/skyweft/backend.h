@@ -5,6 +5,9 @@
  * one device from one thread at a time. A call may return before the device has finished, but it is
  * done with the host pointers it was given, and calls take effect in order.
  *
+ * After SKW_ERROR_MEMORY the core frees what it can, or takes less at a time, and tries again. So a
+ * pass that fails in that way must not yet have added to an image that it accumulates into.
+ *
  * A request's `required` holds feature bits. Refuse those you do not know with
  * SKW_ERROR_UNSUPPORTED: that is how an old plugin avoids ignoring a new field.
  */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "runtime/host.h"
-#include "runtime/registry.h"
+#include "runtime/inventory.h"
 #include "runtime/scheduler/pool.h"
 #include "runtime/settings.h"
 
@@ -15,24 +15,6 @@ typedef struct chooser {
   skw_pool *pool;
   char reasons[1024]; /* why no GPU was found */
 } chooser;
-
-typedef struct plugin {
-  const char *name;
-  skw_backend backend;
-  uint32_t devices;
-} plugin;
-
-static skw_status load_plugin(const chooser *choice, const char *name, plugin *loaded) {
-  *loaded = (plugin){.name = name};
-  SKW_TRY(skw_backend_load(name, &loaded->backend));
-  const skw_status status =
-      loaded->backend.device->count(skw_context_services(choice->context), &loaded->devices);
-  if (status != SKW_OK)
-    return skw_fail(status, "%s: %s", name, skw_last_error());
-  if (loaded->devices == 0)
-    return skw_fail(SKW_ERROR_DEVICE, "%s: no device was found", name);
-  return SKW_OK;
-}
 
 static bool is_in_pool(const skw_pool *pool, const skw_processor *processor) {
   for (size_t i = 0; i < pool->count; i++) {
@@ -50,18 +32,12 @@ static bool is_in_pool(const skw_pool *pool, const skw_processor *processor) {
   return false;
 }
 
-static skw_processor describe(const chooser *choice, const plugin *from, uint32_t index) {
-  skw_processor processor;
-  skw_processor_describe(choice->context, from->name, &from->backend, index, &processor);
-  return processor;
-}
-
-static skw_status add_device(chooser *choice, const plugin *from, uint32_t index) {
+static skw_status add_device(chooser *choice, const skw_plugin *from, uint32_t index) {
   skw_pool *pool = choice->pool;
   if (index >= from->devices)
     return skw_fail(SKW_ERROR_DEVICE, "%s has no device %u: it has %u, counted from 0", from->name,
                     index, from->devices);
-  skw_processor processor = describe(choice, from, index);
+  skw_processor processor = skw_plugin_device(choice->context, from, index);
   if (is_in_pool(pool, &processor))
     return SKW_OK;
   if (pool->count == SKW_MAX_WORKERS - 1) /* the last place is the CPU's */
@@ -74,11 +50,11 @@ static skw_status add_device(chooser *choice, const plugin *from, uint32_t index
 
 /* All its GPUs; if it has none, its first usable device. */
 static skw_status add_backend(chooser *choice, const char *name) {
-  plugin from;
-  SKW_TRY(load_plugin(choice, name, &from));
+  skw_plugin from;
+  SKW_TRY(skw_plugin_load(choice->context, name, &from));
   uint32_t usable = from.devices, gpus = 0;
   for (uint32_t index = 0; index < from.devices; index++) {
-    const skw_processor processor = describe(choice, &from, index);
+    const skw_processor processor = skw_plugin_device(choice->context, &from, index);
     if (*processor.info.problem && from.devices > 1)
       skw_log(choice->context, SKW_LOG_WARNING, "%s is left out: %s", processor.label,
               processor.info.problem);
@@ -121,7 +97,7 @@ static skw_status take_item(const chooser *choice, const char **list, item *take
 static skw_status add_list(chooser *choice, const char *backend) {
   for (const char *list = choice->settings->devices; *list;) {
     item next;
-    plugin from;
+    skw_plugin from;
     SKW_TRY(take_item(choice, &list, &next));
     const char *name = *next.name ? next.name : backend;
     if (!name)
@@ -131,7 +107,7 @@ static skw_status add_list(chooser *choice, const char *backend) {
       SKW_TRY(add_backend(choice, name));
       continue;
     }
-    SKW_TRY(load_plugin(choice, name, &from));
+    SKW_TRY(skw_plugin_load(choice->context, name, &from));
     SKW_TRY(add_device(choice, &from, (uint32_t)next.index));
   }
   return SKW_OK;
@@ -141,19 +117,19 @@ static void note_reason(chooser *choice, const char *reason) {
   const size_t used = strlen(choice->reasons);
   (void)snprintf(choice->reasons + used, sizeof choice->reasons - used, "%s%s", used ? "; " : "",
                  reason);
-  skw_log(choice->context, SKW_LOG_VERBOSE, "No GPU from %s", reason);
+  skw_log(choice->context, SKW_LOG_VERBOSE, "No GPU here: %s", reason);
 }
 
-static bool offers_gpu(chooser *choice, const char *name, plugin *loaded) {
+static bool offers_gpu(chooser *choice, const char *name, skw_plugin *loaded) {
   if (strcmp(name, "cpu") == 0)
     return false;
   /* Starting these drivers takes up to a second, only to find nothing. */
   const bool shipped = strcmp(name, "cuda") == 0 || strcmp(name, "opencl") == 0;
   if (shipped && choice->settings->mode != SKW_MODE_GPU && !skw_host_has_gpu("")) {
     skw_fail(SKW_ERROR_DEVICE, "%s: no GPU driver is loaded", name);
-  } else if (load_plugin(choice, name, loaded) == SKW_OK) {
+  } else if (skw_plugin_load(choice->context, name, loaded) == SKW_OK) {
     for (uint32_t index = 0; index < loaded->devices; index++)
-      if (describe(choice, loaded, index).info.kind == SKW_DEVICE_GPU)
+      if (skw_plugin_device(choice->context, loaded, index).info.kind == SKW_DEVICE_GPU)
         return true;
     skw_fail(SKW_ERROR_DEVICE, "%s: none of its devices is a GPU", name);
   }
@@ -168,7 +144,7 @@ static void drop_worker(skw_pool *pool, size_t index) {
           (pool->count - index) * sizeof *pool->workers);
 }
 
-static void try_gpu(chooser *choice, const plugin *from, uint32_t index) {
+static void try_gpu(chooser *choice, const skw_plugin *from, uint32_t index) {
   skw_pool *pool = choice->pool;
   const size_t place = pool->count;
   skw_status status = add_device(choice, from, index);
@@ -188,11 +164,11 @@ static void try_gpu(chooser *choice, const plugin *from, uint32_t index) {
 /* The names are sorted, so CUDA gets a card before OpenCL does. */
 static void add_all_gpus(chooser *choice, const skw_module_names *backends) {
   for (size_t i = 0; i < backends->count; i++) {
-    plugin from;
+    skw_plugin from;
     if (!offers_gpu(choice, backends->names[i], &from))
       continue;
     for (uint32_t index = 0; index < from.devices; index++)
-      if (describe(choice, &from, index).info.kind == SKW_DEVICE_GPU)
+      if (skw_plugin_device(choice->context, &from, index).info.kind == SKW_DEVICE_GPU)
         try_gpu(choice, &from, index);
   }
 }
@@ -229,7 +205,7 @@ static skw_status add_listed(chooser *choice, const skw_module_names *backends) 
     *(*next.name ? &names : &numbers) = true;
   }
   const char *backend = settings->backend;
-  plugin from;
+  skw_plugin from;
   for (size_t i = 0; numbers && !backend && i < backends->count; i++)
     if (offers_gpu(choice, backends->names[i], &from))
       backend = backends->names[i];
