@@ -2,11 +2,13 @@
  *
  * A format is a module, skyweft-reader-<name>.so, that exports one `const skw_format
  * skyweft_reader`. It presents a set as numbered rows: one baseline, at one time, in one window.
- * UVW and visibilities follow types.h, with UVW from a row's first station to its second, as in a
- * MeasurementSet. A failing call returns services->fail(...); the core adds the file's name.
+ * UVW and visibilities follow types.h, and have the signs that they have in a MeasurementSet.
+ * A failing call returns services->fail(...); the core adds the file's name.
  */
 #ifndef SKYWEFT_READER_H
 #define SKYWEFT_READER_H
+
+#include <math.h>
 
 #include "skyweft/services.h"
 #include "skyweft/types.h"
@@ -137,6 +139,12 @@ typedef struct skw_format {
 
 static inline size_t skw_window_cell(const skw_window *window) {
   return (size_t)window->channels * window->correlation_count;
+}
+
+/* Into [0, 2 pi). */
+static inline double skw_wrap_ra(double ra) {
+  const double turn = 6.283185307179586, wrapped = ra - turn * floor(ra / turn);
+  return wrapped >= turn || wrapped < 0 ? 0 : wrapped;
 }
 
 /* From the numbering of FITS, which UVFITS and UVH5 share. Zero if there is no such number. */

@@ -1,0 +1,15 @@
+# casacore's pkg-config file lists all its libraries, the Python one included.
+find_path(CASACORE_INCLUDE casacore/tables/Tables/Table.h)
+set(libraries)
+foreach(part ms tables casa)
+  find_library(CASACORE_${part} casa_${part})
+  list(APPEND libraries ${CASACORE_${part}})
+endforeach()
+if(NOT CASACORE_INCLUDE OR libraries MATCHES NOTFOUND)
+  message(STATUS "casacore was not found: building without MeasurementSets")
+  return()
+endif()
+
+skw_add_module(reader ms cells.cpp create.cpp format.cpp metadata.cpp model.cpp set.cpp tiles.cpp)
+target_include_directories(skyweft-reader-ms SYSTEM PRIVATE ${CASACORE_INCLUDE})
+target_link_libraries(skyweft-reader-ms PRIVATE ${libraries})
