@@ -27,9 +27,6 @@ typedef struct skw_reader {
 skw_status skw_reader_open(const skw_services *services, const char *path, skw_reader **reader);
 void skw_reader_close(skw_reader *reader);
 
-/* "ms", "uvfits" or "uvh5". */
-skw_status skw_format_find(const char *name, const skw_format **format);
-
 uint64_t skw_reader_field_rows(const skw_reader *reader, size_t field);
 
 /* NULL if there is no such column. */
@@ -48,8 +45,8 @@ typedef struct skw_row_selection {
   size_t max_rows;             /* in a chunk; at least 1 */
 } skw_row_selection;
 
-/* Chunks of one field, one for each window that has rows here, in order of window. Whatever the
- * file's row order, windows that hold the same baselines and times get the same rows, and so
+/* Chunks of one field, one for each window that has rows here, in order of window. However the
+ * file interleaves them, windows that list the same baselines and times get the same rows, and so
  * identical uvw arrays. Nothing else promises that, so compare them. */
 typedef struct skw_batch {
   size_t chunk_count;

@@ -1,0 +1,25 @@
+/* UVFITS, as AIPS memo 117 defines it. The functions are those of skw_format.
+ *
+ * Each IF of each frequency set-up is a window, and row `group * if_count + IF` is that IF of that
+ * group. UVW and visibilities have the same signs as in a MeasurementSet.
+ */
+#ifndef SKW_IO_UVFITS_H
+#define SKW_IO_UVFITS_H
+
+#include "skyweft/reader.h"
+
+#define SKW_JD_OF_MJD_ZERO 2400000.5
+#define SKW_SECONDS_A_DAY 86400.0
+
+skw_status skw_uvfits_open(const skw_services *services, const char *path, skw_set **set,
+                           const skw_set_info **info);
+void skw_uvfits_close(skw_set *set);
+skw_status skw_uvfits_keys(skw_set *set, uint64_t first_row, size_t rows, skw_row_key *keys);
+skw_status skw_uvfits_read(skw_set *set, const skw_chunk *chunk, const skw_rows *rows);
+
+skw_status skw_uvfits_create(const skw_services *services, const char *path,
+                             const skw_set_info *info, skw_new_set **set);
+skw_status skw_uvfits_append(skw_new_set *set, const skw_chunk *chunk, const skw_rows *rows);
+skw_status skw_uvfits_finish(skw_new_set *set, int keep);
+
+#endif

@@ -1,0 +1,174 @@
+/* Opening a file by its kind, and passing calls on to its format. */
+#include "vis/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/formats.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
+#include "vis/reader_index.h"
+
+static skw_status named(const skw_reader *reader, skw_status status) {
+  return status == SKW_OK ? SKW_OK : skw_fail(status, "%s: %s", reader->path, skw_last_error());
+}
+
+static skw_status format_of_folder(const char *path, const char **name) {
+  char table[PATH_MAX + 16];
+  (void)snprintf(table, sizeof table, "%s/table.dat", path);
+  *name = "ms";
+  if (access(table, R_OK) == 0)
+    return SKW_OK;
+  if (errno != ENOENT)
+    return skw_fail(SKW_ERROR_INPUT, "%s", strerror(errno));
+  return skw_fail(SKW_ERROR_INPUT, "this folder is not a MeasurementSet: it has no table.dat");
+}
+
+static skw_status format_of_file(const char *path, const char **name) {
+  char start[8] = {0};
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return skw_fail(SKW_ERROR_INPUT, "%s", strerror(errno));
+  const ssize_t length = read(file, start, sizeof start);
+  close(file);
+  if (length == 0)
+    return skw_fail(SKW_ERROR_INPUT, "the file is empty");
+  if (memcmp(start, "\x1f\x8b", 2) == 0)
+    return skw_fail(SKW_ERROR_INPUT, "the file is compressed; unpack it first");
+  if (memcmp(start, "SIMPLE", 6) == 0)
+    *name = "uvfits";
+  else if (memcmp(start, "\x89HDF", 4) == 0)
+    *name = "uvh5";
+  else
+    return skw_fail(SKW_ERROR_INPUT, "this is not a MeasurementSet, UVFITS or UVH5 file");
+  return SKW_OK;
+}
+
+static skw_status open_set(const skw_services *services, skw_reader *reader) {
+  struct stat facts;
+  if (stat(reader->path, &facts) != 0)
+    return skw_fail(SKW_ERROR_INPUT, "%s", strerror(errno));
+  if (!S_ISDIR(facts.st_mode) && !S_ISREG(facts.st_mode))
+    return skw_fail(SKW_ERROR_INPUT, "this is neither a plain file nor a folder");
+  const char *name = NULL;
+  SKW_TRY(S_ISDIR(facts.st_mode) ? format_of_folder(reader->path, &name)
+                                 : format_of_file(reader->path, &name));
+  SKW_TRY(skw_format_find(name, &reader->format));
+  SKW_TRY(reader->format->open(services, reader->path, &reader->set, &reader->info));
+  return skw_reader_index(services, reader);
+}
+
+skw_status skw_reader_open(const skw_services *services, const char *path, skw_reader **reader) {
+  size_t length = strlen(path);
+  while (length > 1 && path[length - 1] == '/')
+    length--;
+  skw_reader *opened = skw_allocate_zeroed(1, sizeof *opened + length + 1);
+  *reader = NULL;
+  if (!opened)
+    return SKW_ERROR_MEMORY;
+  opened->path = memcpy(opened + 1, path, length);
+  const skw_status status = named(opened, open_set(services, opened));
+  if (status == SKW_OK)
+    *reader = opened;
+  else
+    skw_reader_close(opened);
+  return status;
+}
+
+void skw_reader_close(skw_reader *reader) {
+  if (!reader)
+    return;
+  if (reader->set)
+    reader->format->close(reader->set);
+  skw_release((void *)reader->times);
+  skw_release((void *)reader->row_counts);
+  skw_release(reader->ordered_rows);
+  skw_release(reader->ordered_times);
+  skw_release(reader);
+}
+
+uint64_t skw_reader_field_rows(const skw_reader *reader, size_t field) {
+  uint64_t rows = 0;
+  for (size_t w = 0; w < reader->info->window_count; w++)
+    rows += reader->row_counts[field * reader->info->window_count + w];
+  return rows;
+}
+
+const skw_column *skw_reader_column(const skw_reader *reader, const char *name) {
+  for (size_t i = 0; name && i < reader->info->column_count; i++)
+    if (strcmp(reader->info->columns[i].name, name) == 0)
+      return &reader->info->columns[i];
+  return NULL;
+}
+
+const char *skw_reader_default_column(const skw_reader *reader) {
+  return skw_reader_column(reader, "CORRECTED_DATA") ? "CORRECTED_DATA" : "DATA";
+}
+
+const char *skw_correlation_name(skw_correlation correlation) {
+  static const char *const names[] = {"?",  "I",  "Q",  "U",  "V",  "RR", "RL",
+                                      "LR", "LL", "XX", "XY", "YX", "YY"};
+  return names[(unsigned)correlation <= SKW_CORR_YY ? correlation : 0];
+}
+
+static skw_status require_column(const skw_reader *reader, const char *name) {
+  if (skw_reader_column(reader, name))
+    return SKW_OK;
+  return skw_fail(SKW_ERROR_INPUT, "%s: there is no column %s", reader->path, name ? name : "name");
+}
+
+skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw_rows *rows) {
+  const skw_field *field = &reader->info->fields[chunk->field];
+  if (field->problem[0] && (rows->data || rows->model))
+    return skw_fail(SKW_ERROR_INPUT, "%s: field %u cannot be used: %s", reader->path, chunk->field,
+                    field->problem);
+  if (rows->data)
+    SKW_TRY(require_column(reader, rows->data_column));
+  if (rows->model)
+    SKW_TRY(require_column(reader, rows->model_column));
+  return chunk->rows ? named(reader, reader->format->read(reader->set, chunk, rows)) : SKW_OK;
+}
+
+static skw_status about_column(const skw_reader *reader, const char *column, skw_status status) {
+  if (status == SKW_OK)
+    return SKW_OK;
+  return skw_fail(status, "%s: cannot write %s: %s", reader->path, column, skw_last_error());
+}
+
+static skw_status check_name(const skw_reader *reader, const char *column) {
+  static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+  if (!skw_reader_has_model_columns(reader))
+    return skw_fail(SKW_ERROR_OUTPUT, "only a MeasurementSet has model columns, and this is %s",
+                    reader->format->description);
+  const size_t length = strspn(column, letters);
+  if (length == 0 || length >= SKW_NAME_SIZE || column[length])
+    return skw_fail(SKW_ERROR_ARGUMENT, "a column's name is 1 to %d letters, digits, '_' or '-'",
+                    SKW_NAME_SIZE - 1);
+  return SKW_OK;
+}
+
+skw_status skw_reader_check_column(skw_reader *reader, const char *column) {
+  SKW_TRY(about_column(reader, column, check_name(reader, column)));
+  return about_column(reader, column, reader->format->check_column(reader->set, column));
+}
+
+skw_status skw_reader_begin_column(skw_reader *reader, const char *column) {
+  SKW_TRY(about_column(reader, column, check_name(reader, column)));
+  return about_column(reader, column, reader->format->begin_column(reader->set, column));
+}
+
+skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
+                                   const skw_complex *cells) {
+  if (chunk->rows == 0)
+    return SKW_OK;
+  return about_column(reader, "the model", reader->format->write_column(reader->set, chunk, cells));
+}
+
+skw_status skw_reader_end_column(skw_reader *reader) {
+  return about_column(reader, "the model", reader->format->end_column(reader->set));
+}

@@ -1,0 +1,154 @@
+/* Cutting the selected rows into batches of chunks. */
+#include "runtime/error.h"
+#include "runtime/memory.h"
+#include "vis/reader.h"
+
+/* The rows of one window that are still to be placed. */
+typedef struct queue {
+  const uint64_t *rows;
+  const uint32_t *times;
+  size_t left;
+} queue;
+
+typedef struct cutter {
+  const skw_reader *reader;
+  const skw_row_selection *selection;
+  skw_batches *batches; /* only counted while it has no arrays */
+  size_t chunk_count;
+  queue *queues;            /* [window_count] */
+  uint32_t *selected_times; /* beside batches->row_numbers, where only some times are wanted */
+} cutter;
+
+static void keep_selected_times(cutter *cut, queue *from) {
+  const size_t offset = (size_t)(from->rows - cut->reader->ordered_rows);
+  uint64_t *rows = cut->batches->row_numbers + offset;
+  uint32_t *times = cut->selected_times + offset;
+  const size_t first = cut->selection->first_time, end = cut->selection->end_time;
+  size_t kept = 0;
+  for (size_t i = 0; i < from->left; i++) {
+    if (from->times[i] < first || (end && from->times[i] >= end))
+      continue;
+    rows[kept] = from->rows[i];
+    times[kept++] = from->times[i];
+  }
+  *from = (queue){rows, times, kept};
+}
+
+/* Where some windows lack rows, cutting between time steps keeps the other steps aligned. */
+static int should_cut_by_time(const queue *queues, size_t count) {
+  size_t length = 0;
+  int uneven = 0;
+  for (size_t w = 0; w < count; w++) {
+    uneven |= length && queues[w].left && queues[w].left != length;
+    length = queues[w].left ? queues[w].left : length;
+  }
+  for (size_t w = 0; uneven && w < count; w++)
+    for (size_t i = 1; i < queues[w].left; i++)
+      if (queues[w].times[i] < queues[w].times[i - 1])
+        return 0;
+  return uneven;
+}
+
+/* The first time that the next batch leaves out. */
+static uint32_t end_of_batch(const queue *queues, size_t count, size_t max_rows) {
+  uint32_t start = UINT32_MAX, end = UINT32_MAX;
+  for (size_t w = 0; w < count; w++) {
+    if (queues[w].left > 0 && queues[w].times[0] < start)
+      start = queues[w].times[0];
+    if (queues[w].left > max_rows && queues[w].times[max_rows] < end)
+      end = queues[w].times[max_rows];
+  }
+  return end == start ? start + 1 : end;
+}
+
+/* Returns 0 once the queues are empty. */
+static int cut_batch(cutter *cut, uint32_t field, int by_time) {
+  const size_t windows = cut->reader->info->window_count, most = cut->selection->max_rows;
+  const uint32_t end = by_time ? end_of_batch(cut->queues, windows, most) : UINT32_MAX;
+  const size_t first_chunk = cut->chunk_count;
+  skw_batches *batches = cut->batches;
+  for (uint32_t w = 0; w < windows; w++) {
+    queue *from = &cut->queues[w];
+    size_t rows = from->left < most ? from->left : most;
+    while (rows > 0 && from->times[rows - 1] >= end)
+      rows--;
+    if (rows == 0)
+      continue;
+    if (batches->chunks)
+      batches->chunks[cut->chunk_count] = (skw_chunk){w, field, rows, from->rows};
+    cut->chunk_count++;
+    batches->rows += rows;
+    *from = (queue){from->rows + rows, from->times + rows, from->left - rows};
+  }
+  if (cut->chunk_count == first_chunk)
+    return 0;
+  if (batches->chunks)
+    batches->batches[batches->count] =
+        (skw_batch){cut->chunk_count - first_chunk, batches->chunks + first_chunk};
+  batches->count++;
+  return 1;
+}
+
+static void cut_all(cutter *cut) {
+  const skw_reader *reader = cut->reader;
+  const skw_row_selection *selection = cut->selection;
+  const size_t windows = reader->info->window_count;
+  size_t start = 0;
+  cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
+  for (uint32_t field = 0; field < reader->info->field_count; field++) {
+    for (size_t w = 0; w < windows; w++) {
+      const size_t rows = reader->row_counts[field * windows + w];
+      const int wanted = (!selection->fields || selection->fields[field]) &&
+                         (!selection->windows || selection->windows[w]);
+      cut->queues[w] =
+          (queue){reader->ordered_rows + start, reader->ordered_times + start, wanted ? rows : 0};
+      if (cut->selected_times)
+        keep_selected_times(cut, &cut->queues[w]);
+      start += rows;
+    }
+    const int by_time = should_cut_by_time(cut->queues, windows);
+    while (cut_batch(cut, field, by_time))
+      continue;
+  }
+}
+
+static skw_status count_and_fill(cutter *cut) {
+  const skw_reader *reader = cut->reader;
+  const size_t end = cut->selection->end_time;
+  skw_batches *batches = cut->batches;
+  if (cut->selection->first_time > 0 || (end && end < reader->time_count)) {
+    batches->row_numbers = skw_allocate(reader->info->rows, sizeof *batches->row_numbers);
+    cut->selected_times = skw_allocate(reader->info->rows, sizeof *cut->selected_times);
+    if (!batches->row_numbers || !cut->selected_times)
+      return SKW_ERROR_MEMORY;
+  }
+  cut_all(cut);
+  batches->batches = skw_allocate(batches->count, sizeof *batches->batches);
+  batches->chunks = skw_allocate(cut->chunk_count, sizeof *batches->chunks);
+  if (!batches->batches || !batches->chunks)
+    return SKW_ERROR_MEMORY;
+  cut_all(cut);
+  return SKW_OK;
+}
+
+skw_status skw_reader_batches(const skw_reader *reader, const skw_row_selection *selection,
+                              skw_batches *batches) {
+  *batches = (skw_batches){0};
+  if (selection->max_rows == 0)
+    return skw_fail(SKW_ERROR_ARGUMENT, "%s: a chunk must have room for a row", reader->path);
+  cutter cut = {.reader = reader, .selection = selection, .batches = batches};
+  cut.queues = skw_allocate(reader->info->window_count, sizeof *cut.queues);
+  const skw_status status = cut.queues ? count_and_fill(&cut) : SKW_ERROR_MEMORY;
+  skw_release(cut.queues);
+  skw_release(cut.selected_times);
+  if (status != SKW_OK)
+    skw_batches_release(batches);
+  return status;
+}
+
+void skw_batches_release(skw_batches *batches) {
+  skw_release(batches->batches);
+  skw_release(batches->chunks);
+  skw_release(batches->row_numbers);
+  *batches = (skw_batches){0};
+}
