@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <casacore/casa/OS/Path.h>
 #include <casacore/tables/DataMan/SSMBase.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/Table.h>

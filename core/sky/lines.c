@@ -1,0 +1,247 @@
+#include "sky/lines.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <locale.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "io/text.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
+
+#define MAX_FILE_BYTES ((size_t)1 << 30)
+
+static skw_status load(const char *path, skw_text *text) {
+  FILE *file = fopen(path, "rbe");
+  if (!file)
+    return skw_fail(SKW_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+  char block[16384];
+  size_t length = 0;
+  do {
+    length = fread(block, 1, sizeof block, file);
+    skw_text_append(text, block, length);
+  } while (length == sizeof block && !text->failed && text->length <= MAX_FILE_BYTES);
+  const int cause = ferror(file) ? errno : 0;
+  (void)fclose(file);
+  if (cause || text->length > MAX_FILE_BYTES)
+    return skw_fail(SKW_ERROR_INPUT, "cannot read %s: %s", path,
+                    cause ? strerror(cause) : "a table may hold 1 GB at most");
+  return skw_text_status(text);
+}
+
+static skw_status convert_utf16(skw_text *text) {
+  const unsigned char *bytes = (const unsigned char *)text->chars;
+  if (text->length < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
+    return SKW_OK;
+  const size_t high = bytes[0] == 0xff;
+  skw_text narrow = {0};
+  for (size_t i = 0; i + 1 < text->length; i += 2) {
+    unsigned code = (unsigned)bytes[i + high] << 8 | bytes[i + 1 - high];
+    code = code >= 0xd800 && code < 0xe000 ? '?' : code;
+    const size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : 3;
+    static const unsigned leads[] = {0, 0, 0xc0, 0xe0};
+    const unsigned char encoded[] = {(unsigned char)(leads[length] | code >> 6 * (length - 1)),
+                                     0x80 | ((length == 3 ? code >> 6 : code) & 0x3f),
+                                     0x80 | (code & 0x3f)};
+    skw_text_append(&narrow, encoded, length);
+  }
+  skw_text_release(text);
+  *text = narrow;
+  return skw_text_status(text);
+}
+
+/* Replaces, in place, what editors and spreadsheets put for plain characters. */
+static void simplify(char *text) {
+  static const char *const replacements[][2] = {
+      {"\r\n", "\n"},  {"\r", "\n"},     {"\x1a", ""},    {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""},
+      {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}, {"−", "-"}, {"–", "-"},         {"‘", "'"},
+      {"’", "'"},      {"′", "'"},       {"“", "\""},     {"”", "\""},          {"″", "\""}};
+  char *to = text;
+  while (*text) {
+    size_t i = 0;
+    const size_t count = *text < ' ' || *text > '~' ? sizeof replacements / sizeof *replacements : 0;
+    while (i < count && strncmp(text, replacements[i][0], strlen(replacements[i][0])) != 0)
+      i++;
+    if (i == count) {
+      *to++ = *text++;
+      continue;
+    }
+    text += strlen(replacements[i][0]);
+    if (replacements[i][1][0])
+      *to++ = replacements[i][1][0];
+  }
+  *to = 0;
+}
+
+skw_status skw_lines_open(const char *path, skw_lines *lines) {
+  skw_text text = {0};
+  *lines = (skw_lines){.path = path};
+  skw_status status = load(path, &text);
+  if (status == SKW_OK)
+    status = convert_utf16(&text);
+  if (status == SKW_OK && text.length == 0)
+    status = skw_fail(SKW_ERROR_INPUT, "%s is empty", path);
+  else if (status == SKW_OK && strlen(text.chars) != text.length)
+    status = skw_fail(SKW_ERROR_INPUT, "%s is not text; save it as CSV", path);
+  else if (status == SKW_OK)
+    simplify(text.chars);
+  if (status == SKW_OK)
+    lines->text = lines->next = text.chars;
+  else
+    skw_text_release(&text);
+  return status;
+}
+
+void skw_lines_close(skw_lines *lines) {
+  skw_release(lines->text);
+  lines->text = lines->next = NULL;
+}
+
+static char *trim(char *text) {
+  text += strspn(text, " ");
+  size_t length = strlen(text);
+  while (length > 0 && isspace((unsigned char)text[length - 1]))
+    text[--length] = 0;
+  return text;
+}
+
+const char *skw_lines_next(skw_lines *lines) {
+  while (lines->next) {
+    const char *line = trim(strsep(&lines->next, "\n"));
+    lines->number++;
+    if (line[strspn(line, " \t\f,;|\"-=+:")])
+      return line;
+  }
+  return NULL;
+}
+
+skw_status skw_lines_blame(const skw_lines *lines, skw_status status) {
+  if (status == SKW_OK)
+    return SKW_OK;
+  return skw_fail(status, "%s, line %zu: %s", lines->path, lines->number, skw_last_error());
+}
+
+char skw_guess_separator(const char *line) {
+  line += strspn(line, " \t");
+  for (const char *mark = ";|"; *mark; mark++)
+    if (strchr(line, *mark))
+      return *mark;
+  /* Between tabs a comma with a digit on each side is a decimal one. */
+  int brackets = 0, commas = 0, decimal = 0;
+  for (const char *at = line; *at; at++) {
+    brackets += (*at == '[') - (*at == ']');
+    commas += *at == ',' && !brackets;
+    decimal += *at == ',' && !brackets && at > line && isdigit((unsigned char)at[-1]) &&
+               isdigit((unsigned char)at[1]);
+  }
+  return strchr(line, '\t') && commas == decimal ? '\t' : commas ? ',' : ' ';
+}
+
+static int is_separator(char letter, char separator) {
+  return letter == separator || (separator == ' ' && letter == '\t');
+}
+
+/* Copies a quoted field, in which a doubled quote stands for one. NULL if it is not closed. */
+static const char *copy_quoted(const char *from, char **to) {
+  const char quote = *from++;
+  for (; *from; from++) {
+    if (*from == quote && *++from != quote)
+      return from;
+    *(*to)++ = *from;
+  }
+  return NULL;
+}
+
+skw_status skw_split(const char *line, char separator, skw_fields *fields) {
+  fields->count = 0;
+  if (strlen(line) >= sizeof fields->text)
+    return skw_fail(SKW_ERROR_INPUT, "it is longer than %d characters", SKW_MAX_LINE - 1);
+  char *to = fields->text;
+  for (size_t count = 0; *line; count++) {
+    line += strspn(line, separator == '\t' ? " " : " \t");
+    if (*line == '#' && count > 0 && isblank((unsigned char)line[-1]))
+      break;
+    if (count == SKW_MAX_FIELDS)
+      return skw_fail(SKW_ERROR_INPUT, "it has more than %d columns", SKW_MAX_FIELDS);
+    char *start = to;
+    if (*line == '"' || (*line == '\'' && strchr(line + 1, '\'')))
+      line = copy_quoted(line, &to);
+    if (!line)
+      return skw_fail(SKW_ERROR_INPUT, "a quote is not closed");
+    int brackets = 0;
+    for (; *line && (brackets > 0 || !is_separator(*line, separator)); line++) {
+      if (*line == ' ' && line[1] == '#')
+        break;
+      brackets += (*line == '[') - (*line == ']');
+      *to++ = *line;
+    }
+    *to++ = 0;
+    line += *line != 0;
+    fields->items[count] = trim(start);
+    if (fields->items[count][0])
+      fields->count = count + 1;
+  }
+  return SKW_OK;
+}
+
+/* The program that calls the library may have chosen another locale. */
+static locale_t plain_locale;
+
+static void make_plain_locale(void) {
+  plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+int skw_read_number(const char *text, double *value) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  char plain[128], *end = NULL;
+  const size_t length = strlen(text);
+  if (length == 0 || length >= sizeof plain || strspn(text, "0123456789+-.,eE") != length)
+    return 0;
+  for (size_t i = 0; i <= length; i++)
+    plain[i] = (char)(text[i] == ',' ? '.' : text[i]);
+  pthread_once(&once, make_plain_locale);
+  *value = plain_locale ? strtod_l(plain, &end, plain_locale) : strtod(plain, &end);
+  return *end == 0 && isfinite(*value);
+}
+
+static int has_word(const char *words, const char *text, size_t length) {
+  while (*words) {
+    const size_t size = strcspn(words, " ");
+    if (size == length && strncasecmp(words, text, length) == 0)
+      return 1;
+    words += size + (words[size] == ' ');
+  }
+  return 0;
+}
+
+int skw_is_one_of(const char *text, const char *words) {
+  return has_word(words, text, strlen(text));
+}
+
+int skw_match_title(const char *text, const skw_title *titles, int count, double *factor) {
+  char key[64];
+  size_t length = 0;
+  for (; *text && length + 1 < sizeof key; text++)
+    if (isalnum((unsigned char)*text))
+      key[length++] = *text;
+    else if (strncmp(text, "µ", strlen("µ")) == 0)
+      key[length++] = 'u';
+  key[length] = 0;
+  *factor = 0;
+  for (size_t stem = length; stem > 0; stem--) {
+    for (int title = 0; title < count; title++) {
+      if (!has_word(titles[title].names, key, stem))
+        continue;
+      for (const skw_unit *unit = titles[title].units; unit && unit->names; unit++)
+        *factor = skw_is_one_of(key + stem, unit->names) ? unit->factor : *factor;
+      if (stem == length || *factor != 0)
+        return title;
+    }
+  }
+  return -1;
+}
