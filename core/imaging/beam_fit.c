@@ -1,0 +1,175 @@
+/* The Gaussian exp(-(a x^2 + b x y + c y^2)), in pixels from the centre, that best fits the PSF's
+ * main lobe. The lobe is the region above a set level that joins the centre, and a rim round it,
+ * so neither the wings nor the size of a box nor that of a pixel moves the answer. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "imaging/restore.h"
+#include "runtime/numeric/solve.h"
+
+enum { FIT_STEPS = 100, FIRST_RADIUS = 16 };
+
+#define LOBE_LEVEL 0.35
+#define HALF_POWER (4 * M_LN2)
+
+typedef struct sample {
+  int x, y;
+  double value;
+} sample;
+
+typedef struct lobe {
+  const skw_geometry *geometry;
+  const float *centre;
+  int radius;    /* of the box that is searched */
+  bool spilled;  /* the lobe reaches the edge of the box */
+  size_t inside; /* samples above the level */
+  size_t count;
+  sample *samples;
+} lobe;
+
+static void visit(lobe *found, uint8_t *seen, int x, int y) {
+  const int radius = found->radius;
+  if (abs(x) > radius || abs(y) > radius) {
+    found->spilled = true;
+    return;
+  }
+  uint8_t *mark = &seen[(size_t)(y + radius) * (2 * radius + 1) + x + radius];
+  const float value = found->centre[(ptrdiff_t)y * (ptrdiff_t)found->geometry->width + x];
+  if (!*mark && isfinite(value))
+    found->samples[found->count++] = (sample){x, y, value / *found->centre};
+  *mark = 1;
+}
+
+/* A flood fill, whose queue is the list of samples itself. */
+static skw_status find_lobe(int radius, lobe *found) {
+  const size_t area = (size_t)(2 * radius + 1) * (2 * radius + 1);
+  skw_release(found->samples);
+  *found =
+      (lobe){found->geometry, found->centre, radius, .samples = skw_allocate(area, sizeof(sample))};
+  uint8_t *seen = found->samples ? skw_allocate_zeroed(area, 1) : NULL;
+  if (!seen)
+    return SKW_ERROR_MEMORY;
+  visit(found, seen, 0, 0);
+  for (size_t n = 0; n < found->count; n++) {
+    const sample here = found->samples[n];
+    if (here.value < LOBE_LEVEL)
+      continue;
+    found->inside++;
+    for (int k = 0; k < 9; k++)
+      visit(found, seen, here.x + k % 3 - 1, here.y + k / 3 - 1);
+  }
+  skw_release(seen);
+  return SKW_OK;
+}
+
+/* The form is in units of the height of a pixel. Returns the sum of squared errors, and adds up the
+ * normal equations of a Gauss-Newton step. A circular form has only its first term. */
+static double misfit(const lobe *found, size_t terms, const double *form, double *normal,
+                     double *step) {
+  const double aspect = found->geometry->pixel_l / found->geometry->pixel_m;
+  double squares = 0;
+  for (size_t n = 0; n < found->count; n++) {
+    const double x = found->samples[n].x * aspect, y = found->samples[n].y;
+    const double basis[3] = {x * x + y * y, x * x - y * y, 2 * x * y};
+    const double model = exp(-(form[0] * basis[0] + form[1] * basis[1] + form[2] * basis[2]));
+    const double error = model - found->samples[n].value;
+    squares += error * error;
+    for (size_t i = 0; normal && i < terms; i++) {
+      step[i] += model * basis[i] * error;
+      for (size_t j = 0; j < terms; j++)
+        normal[i * terms + j] += model * model * basis[i] * basis[j];
+    }
+  }
+  return squares;
+}
+
+/* Levenberg and Marquardt's method, from the circle with the lobe's area. */
+static void fit_form(const lobe *found, size_t terms, double form[3]) {
+  const double aspect = found->geometry->pixel_l / found->geometry->pixel_m;
+  form[0] = -M_PI * log(LOBE_LEVEL) / (aspect * (double)found->inside);
+  double damping = 1e-3;
+  for (int round = 0; round < FIT_STEPS && damping < 1e6; round++) {
+    double normal[9] = {0}, step[3] = {0};
+    const double before = misfit(found, terms, form, normal, step);
+    for (size_t i = 0; i < terms; i++)
+      normal[i * terms + i] *= 1 + damping;
+    if (!skw_solve(terms, normal, step))
+      return;
+    const double next[3] = {form[0] + step[0], form[1] + step[1], form[2] + step[2]};
+    const double after = misfit(found, terms, next, NULL, NULL);
+    damping *= after < before ? 0.1 : 10;
+    for (int i = 0; after < before && i < 3; i++)
+      form[i] = next[i];
+    if (fabs(after - before) <= 1e-12 * before)
+      return;
+  }
+}
+
+/* x runs west and y north, so the major axis at angle t points along (-sin t, cos t). */
+static skw_restoring_beam beam_of(const double form[3], double pixel) {
+  const double stretch = hypot(form[1], form[2]);
+  const double angle = stretch > 0 ? atan2(form[2], form[1]) / 2 : 0;
+  return (skw_restoring_beam){pixel * sqrt(HALF_POWER / (form[0] - stretch)),
+                              pixel * sqrt(HALF_POWER / (form[0] + stretch)),
+                              fmod(angle + M_PI, M_PI)};
+}
+
+/* Leaves the beam alone, and gives the reason, if there is no lobe to fit. */
+static skw_status fit_lobe(const skw_beam_fit *fit, lobe *found, skw_restoring_beam *beam,
+                           const char **problem) {
+  const skw_geometry *geometry = found->geometry;
+  const int largest = (int)fmin(geometry->width, geometry->height) / 2 - 1;
+  *problem = "the PSF has no peak at its centre";
+  if (!(*found->centre > 0) || !isfinite(*found->centre) || largest < 1)
+    return SKW_OK;
+  for (int radius = FIRST_RADIUS; !found->radius || (found->spilled && found->radius < largest);
+       radius *= 4)
+    SKW_TRY(find_lobe(radius < largest ? radius : largest, found));
+  *problem = "the pixels are wider than the PSF's main lobe";
+  if (found->inside == 1 && fit->theoretical < fmax(geometry->pixel_l, geometry->pixel_m))
+    return SKW_OK;
+
+  double form[3] = {0};
+  fit_form(found, fit->circular ? 1 : 3, form);
+  skw_restoring_beam fitted = beam_of(form, geometry->pixel_m);
+  *problem = "the PSF's main lobe does not close within the image";
+  if (!(fitted.major < 2 * largest * geometry->pixel_m) || (found->spilled && fit->circular))
+    return SKW_OK;
+  *problem = NULL;
+  *beam = fitted;
+  return SKW_OK;
+}
+
+/* A box narrower than the lobe leaves out the lobe's outer part. */
+static void refit_in_box(const skw_beam_fit *fit, lobe *found, skw_restoring_beam *beam) {
+  const double half = fmax(0.5 * fit->box * beam->major / found->geometry->pixel_m, 1.5);
+  size_t kept = 0;
+  for (size_t n = 0; n < found->count; n++)
+    if (abs(found->samples[n].x) <= half && abs(found->samples[n].y) <= half)
+      found->samples[kept++] = found->samples[n];
+  if (kept == found->count)
+    return;
+  found->count = kept;
+  double form[3] = {0};
+  fit_form(found, fit->circular ? 1 : 3, form);
+  const skw_restoring_beam refitted = beam_of(form, found->geometry->pixel_m);
+  if (isfinite(refitted.major))
+    *beam = refitted;
+}
+
+skw_status skw_beam_fit_psf(skw_context *context, const skw_geometry *geometry, const float *psf,
+                            const skw_beam_fit *fit, skw_restoring_beam *beam) {
+  lobe found = {.geometry = geometry,
+                .centre =
+                    psf + (size_t)(geometry->height / 2) * geometry->width + geometry->width / 2};
+  const char *problem = NULL;
+  *beam = (skw_restoring_beam){fit->theoretical, fit->theoretical, 0};
+  const skw_status status = fit_lobe(fit, &found, beam, &problem);
+  if (status == SKW_OK && problem)
+    skw_log(context, SKW_LOG_WARNING, "no beam can be fitted, since %s; using the theoretical beam",
+            problem);
+  else if (status == SKW_OK && fit->box > 0)
+    refit_in_box(fit, &found, beam);
+  skw_release(found.samples);
+  return status;
+}

@@ -1,0 +1,301 @@
+/* The rules of a major cycle: how deep to clean, when to fix the mask, and when to stop.
+ *
+ * A cycle has one round of minor iterations, unless the short lists cannot hold its whole depth.
+ * Between rounds, and in place of the major cycle with -mgain 1, a convolution renews the residual.
+ */
+#include <math.h>
+
+#include "imaging/deconvolve/deconvolver.h"
+
+enum {
+  LONGEST_LIST = 1 << 17,
+  SHORTEST_LIST = 1 << 13,
+  POINTS_PER_ITERATION = 16,
+  IDLE_CYCLES = 3
+};
+
+/* The lowest part of its peak that a round may clean to. Cross-scale PSFs are good to a few per
+ * cent, and the plain one to single precision. */
+#define DEEPEST_MULTISCALE 0.1F
+#define DEEPEST_HOGBOM 1e-4F
+/* One scale's components lift points of the others, so their lists start below the floor. */
+#define MULTISCALE_MARGIN 0.8F
+
+/* The greatest biased strength of each scale, and of all. */
+typedef struct peaks {
+  float each[SKW_MAX_SCALES], all;
+} peaks;
+
+static bool has_major_cycles(const skw_deconvolver *self) {
+  return self->settings.major_gain < 1;
+}
+
+static skw_round round_of(skw_deconvolver *self) {
+  return (skw_round){.field = &self->field,
+                     .psfs = &self->psfs,
+                     .settings = &self->settings,
+                     .lists = self->lists,
+                     .allowed = self->settings.iterations - self->report.iterations};
+}
+
+/* The report's peak ignores the local noise, whose map changes from cycle to cycle. */
+static skw_status measure(skw_deconvolver *self) {
+  SKW_TRY(skw_field_average(&self->field));
+  skw_search search = skw_field_search(&self->field, NULL);
+  search.emphasis = (skw_raster){0};
+  float peak = 0;
+  SKW_TRY(skw_raster_maxima(&self->device, &search, NULL, &peak));
+  self->report.peak = peak;
+  return skw_field_noise(&self->field, &self->report.noise);
+}
+
+/* In the masked stage this also loads the lists. `pixel_peak` is that of `measure`, or NaN. */
+static skw_status find_peaks(skw_deconvolver *self, float pixel_peak, peaks *found) {
+  *found = (peaks){0};
+  if (self->report.masked) {
+    for (size_t s = 0; s < self->scales.count; s++)
+      SKW_TRY(skw_list_revisit(&self->field, s, &self->model.scales[s], &self->lists[s]));
+    const skw_round round = round_of(self);
+    size_t scale = 0;
+    return skw_round_peak(&round, &found->all, &scale);
+  }
+  for (size_t s = 0; s < self->scales.count; s++) {
+    const skw_scale *scale = &self->scales.each[s];
+    const skw_search search = skw_field_search(&self->field, scale);
+    if (!self->psfs.visible[s])
+      continue;
+    if (scale->size == 0 && !search.emphasis.buffer && !isnan(pixel_peak))
+      found->each[s] = pixel_peak;
+    else
+      SKW_TRY(skw_raster_maxima(&self->device, &search, NULL, &found->each[s]));
+    found->each[s] *= scale->bias;
+    found->all = fmaxf(found->all, found->each[s]);
+  }
+  return SKW_OK;
+}
+
+/* Hands the changed model to a major cycle, or does its work by convolution. */
+static skw_status renew_residuals(skw_deconvolver *self) {
+  if (!has_major_cycles(self))
+    return skw_deconvolver_correct(self);
+  self->report.wants_major_cycle = true;
+  self->report.major_cycles++;
+  return SKW_OK;
+}
+
+/* Stops for good, and goes back to the best model if the present one is worse. */
+static skw_status give_up(skw_deconvolver *self, skw_clean_stop stop) {
+  const skw_clean_health *health = &self->health;
+  skw_log(self->context, SKW_LOG_WARNING,
+          "cleaning %s at a peak of %.4g Jy; keeping the best model, of %zu iterations. %s",
+          skw_clean_stop_name(stop), self->report.peak, health->best_iterations,
+          stop == SKW_CLEAN_DIVERGED
+              ? "A mask, a larger image, or a lower -mgain or -gain may help"
+              : "The threshold may lie below what the calibration, the mask or the scales allow");
+  self->report.stop = stop;
+  self->finished = true;
+  if (health->best_iterations == self->report.iterations)
+    return SKW_OK;
+  self->report.iterations = health->best_iterations;
+  SKW_TRY(skw_model_copy(&self->basis, &self->model, &health->best));
+  return renew_residuals(self);
+}
+
+/* Keeps the model if its residual is about the best so far, and gives up if it is far worse. */
+static skw_status judge(skw_deconvolver *self) {
+  skw_clean_health *health = &self->health;
+  const skw_clean_report *report = &self->report;
+  if (report->peak <= 1.1 * health->best_peak ||
+      (report->peak <= 1.5 * health->best_peak && report->noise <= health->best_noise)) {
+    health->best_peak = fmin(health->best_peak, report->peak);
+    health->best_noise = report->noise;
+    health->best_iterations = report->iterations;
+    SKW_TRY(skw_model_copy(&self->basis, &health->best, &self->model));
+  } else if (report->peak > 2 * health->best_peak ||
+             (report->stop != SKW_CLEAN_RUNNING && report->noise > 1.2 * health->best_noise)) {
+    return give_up(self, SKW_CLEAN_DIVERGED);
+  }
+  if (report->stop == SKW_CLEAN_STALLED || report->stop == SKW_CLEAN_DIVERGED)
+    return give_up(self, report->stop);
+  self->finished = report->stop != SKW_CLEAN_RUNNING;
+  return SKW_OK;
+}
+
+/* A cycle must take the peak a tenth of the way that -mgain asks, or it was idle. */
+static bool has_stalled(skw_deconvolver *self, float peak) {
+  skw_clean_health *health = &self->health;
+  if (peak < health->lowest_peak * (1 - 0.1 * self->settings.major_gain)) {
+    health->lowest_peak = peak;
+    health->idle_cycles = 0;
+    return false;
+  }
+  return ++health->idle_cycles >= IDLE_CYCLES;
+}
+
+static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_round *round) {
+  const size_t useful = round->allowed < LONGEST_LIST / POINTS_PER_ITERATION
+                            ? round->allowed * POINTS_PER_ITERATION
+                            : LONGEST_LIST;
+  const size_t most = useful > SHORTEST_LIST ? useful : SHORTEST_LIST;
+  const float margin = self->scales.count > 1 ? MULTISCALE_MARGIN : 1;
+  for (size_t s = 0; s < self->scales.count; s++) {
+    float floor = margin * round->floor;
+    SKW_TRY(skw_list_select(&self->field, s, most, found->each[s], &floor, &self->lists[s]));
+    round->floor = fmaxf(round->floor, floor);
+  }
+  return SKW_OK;
+}
+
+static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_round *round) {
+  const float deepest = self->settings.multiscale ? DEEPEST_MULTISCALE : DEEPEST_HOGBOM;
+  *round = round_of(self);
+  round->floor = (float)self->report.limit;
+  if (round->floor < 0.99F * deepest * found->all)
+    round->floor = deepest * found->all;
+  if (!self->report.masked)
+    SKW_TRY(select_lists(self, found, round));
+  skw_span_begin(self->context, "minor iterations");
+  const skw_status status = skw_round_run(round);
+  skw_span_end(self->context);
+  SKW_TRY(status);
+  for (size_t s = 0; s < self->scales.count; s++) {
+    SKW_TRY(skw_components_add(&self->model.scales[s], skw_basis_planes(&self->basis),
+                               &self->lists[s].found));
+    skw_log(self->context, SKW_LOG_VERBOSE,
+            "scale %.1f: a list of %zu points, %zu components in all", self->scales.each[s].size,
+            self->lists[s].view.count, self->model.scales[s].count);
+  }
+  self->report.iterations += round->iterations;
+  return SKW_OK;
+}
+
+/* Rounds down to the report's limit. Without major cycles each round stands for one. */
+static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_round *last) {
+  for (;;) {
+    SKW_TRY(run_round(self, found, last));
+    if (last->end != SKW_ROUND_REACHED || last->floor <= (float)self->report.limit ||
+        !has_major_cycles(self))
+      return SKW_OK;
+    const float before = found->all;
+    SKW_TRY(skw_deconvolver_correct(self));
+    SKW_TRY(skw_model_copy(&self->basis, &self->subtracted, &self->model));
+    SKW_TRY(skw_field_average(&self->field));
+    SKW_TRY(skw_field_smooth(&self->field));
+    SKW_TRY(find_peaks(self, NAN, found));
+    if (found->all >= before)
+      return SKW_OK;
+  }
+}
+
+/* Where the present stage ends, and where all cleaning does. */
+typedef struct thresholds {
+  double stage, last;
+} thresholds;
+
+static skw_status find_thresholds(skw_deconvolver *self, thresholds *levels) {
+  const skw_clean_settings *settings = &self->settings;
+  double noise = self->report.noise;
+  if (settings->local_rms && !self->report.masked)
+    SKW_TRY(skw_field_weigh_locally(&self->field, settings->local_rms_window * self->beam, &noise));
+  levels->last = fmax(settings->threshold, settings->auto_threshold * noise);
+  levels->stage = fmax(levels->last, self->report.masked ? 0 : settings->auto_mask * noise);
+  return SKW_OK;
+}
+
+static void end_stage(skw_deconvolver *self, const thresholds *levels) {
+  if (levels->stage <= levels->last) {
+    self->report.stop = SKW_CLEAN_THRESHOLD;
+    return;
+  }
+  self->report.masked = true;
+  self->health.lowest_peak = INFINITY;
+  skw_raster_release(&self->device, &self->field.emphasis);
+}
+
+static void note_progress(skw_deconvolver *self, float peak, const thresholds *levels) {
+  skw_clean_report *report = &self->report;
+  self->first_peak = fmaxf(self->first_peak, peak);
+  double progress = (double)report->iterations / (double)self->settings.iterations;
+  if (levels->last > 0 && report->limit > 0 && has_major_cycles(self))
+    progress = fmax(progress,
+                    log(self->first_peak / report->limit) / log(self->first_peak / levels->last));
+  if (self->settings.major_cycles > 0)
+    progress = fmax(progress, (double)report->major_cycles / (double)self->settings.major_cycles);
+  report->progress = fmin(fmax(report->progress, progress), 1);
+}
+
+static skw_clean_stop stop_after(const skw_deconvolver *self, const skw_round *round) {
+  const bool major_cycle_may_help = has_major_cycles(self) && round->iterations > 0;
+  if (round->end == SKW_ROUND_SPENT)
+    return SKW_CLEAN_ITERATIONS;
+  if (round->end == SKW_ROUND_NEGATIVE)
+    return SKW_CLEAN_NEGATIVE;
+  if (round->end == SKW_ROUND_RISING && !major_cycle_may_help)
+    return SKW_CLEAN_DIVERGED;
+  if (round->end == SKW_ROUND_STUCK)
+    return SKW_CLEAN_STALLED;
+  if (has_major_cycles(self) && self->report.major_cycles + 1 == self->settings.major_cycles)
+    return SKW_CLEAN_MAJOR_CYCLES;
+  return SKW_CLEAN_RUNNING;
+}
+
+static skw_status clean_cycle(skw_deconvolver *self) {
+  skw_clean_report *report = &self->report;
+  thresholds levels;
+  peaks found;
+  SKW_TRY(skw_field_smooth(&self->field));
+  for (;;) {
+    SKW_TRY(find_thresholds(self, &levels));
+    SKW_TRY(find_peaks(self, (float)report->peak, &found));
+    report->limit = fmax(levels.stage, (1 - self->settings.major_gain) * found.all);
+    if (found.all > (float)levels.stage)
+      break;
+    end_stage(self, &levels);
+    self->finished = report->stop != SKW_CLEAN_RUNNING;
+    if (self->finished)
+      return SKW_OK;
+  }
+  if (has_stalled(self, found.all))
+    return give_up(self, SKW_CLEAN_STALLED);
+
+  const size_t before = report->iterations;
+  const float peak = found.all;
+  skw_round round;
+  SKW_TRY(run_rounds(self, &found, &round));
+  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage)
+    end_stage(self, &levels);
+  if (report->stop == SKW_CLEAN_RUNNING)
+    report->stop = stop_after(self, &round);
+  if (report->iterations > before)
+    SKW_TRY(renew_residuals(self));
+  note_progress(self, peak, &levels);
+  return SKW_OK;
+}
+
+static skw_status step(skw_deconvolver *self) {
+  skw_clean_report *report = &self->report;
+  report->wants_major_cycle = false;
+  if (self->settings.iterations == 0)
+    report->stop = SKW_CLEAN_ITERATIONS;
+  do {
+    SKW_TRY(measure(self));
+    SKW_TRY(skw_model_copy(&self->basis, &self->subtracted, &self->model));
+    if (self->finished)
+      break;
+    SKW_TRY(judge(self));
+    if (report->stop == SKW_CLEAN_RUNNING)
+      SKW_TRY(clean_cycle(self));
+  } while (!report->wants_major_cycle && (!self->finished || !has_major_cycles(self)));
+  report->flux = skw_model_flux(&self->basis, &self->model);
+  if (!report->wants_major_cycle)
+    report->progress = 1;
+  return SKW_OK;
+}
+
+skw_status skw_deconvolver_step(skw_deconvolver *deconvolver, skw_clean_report *report) {
+  skw_span_begin(deconvolver->context, "clean");
+  const skw_status status = step(deconvolver);
+  skw_span_end(deconvolver->context);
+  *report = deconvolver->report;
+  return status;
+}
