@@ -5,6 +5,8 @@
 #include "runtime/error.h"
 
 static const skw_command *const commands[] = {
+    &skw_info_command,
+    &skw_simulate_command,
     &skw_devices_command,
     &skw_check_command,
     NULL,

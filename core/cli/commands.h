@@ -12,6 +12,8 @@ typedef struct skw_command {
   skw_status (*run)(skw_words arguments);
 } skw_command;
 
+extern const skw_command skw_info_command;
+extern const skw_command skw_simulate_command;
 extern const skw_command skw_devices_command;
 extern const skw_command skw_check_command;
 

@@ -84,8 +84,8 @@ static skw_status read_scale(fitsfile *file, size_t number, uvfits_axis *axis) {
   char key[FLEN_KEYWORD];
   SKW_TRY(vital_number(file, numbered(key, "CRVAL", number), NAN, &axis->value));
   SKW_TRY(vital_number(file, numbered(key, "CRPIX", number), 1, &axis->pixel));
-  SKW_TRY(vital_number(file, numbered(key, "CDELT", number), axis->length > 1 ? NAN : 0,
-                       &axis->step));
+  SKW_TRY(
+      vital_number(file, numbered(key, "CDELT", number), axis->length > 1 ? NAN : 0, &axis->step));
   axis->pixel -= 1;
   return SKW_OK;
 }

@@ -31,7 +31,7 @@ typedef struct uvfits_parameter {
 } uvfits_parameter;
 
 typedef struct uvfits_axis {
-  size_t length, stride; /* in numbers */
+  size_t length, stride;     /* in numbers */
   double value, pixel, step; /* the reference pixel counts from zero */
 } uvfits_axis;
 
@@ -52,7 +52,7 @@ struct skw_set {
 
   size_t setup_count;
   int *setup_numbers, *source_numbers; /* as the groups give them; the second may be NULL */
-  int only_source; /* what every group must give if there is no source table */
+  int only_source;                     /* what every group must give if there is no source table */
 
   skw_set_info info;
   skw_station *stations;

@@ -9,9 +9,9 @@
 #include "runtime/memory.h"
 
 /* Coordinates and the date are each two numbers that add up, since a float holds too few digits. */
-static const char *const parameter_names[] = {"UU", "VV", "WW",       "DATE",     "UU",     "VV",
-                                              "WW", "DATE", "ANTENNA1", "ANTENNA2", "SOURCE",
-                                              "INTTIM", "BASELINE"};
+static const char *const parameter_names[] = {"UU",     "VV",     "WW",      "DATE",     "UU",
+                                              "VV",     "WW",     "DATE",    "ANTENNA1", "ANTENNA2",
+                                              "SOURCE", "INTTIM", "BASELINE"};
 enum { PARAMETERS = sizeof parameter_names / sizeof *parameter_names, SPLIT = 4 };
 static const double degree = M_PI / 180;
 

@@ -44,8 +44,8 @@ static skw_status guess_columns(const skw_fields *fields, char separator, column
   if (fields->count < 2 || numbers == 0 || (is_title && (numbers < 2 || separator == ' ')))
     return SKW_OK;
   if (fields->count - named > 3 || fields->count - named < 2)
-    return skw_fail(SKW_ERROR_INPUT, "these %zu columns need a header, such as 'name,east,north,up'",
-                    fields->count);
+    return skw_fail(SKW_ERROR_INPUT,
+                    "these %zu columns need a header, such as 'name,east,north,up'", fields->count);
   *table = (columns){.count = fields->count, .roles = {NAME}};
   for (size_t i = named; i < fields->count; i++)
     table->roles[i] = (int)(i - named);

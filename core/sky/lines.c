@@ -57,14 +57,26 @@ static skw_status convert_utf16(skw_text *text) {
 
 /* Replaces, in place, what editors and spreadsheets put for plain characters. */
 static void simplify(char *text) {
-  static const char *const replacements[][2] = {
-      {"\r\n", "\n"},  {"\r", "\n"},     {"\x1a", ""},    {"\xef\xbb\xbf", ""}, {"\xe2\x80\x8b", ""},
-      {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}, {"−", "-"}, {"–", "-"},         {"‘", "'"},
-      {"’", "'"},      {"′", "'"},       {"“", "\""},     {"”", "\""},          {"″", "\""}};
+  static const char *const replacements[][2] = {{"\r\n", "\n"},
+                                                {"\r", "\n"},
+                                                {"\x1a", ""},
+                                                {"\xef\xbb\xbf", ""},
+                                                {"\xe2\x80\x8b", ""},
+                                                {"\xc2\xa0", " "},
+                                                {"\xe2\x80\xaf", " "},
+                                                {"−", "-"},
+                                                {"–", "-"},
+                                                {"‘", "'"},
+                                                {"’", "'"},
+                                                {"′", "'"},
+                                                {"“", "\""},
+                                                {"”", "\""},
+                                                {"″", "\""}};
   char *to = text;
   while (*text) {
     size_t i = 0;
-    const size_t count = *text < ' ' || *text > '~' ? sizeof replacements / sizeof *replacements : 0;
+    const size_t count =
+        *text < ' ' || *text > '~' ? sizeof replacements / sizeof *replacements : 0;
     while (i < count && strncmp(text, replacements[i][0], strlen(replacements[i][0])) != 0)
       i++;
     if (i == count) {

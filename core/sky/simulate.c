@@ -15,9 +15,9 @@ enum { TILE_ITEMS = SKW_SUM_CHANNELS * SKW_MAX_CORRELATIONS };
 
 /* What I, Q, U and V add to each correlation, in the order of skw_correlation from RR. */
 static const skw_complex responses[8][4] = {
-    {{1, 0}, {0, 0}, {0, 0}, {1, 0}}, {{0, 0}, {1, 0}, {0, 1}, {0, 0}},
+    {{1, 0}, {0, 0}, {0, 0}, {1, 0}},  {{0, 0}, {1, 0}, {0, 1}, {0, 0}},
     {{0, 0}, {1, 0}, {0, -1}, {0, 0}}, {{1, 0}, {0, 0}, {0, 0}, {-1, 0}},
-    {{1, 0}, {1, 0}, {0, 0}, {0, 0}}, {{0, 0}, {0, 0}, {1, 0}, {0, 1}},
+    {{1, 0}, {1, 0}, {0, 0}, {0, 0}},  {{0, 0}, {0, 0}, {1, 0}, {0, 1}},
     {{0, 0}, {0, 0}, {1, 0}, {0, -1}}, {{1, 0}, {-1, 0}, {0, 0}, {0, 0}}};
 
 typedef struct simulator {
@@ -128,7 +128,8 @@ static void fill_window(const simulator *run, uint32_t step, uint32_t window) {
       const tile part = {window, row, smaller(rows - row, SKW_SUM_ROWS), channel,
                          smaller(channels - channel, SKW_SUM_CHANNELS)};
       for (size_t i = 0; i < part.rows; i++) {
-        const uint64_t sample = (step * rows + row + i) * run->channels + window * channels + channel;
+        const uint64_t sample =
+            (step * rows + row + i) * run->channels + window * channels + channel;
         start_row(run, &part, i, (skw_random){skw_random_bits(&(skw_random){seed + sample})});
       }
       for (size_t stokes = 0; stokes < run->stokes_count; stokes++)
@@ -148,8 +149,10 @@ static skw_status allocate_arrays(simulator *run) {
   const size_t fluxes = run->stokes_count * run->sky->count * run->channels;
   const double bytes = 13.0 * (double)items + 8.0 * (double)fluxes;
   if (bytes > (double)skw_memory_budget(skw_context_of(run->services)))
-    return skw_fail(SKW_ERROR_MEMORY, "a time step needs %.3g GB of memory; use more windows, "
-                    "with fewer channels in each", bytes / 0x1p30);
+    return skw_fail(SKW_ERROR_MEMORY,
+                    "a time step needs %.3g GB of memory; use more windows, "
+                    "with fewer channels in each",
+                    bytes / 0x1p30);
   run->components = skw_allocate(run->sky->count, sizeof *run->components);
   run->fluxes = skw_allocate(fluxes, sizeof *run->fluxes);
   skw_rows *rows = &run->rows;
@@ -231,9 +234,9 @@ skw_status skw_simulate(const skw_services *services, const skw_simulation *simu
     if (status != SKW_OK && !strstr(skw_last_error(), path))
       skw_fail(status, "%s: %s", path, skw_last_error());
   }
-  void *arrays[] = {run.components,     run.fluxes,     run.rows.uvw,
-                    run.rows.times,     run.rows.stations, run.rows.row_flags,
-                    run.rows.flags,     run.rows.weights,  run.rows.data};
+  void *arrays[] = {run.components, run.fluxes,        run.rows.uvw,
+                    run.rows.times, run.rows.stations, run.rows.row_flags,
+                    run.rows.flags, run.rows.weights,  run.rows.data};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     skw_release(arrays[i]);
   skw_observatory_release(&run.observatory);

@@ -28,7 +28,8 @@ void skw_sky_default_frequency(skw_sky *sky, double frequency) {
 }
 
 void skw_source_flux(const skw_source *source, double frequency, double stokes[4]) {
-  const double ratio = source->reference_frequency > 0 ? frequency / source->reference_frequency : 1;
+  const double ratio =
+      source->reference_frequency > 0 ? frequency / source->reference_frequency : 1;
   const double x = source->logarithmic ? log10(ratio) : ratio - 1;
   double series = 0;
   for (int term = source->term_count - 1; term >= 0; term--)

@@ -218,7 +218,8 @@ static skw_status read_row(parser *in, const char *line, skw_sky *sky) {
       found.units[which] = kind->columns[i].unit;
     }
   }
-  const int is_patch = kind->is_list && kind->has[NAME] && !found.texts[NAME] && !found.texts[FLUX_I];
+  const int is_patch =
+      kind->is_list && kind->has[NAME] && !found.texts[NAME] && !found.texts[FLUX_I];
   if (is_patch)
     return SKW_OK;
   skw_source source = {0};

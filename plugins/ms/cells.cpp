@@ -58,7 +58,8 @@ template <typename Item> bool Cells<Item>::fits(const skw_chunk &chunk, CellShap
   if (column.columnDesc().isFixedShape())
     return column.shapeColumn().isEqual(axes);
   for (size_t i = 0; i < chunk.rows; i++)
-    if (!column.isDefined(chunk.row_numbers[i]) || !column.shape(chunk.row_numbers[i]).isEqual(axes))
+    if (!column.isDefined(chunk.row_numbers[i]) ||
+        !column.shape(chunk.row_numbers[i]).isEqual(axes))
       return false;
   return true;
 }

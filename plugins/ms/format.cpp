@@ -84,7 +84,7 @@ skw_status finish_set(skw_new_set *set, int keep) {
 } // namespace
 
 extern "C" SKW_EXPORT const skw_format skyweft_reader = {
-    SKW_READER_ABI, sizeof(skw_format), "ms",         "MeasurementSet", open_set,
-    close_set,      read_keys,          read_rows,    check_column,     begin_column,
-    write_column,   end_column,         create_set,   append_rows,      finish_set,
+    SKW_READER_ABI, sizeof(skw_format), "ms",       "MeasurementSet", open_set,
+    close_set,      read_keys,          read_rows,  check_column,     begin_column,
+    write_column,   end_column,         create_set, append_rows,      finish_set,
 };

@@ -24,17 +24,20 @@ void widen_bucket_cache(const Table &table, const char *column) {
   constexpr unsigned bytes = 8U << 20;
   if (!table.isRootTable() || table.getPartNames().size() != 1)
     return;
-  if (auto *manager = dynamic_cast<casacore::SSMBase *>(table.findDataManager(column, true)))
-    manager->setCacheSize(std::max(2U, bytes / manager->getBucketSize()), false);
+  auto *manager = dynamic_cast<casacore::SSMBase *>(table.findDataManager(column, true));
+  if (!manager)
+    return;
+  manager->setCacheSize(2, false); /* it knows its bucket size only once it has a cache */
+  manager->setCacheSize(std::max(2U, bytes / std::max(1U, manager->getBucketSize())), false);
 }
 
 std::runtime_error bad_cells(const std::string &column, const skw_chunk &chunk,
                              const skw_window &window) {
-  return std::runtime_error(
-      column + " has cells in window " + std::to_string(chunk.window) + " (spectral window " +
-      std::to_string(window.spectral_window) + ") that were never written, or do not hold " +
-      std::to_string(window.channels) + " channels of " + std::to_string(window.correlation_count) +
-      " correlations");
+  return std::runtime_error(column + " has cells in window " + std::to_string(chunk.window) +
+                            " (spectral window " + std::to_string(window.spectral_window) +
+                            ") that were never written, or do not hold " +
+                            std::to_string(window.channels) + " channels of " +
+                            std::to_string(window.correlation_count) + " correlations");
 }
 
 } // namespace
@@ -48,10 +51,9 @@ std::string table_name(const std::string &path) {
 
 struct Set::Columns {
   explicit Columns(const Table &opened)
-      : table(opened), time(table, "TIME"), field(table, "FIELD_ID"),
-        window(table, "DATA_DESC_ID"), first(table, "ANTENNA1"), second(table, "ANTENNA2"),
-        row_flag(table, "FLAG_ROW"), uvw(table, "UVW"), flags(table, "FLAG"),
-        row_weights(table, "WEIGHT") {
+      : table(opened), time(table, "TIME"), field(table, "FIELD_ID"), window(table, "DATA_DESC_ID"),
+        first(table, "ANTENNA1"), second(table, "ANTENNA2"), row_flag(table, "FLAG_ROW"),
+        uvw(table, "UVW"), flags(table, "FLAG"), row_weights(table, "WEIGHT") {
     if (table.tableDesc().isColumn("WEIGHT_SPECTRUM"))
       weights = std::make_unique<Cells<float>>(table, "WEIGHT_SPECTRUM");
     for (const char *column : {"TIME", "ANTENNA1", "UVW"})
