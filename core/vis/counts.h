@@ -2,7 +2,7 @@
 #ifndef SKW_VIS_COUNTS_H
 #define SKW_VIS_COUNTS_H
 
-#include <stdint.h>
+#include "skyweft/types.h"
 
 /* A sample counts under the first cause that applies. */
 typedef enum skw_drop_cause {
@@ -21,9 +21,18 @@ typedef struct skw_sample_counts {
   uint64_t dropped[SKW_DROP_CAUSES];
 } skw_sample_counts;
 
+/* Until imaging weights are applied, a dropped sample carries its cause in place of its weight.
+ * Marks are negative, and the smaller of two is the cause that comes first. */
+static inline float skw_drop_mark(skw_drop_cause cause) {
+  return (float)((int)cause - SKW_DROP_CAUSES);
+}
+
 /* Words to follow a number, as in "12 flagged". */
 const char *skw_drop_cause_name(skw_drop_cause cause);
 
 void skw_sample_counts_add(skw_sample_counts *total, const skw_sample_counts *more);
+
+/* The error for counts with nothing used. It lists the causes. */
+skw_status skw_fail_nothing_to_image(const char *path, const skw_sample_counts *counts);
 
 #endif

@@ -17,6 +17,11 @@ typedef struct skw_interval {
   double first_time, last_time; /* MJD seconds, at the middle of a step */
 } skw_interval;
 
+/* Some time steps and some channels of the merged list, in the selected fields and windows. */
+typedef struct skw_extent {
+  skw_range time_steps, channels;
+} skw_extent;
+
 typedef struct skw_input skw_input;
 
 /* Read-only for its users. */
@@ -35,7 +40,8 @@ typedef struct skw_observation {
   const skw_output_channel *output_channels; /* [selection.channels_out] */
   const skw_interval *intervals;             /* [selection.intervals_out] */
 
-  uint64_t rows; /* selected */
+  skw_extent whole; /* all that is selected */
+  uint64_t rows;    /* selected */
   uint64_t rows_in_other_fields;
   uint64_t samples; /* selected rows times their selected channels */
 
@@ -49,15 +55,19 @@ typedef enum skw_access {
   SKW_ACCESS_MODEL = 2  /* the model column is written */
 } skw_access;
 
-/* Reads only metadata. `access` is a sum of skw_access. Fails, naming the file and the cause, if
- * the selection is empty, a polarisation cannot be formed or a column cannot be used; a model
- * column that is to be written is checked, but neither created nor changed. A file that cannot
- * hold a model column (UVFITS, UVH5) is an error with SKW_ACCESS_MODEL alone; otherwise it is
- * left unwritten, and the log says so. */
+/* Reads only metadata. What the selection points to must outlive the observation. `access` is a sum
+ * of skw_access. Fails, naming the file and the cause, if the selection is empty, a polarisation
+ * cannot be formed or a column cannot be used; a model column that is to be written is checked, but
+ * neither created nor changed. A file that cannot hold a model column (UVFITS, UVH5) is an error
+ * with SKW_ACCESS_MODEL alone; otherwise it is left unwritten, and the log says so. */
 skw_status skw_observation_open(skw_context *context, const char *const *paths, size_t path_count,
                                 const skw_selection *selection, unsigned access,
                                 skw_observation **observation);
 void skw_observation_close(skw_observation *observation);
+
+/* Counts an extent's rows and samples, without reading them. */
+skw_status skw_observation_measure(skw_observation *observation, skw_extent extent, uint64_t *rows,
+                                   uint64_t *samples);
 
 /* The uv coverage of the selected fields, from which skw_survey_suggest chooses an image. */
 skw_status skw_observation_survey(const skw_observation *observation, skw_survey *survey);

@@ -13,6 +13,10 @@ typedef struct skw_range {
   size_t first, end;
 } skw_range;
 
+static inline size_t skw_range_size(skw_range range) {
+  return range.end - range.first;
+}
+
 /* Zeroed, it selects Stokes I of field 0, as one plane. */
 typedef struct skw_selection {
   const char *data_column;  /* NULL: CORRECTED_DATA where there is one, else DATA */

@@ -29,4 +29,9 @@ static inline skw_weighting skw_default_weighting(void) {
       .padding = 1.2, .super_weight = 1, .rank_filter_level = 3, .rank_filter_size = 16};
 }
 
+static inline bool skw_weighting_has_tapers(const skw_weighting *weighting) {
+  return weighting->min_uv > 0 || weighting->max_uv > 0 || weighting->gaussian_taper > 0 ||
+         weighting->inner_taper > 0;
+}
+
 #endif

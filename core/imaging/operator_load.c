@@ -1,0 +1,196 @@
+/* Loading a group of planes: weight density first, then weighted and compressed samples. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "imaging/operator_state.h"
+#include "runtime/random.h"
+
+enum { COVERAGE_DRAWS = 16384 }; /* from each plane of each slab */
+
+static skw_status begin_group(skw_operator *op, const skw_plane_group *group) {
+  skw_operator_unload(op);
+  skw_plane *planes = skw_allocate_zeroed(skw_range_size(group->channels), sizeof *planes);
+  if (!planes)
+    return SKW_ERROR_MEMORY;
+  skw_release(op->planes);
+  op->planes = planes;
+  op->group = *group;
+  for (size_t c = group->channels.first; c < group->channels.end; c++, planes++) {
+    uint64_t rows = 0;
+    planes->channel = &op->observation->output_channels[c];
+    planes->extent = skw_operator_extent(op, &(skw_plane_group){group->interval, {c, c + 1}});
+    SKW_TRY(skw_observation_measure(op->observation, planes->extent, &rows, &planes->samples));
+    SKW_TRY(skw_weight_grid_init(op->context, &op->settings.weighting, &op->settings.geometry,
+                                 &planes->grid));
+  }
+  return SKW_OK;
+}
+
+typedef struct density_pass {
+  skw_weight_grid *grid;
+  skw_range channels;
+} density_pass;
+
+/* As in WSClean, the first polarisation's weights make the density for all of them. */
+static skw_status add_density(void *user, const skw_slab *slab) {
+  const density_pass *pass = user;
+  const skw_slab_view view = skw_slab_columns(slab, pass->channels, 0);
+  skw_span_begin(pass->grid->context, "weight density");
+  const skw_status status = skw_weight_grid_add(pass->grid, &view);
+  skw_span_end(pass->grid->context);
+  return status;
+}
+
+static skw_status fill_grid(skw_operator *op, skw_weight_grid *grid, skw_extent extent) {
+  density_pass pass = {grid, extent.channels};
+  skw_weight_grid_clear(grid);
+  SKW_TRY(skw_store_visit(&op->store, &(skw_visit){extent, false, add_density, &pass}));
+  skw_span_begin(op->context, "weight factors");
+  const skw_status status = skw_weight_grid_finish(grid);
+  skw_span_end(op->context);
+  SKW_TRY(status);
+  return skw_operator_check_room(op);
+}
+
+static skw_status prepare_weights(skw_operator *op) {
+  if (!skw_weight_grid_needs_samples(&op->band_grid))
+    return SKW_OK;
+  if (!op->settings.weighting.multi_frequency) {
+    for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
+      SKW_TRY(fill_grid(op, &op->planes[p].grid, op->planes[p].extent));
+  } else if (op->band_grid_interval != op->group.interval) {
+    op->band_grid_interval = SIZE_MAX;
+    const skw_extent band = {op->planes->extent.time_steps, op->observation->band.channels};
+    SKW_TRY(fill_grid(op, &op->band_grid, band));
+    op->band_grid_interval = op->group.interval;
+  }
+  return SKW_OK;
+}
+
+static void add_coverage(skw_coverage *coverage, const skw_slab_view *view) {
+  const size_t samples = view->block.rows * view->block.channels;
+  const size_t stride = 1 + samples / COVERAGE_DRAWS, last = SKW_COVERAGE_SIDE - 1;
+  const double half = 0.5 * SKW_COVERAGE_SIDE;
+  skw_random random = {samples};
+  for (size_t first = 0; first + stride <= samples; first += stride) {
+    const size_t sample = first + skw_random_below(&random, stride);
+    const size_t row = sample / view->block.channels, channel = sample % view->block.channels;
+    const float weight = view->weights[row * view->row_stride + channel] * (float)stride;
+    const double scale = view->block.wavenumbers[channel] * half / coverage->extent;
+    const double u = view->block.uvw[3 * row] * scale, v = view->block.uvw[3 * row + 1] * scale;
+    if (weight == 0 || fmax(fabs(u), fabs(v)) >= half - 1e-6)
+      continue;
+    const size_t x = (size_t)(half + u), y = (size_t)(half + v);
+    coverage->weight[y][x] += weight;
+    coverage->weight[last - y][last - x] += weight;
+  }
+}
+
+static skw_status load_plane(skw_operator *op, skw_plane *plane, const skw_slab *slab) {
+  const skw_slab_view view = skw_slab_columns(slab, plane->extent.channels, 0);
+  if (!skw_operator_weigh(op, plane, slab, plane->sums))
+    return SKW_OK;
+  add_coverage(&op->coverage, &view);
+  if (op->residence == SKW_STREAMED)
+    return SKW_OK;
+  skw_packing *packing = NULL;
+  SKW_TRY(skw_packing_create(op->compressor, &view.block, &packing));
+  if (skw_operator_nodes_fit(op, slab, packing))
+    return skw_operator_add_nodes(op, plane, slab, packing);
+  skw_packing_destroy(packing);
+  skw_operator_drop_nodes(op);
+  op->residence = SKW_STREAMED;
+  skw_log(op->context, SKW_LOG_INFO,
+          "The samples do not fit in memory, so they will be read again for each image");
+  return SKW_OK;
+}
+
+static skw_status load_slab(void *user, const skw_slab *slab) {
+  skw_operator *op = user;
+  for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
+    SKW_TRY(load_plane(op, &op->planes[p], slab));
+  return SKW_OK;
+}
+
+static skw_status finish_plane(skw_operator *op, skw_plane *plane) {
+  for (size_t p = 0; p < op->polarizations; p++) {
+    const skw_weight_sums *sums = &plane->sums[p];
+    plane->statistics[p] = (skw_plane_statistics){
+        .weight_sum = sums->imaging,
+        .data_weight_sum = sums->data,
+        .effective_samples = sums->largest > 0 ? sums->imaging / sums->largest : 0,
+        .longest_baseline = sums->longest_baseline,
+        .counts = sums->counts};
+    skw_sample_counts_add(&op->counts, &sums->counts);
+  }
+  if (op->residence == SKW_STREAMED)
+    return SKW_OK;
+  skw_weight_grid_clear(&plane->grid);
+  for (skw_weighted_nodes *nodes = plane->nodes; nodes; nodes = nodes->next) {
+    skw_log(op->context, SKW_LOG_VERBOSE, "%.6g MHz: %" PRIu64 " samples became %zu nodes",
+            1e-6 * plane->channel->frequency, plane->samples, nodes->set.count);
+    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, &op->settings));
+  }
+  return SKW_OK;
+}
+
+typedef struct census {
+  skw_weight_grid grid;
+  skw_weight_sums sums;
+} census;
+
+static skw_status count_usable(void *user, const skw_slab *slab) {
+  census *taken = user;
+  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++) {
+    const skw_slab_view view = skw_slab_columns(slab, slab->observation->band.channels, p);
+    skw_weight_grid_apply(&taken->grid, &view, &taken->sums);
+  }
+  return SKW_OK;
+}
+
+/* An empty first group may be just that. Look at the rest before any blank image is written. */
+static skw_status check_whole_observation(skw_operator *op) {
+  const skw_weighting natural = {.scheme = SKW_WEIGHT_NATURAL, .padding = 1, .super_weight = 1};
+  census taken = {0};
+  skw_store unkept = {.observation = op->observation, .slab_bytes = op->store.slab_bytes};
+  SKW_TRY(skw_weight_grid_init(op->context, &natural, &op->settings.geometry, &taken.grid));
+  SKW_TRY(
+      skw_store_visit(&unkept, &(skw_visit){op->observation->whole, true, count_usable, &taken}));
+  op->has_usable_samples = taken.sums.counts.used > 0;
+  if (op->has_usable_samples)
+    return SKW_OK;
+  return skw_fail_nothing_to_image(op->observation->inputs->reader->path, &taken.sums.counts);
+}
+
+static skw_status check_not_empty(skw_operator *op) {
+  if (op->counts.used)
+    return SKW_OK;
+  if (skw_operator_is_last(op, &op->group))
+    return skw_fail_nothing_to_image(op->observation->inputs->reader->path, &op->counts);
+  return op->has_usable_samples ? SKW_OK : check_whole_observation(op);
+}
+
+static skw_status load(skw_operator *op, const skw_plane_group *group) {
+  SKW_TRY(begin_group(op, group));
+  SKW_TRY(skw_operator_read_ahead(op));
+  SKW_TRY(prepare_weights(op));
+  op->residence = SKW_RESIDENT;
+  SKW_TRY(skw_store_visit(&op->store,
+                          &(skw_visit){skw_operator_extent(op, group), true, load_slab, op}));
+  if (op->residence == SKW_RESIDENT &&
+      group->channels.end == op->observation->selection.channels_out) {
+    skw_weight_grid_clear(&op->band_grid);
+    op->band_grid_interval = SIZE_MAX;
+  }
+  for (size_t p = 0; p < skw_range_size(group->channels); p++)
+    SKW_TRY(finish_plane(op, &op->planes[p]));
+  return check_not_empty(op);
+}
+
+skw_status skw_operator_load(skw_operator *op, const skw_plane_group *group) {
+  SKW_TRY(skw_operator_check_group(op, group));
+  const skw_status status = load(op, group);
+  if (status != SKW_OK)
+    skw_operator_unload(op);
+  return status;
+}

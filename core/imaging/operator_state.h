@@ -1,0 +1,75 @@
+/* What the parts of the operator share. */
+#ifndef SKW_IMAGING_OPERATOR_STATE_H
+#define SKW_IMAGING_OPERATOR_STATE_H
+
+#include "imaging/operator_nodes.h"
+#include "vis/store.h"
+#include "vis/weight_grid.h"
+
+/* An output channel of the loaded group, in all its polarisations. */
+typedef struct skw_plane {
+  const skw_output_channel *channel;
+  skw_extent extent;
+  uint64_t samples;
+  skw_weight_grid grid; /* unused with multi-frequency weighting */
+  skw_weight_sums sums[SKW_MAX_POLARIZATIONS];
+  skw_plane_statistics statistics[SKW_MAX_POLARIZATIONS];
+  skw_weighted_nodes *nodes; /* a list; only the first has room for more */
+} skw_plane;
+
+/* Where a loaded group's nodes are. */
+typedef enum skw_residence { SKW_UNLOADED, SKW_RESIDENT, SKW_STREAMED } skw_residence;
+
+struct skw_operator {
+  skw_context *context;
+  const skw_processor *primary;
+  skw_observation *observation;
+  skw_operator_settings settings;
+  size_t polarizations, terms; /* that nodes are kept for */
+  size_t room;                 /* bytes for samples, weight factors and nodes together */
+  skw_compressor *compressor;
+  skw_store store;
+
+  skw_weight_grid band_grid; /* for multi-frequency weighting */
+  size_t band_grid_interval; /* the one that it is ready for, or SIZE_MAX */
+
+  skw_plane_group group;
+  skw_plane *planes;
+  skw_residence residence;
+  size_t node_bytes; /* held by the planes */
+
+  skw_sample_counts counts; /* of all the groups so far */
+  bool has_usable_samples;
+  skw_coverage coverage;
+};
+
+skw_extent skw_operator_extent(const skw_operator *op, const skw_plane_group *group);
+skw_status skw_operator_check_group(const skw_operator *op, const skw_plane_group *group);
+bool skw_operator_is_last(const skw_operator *op, const skw_plane_group *group);
+
+/* Gives a plane's columns of a slab their imaging weights, and adds to the sums of each
+ * polarisation. False if no sample is left to use. */
+bool skw_operator_weigh(const skw_operator *op, const skw_plane *plane, const skw_slab *slab,
+                        skw_weight_sums *sums);
+bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
+                            const skw_packing *packing);
+/* Compresses a weighted slab into a plane. Takes the packing, even if it fails. */
+skw_status skw_operator_add_nodes(skw_operator *op, skw_plane *plane, const skw_slab *slab,
+                                  skw_packing *packing);
+/* Frees the nodes of every plane. */
+void skw_operator_drop_nodes(skw_operator *op);
+
+/* Sets `room` and the store's slab size, or refuses the job. */
+skw_status skw_operator_divide_budget(skw_operator *op);
+/* What nodes take once they are planned, with `payload` bytes of values and weights at each. */
+size_t skw_operator_node_bytes(const skw_operator *op, uint64_t rows, uint64_t nodes,
+                               size_t payload);
+size_t skw_operator_imaging_payload(const skw_operator *op);
+/* What is left of the room for more nodes. */
+size_t skw_operator_free_bytes(const skw_operator *op);
+/* Refuses the loaded group if its weight factors leave too little to work in. */
+skw_status skw_operator_check_room(const skw_operator *op);
+/* Has the store keep the loaded group, and the channels after it, as far as is useful and fits. */
+skw_status skw_operator_read_ahead(skw_operator *op);
+
+#endif

@@ -1,0 +1,81 @@
+#include "vis/cells.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "vis/counts.h"
+
+static void screen(size_t count, const uint8_t *flags, const skw_complex *model, skw_complex *data,
+                   float *weights) {
+  if (model) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+      data[i].re -= model[i].re;
+      data[i].im -= model[i].im;
+    }
+  }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const float weight = weights[i];
+    const float size = fabsf(data[i].re) + fabsf(data[i].im) + 4 * fabsf(weight);
+    float marked = weight > 0 ? weight : skw_drop_mark(SKW_DROP_NO_WEIGHT);
+    marked = size <= FLT_MAX ? marked : skw_drop_mark(SKW_DROP_NOT_FINITE);
+    weights[i] = flags[i] ? skw_drop_mark(SKW_DROP_FLAGGED) : marked;
+  }
+}
+
+SKW_INLINE void combine_row(size_t channels, size_t step, const skw_complex *data,
+                            const float *data_weights, skw_recipe recipe, skw_complex *values,
+                            float *weights) {
+  const skw_complex *first = data + recipe.first, *second = data + recipe.second;
+  const float *first_weights = data_weights + recipe.first;
+  const float *second_weights = data_weights + recipe.second;
+#pragma omp simd
+  for (size_t c = 0; c < channels; c++) {
+    const float re = first[c * step].re + recipe.sign * second[c * step].re;
+    const float im = first[c * step].im + recipe.sign * second[c * step].im;
+    values[c].re = recipe.factor.re * re - recipe.factor.im * im;
+    values[c].im = recipe.factor.re * im + recipe.factor.im * re;
+    const float a = first_weights[c * step], b = second_weights[c * step], lesser = a < b ? a : b;
+    weights[c] = lesser > 0 ? recipe.weight_factor * lesser : lesser;
+  }
+}
+
+static void combine(const skw_cells *cells, const skw_recipe *recipe, size_t row_stride,
+                    skw_complex *values, float *weights) {
+  for (size_t r = 0; r < cells->rows; r++, values += row_stride, weights += row_stride) {
+    const skw_complex *data = cells->data + r * cells->row_stride;
+    const float *data_weights = cells->weights + r * cells->row_stride;
+    /* A step that is known while compiling turns gathers into shuffles. */
+    if (cells->correlations == 2)
+      combine_row(cells->channels, 2, data, data_weights, *recipe, values, weights);
+    else if (cells->correlations == 4)
+      combine_row(cells->channels, 4, data, data_weights, *recipe, values, weights);
+    else
+      combine_row(cells->channels, cells->correlations, data, data_weights, *recipe, values,
+                  weights);
+  }
+}
+
+SKW_INLINE void turn_lanes(size_t count, double path, const double *wavenumbers,
+                           skw_complex *values) {
+  float turns[SKW_LANES] = {0}, re[SKW_LANES], im[SKW_LANES];
+  for (size_t i = 0; i < count; i++)
+    turns[i] = (float)(path * wavenumbers[i] - skw_round(path * wavenumbers[i]));
+  const skw_complexes phasors = skw_phasor(skw_load(turns));
+  skw_store(re, phasors.re);
+  skw_store(im, phasors.im);
+  for (size_t i = 0; i < count; i++)
+    values[i] = (skw_complex){values[i].re * re[i] - values[i].im * im[i],
+                              values[i].re * im[i] + values[i].im * re[i]};
+}
+
+static void turn(size_t count, double path, const double *wavenumbers, skw_complex *values) {
+  size_t done = 0;
+  for (; done + SKW_LANES <= count; done += SKW_LANES)
+    turn_lanes(SKW_LANES, path, wavenumbers + done, values + done);
+  if (done < count)
+    turn_lanes(count - done, path, wavenumbers + done, values + done);
+}
+
+const skw_cell_loops SKW_VARIANT(skw_cell_loops) = {screen, combine, turn};

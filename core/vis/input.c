@@ -1,0 +1,233 @@
+#include "vis/input.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LIST_SIZE = 160 };
+
+static bool is_listed(const uint32_t *list, size_t count, size_t number) {
+  for (size_t i = 0; i < count; i++)
+    if (list[i] == number)
+      return true;
+  return false;
+}
+
+/* Appends to a list that is separated by commas, and cuts it short when it is full. */
+static void list_add(char list[LIST_SIZE], const char *item) {
+  const size_t length = strlen(list);
+  if (length + strlen(item) + sizeof ", , ..." <= LIST_SIZE)
+    (void)snprintf(list + length, LIST_SIZE - length, "%s%s", length ? ", " : "", item);
+  else if (!strstr(list, "..."))
+    (void)snprintf(list + length, LIST_SIZE - length, ", ...");
+}
+
+static skw_status fail_fields(const skw_reader *reader, const char *problem) {
+  char filled[LIST_SIZE] = "", number[24];
+  for (size_t field = 0; field < reader->info->field_count; field++) {
+    (void)snprintf(number, sizeof number, "%zu", field);
+    if (skw_reader_field_rows(reader, field))
+      list_add(filled, number);
+  }
+  if (!*filled)
+    return skw_fail(SKW_ERROR_INPUT, "%s: there are no rows", reader->path);
+  return skw_fail(SKW_ERROR_INPUT, "%s: %s; there are rows in field %s: choose with -field",
+                  reader->path, problem, filled);
+}
+
+static skw_status select_fields(skw_input *input, const skw_selection *selection) {
+  const skw_reader *reader = input->reader;
+  char problem[64];
+  for (size_t i = 0; i < selection->field_count; i++)
+    if (selection->fields[i] >= reader->info->field_count) {
+      (void)snprintf(problem, sizeof problem, "there is no field %u", selection->fields[i]);
+      return fail_fields(reader, problem);
+    }
+  bool any = false;
+  for (size_t field = 0; field < reader->info->field_count; field++) {
+    const bool wanted = selection->all_fields || (selection->field_count == 0 && field == 0) ||
+                        is_listed(selection->fields, selection->field_count, field);
+    if (!wanted || !skw_reader_field_rows(reader, field))
+      continue;
+    if (*reader->info->fields[field].problem)
+      return skw_fail(SKW_ERROR_INPUT, "%s: field %zu: %s", reader->path, field,
+                      reader->info->fields[field].problem);
+    input->fields[field] = 1;
+    any = true;
+  }
+  if (any)
+    return SKW_OK;
+  return fail_fields(reader, selection->field_count ? "the selected fields have no rows"
+                                                    : "the default field has no rows");
+}
+
+static skw_status select_windows(skw_input *input, const skw_selection *selection) {
+  const skw_reader *reader = input->reader;
+  const skw_set_info *info = reader->info;
+  bool any = false;
+  for (size_t window = 0; window < info->window_count; window++) {
+    if (selection->window_count && !is_listed(selection->windows, selection->window_count,
+                                              info->windows[window].spectral_window))
+      continue;
+    for (size_t field = 0; field < info->field_count; field++)
+      if (input->fields[field] && reader->row_counts[field * info->window_count + window])
+        input->windows[window] = 1;
+    any |= input->windows[window];
+  }
+  if (any)
+    return SKW_OK;
+  return skw_fail(SKW_ERROR_INPUT, "%s: the spectral windows of -spws have no rows", reader->path);
+}
+
+static bool can_predict(const skw_window *window, skw_correlation polarization) {
+  for (uint32_t i = 0; i < window->correlation_count; i++) {
+    const skw_complex share = skw_polarization_share(polarization, window->correlations[i]);
+    if (share.re != 0 || share.im != 0)
+      return true;
+  }
+  return false;
+}
+
+static skw_status find_recipes(skw_input *input, size_t index, const skw_selection *selection,
+                               unsigned access) {
+  const skw_window *window = &input->reader->info->windows[index];
+  for (size_t p = 0; p < selection->polarization_count; p++) {
+    const skw_correlation wanted = selection->polarizations[p];
+    if (access & SKW_ACCESS_IMAGE ? skw_recipe_find(window, wanted, &input->maps[index].recipes[p])
+                                  : can_predict(window, wanted))
+      continue;
+    char present[LIST_SIZE] = "";
+    for (uint32_t i = 0; i < window->correlation_count; i++)
+      list_add(present, skw_correlation_name(window->correlations[i]));
+    return skw_fail(
+        SKW_ERROR_INPUT, "%s: cannot use %s%s: only %s %s present in spectral window %u; see -pol",
+        input->reader->path, skw_is_stokes(wanted) ? "Stokes " : "", skw_correlation_name(wanted),
+        present, window->correlation_count == 1 ? "is" : "are", window->spectral_window);
+  }
+  return SKW_OK;
+}
+
+static skw_status check_readable(const skw_reader *reader, const char *name) {
+  const skw_column *column = skw_reader_column(reader, name);
+  if (column && column->incomplete)
+    return skw_fail(SKW_ERROR_INPUT,
+                    "%s: column %s is half written, by a run that did not finish; predict it again",
+                    reader->path, name);
+  if (column)
+    return SKW_OK;
+  char present[LIST_SIZE] = "";
+  for (size_t i = 0; i < reader->info->column_count; i++)
+    list_add(present, reader->info->columns[i].name);
+  return skw_fail(SKW_ERROR_INPUT, "%s: there is no column %s, only %s", reader->path, name,
+                  present);
+}
+
+static skw_status check_writable(skw_context *context, skw_input *input, const char *column,
+                                 unsigned access) {
+  skw_reader *reader = input->reader;
+  const bool imaging = access & SKW_ACCESS_IMAGE;
+  if (imaging && !skw_reader_has_model_columns(reader)) {
+    skw_log(context, SKW_LOG_INFO, "%s has no model column: the model goes only to its image",
+            reader->path);
+    return SKW_OK;
+  }
+  if (imaging && strcmp(column, input->data_column) == 0 && strcmp(column, "MODEL_DATA") != 0)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "%s: the model would overwrite %s, the column that is being imaged",
+                    reader->path, column);
+  input->takes_model = true;
+  return skw_reader_check_column(reader, column);
+}
+
+static skw_status check_columns(skw_context *context, skw_input *input,
+                                const skw_selection *selection, unsigned access) {
+  input->data_column =
+      selection->data_column ? selection->data_column : skw_reader_default_column(input->reader);
+  if (access & SKW_ACCESS_IMAGE) {
+    SKW_TRY(check_readable(input->reader, input->data_column));
+    if (selection->subtract_model)
+      SKW_TRY(check_readable(input->reader, selection->model_column));
+  }
+  if (access & SKW_ACCESS_MODEL)
+    return check_writable(context, input, selection->model_column, access);
+  return SKW_OK;
+}
+
+skw_status skw_input_open(skw_context *context, const char *path, const skw_selection *selection,
+                          unsigned access, skw_input *input) {
+  SKW_TRY(skw_reader_open(skw_context_services(context), path, &input->reader));
+  const skw_set_info *info = input->reader->info;
+  input->fields = skw_allocate_zeroed(info->field_count, 1);
+  input->windows = skw_allocate_zeroed(info->window_count, 1);
+  input->maps = skw_allocate_zeroed(info->window_count, sizeof *input->maps);
+  if (!input->fields || !input->windows || !input->maps)
+    return SKW_ERROR_MEMORY;
+  SKW_TRY(select_fields(input, selection));
+  SKW_TRY(select_windows(input, selection));
+  for (size_t window = 0; window < info->window_count; window++)
+    if (input->windows[window])
+      SKW_TRY(find_recipes(input, window, selection, access));
+  return check_columns(context, input, selection, access);
+}
+
+void skw_input_close(skw_input *input) {
+  if (!input->reader)
+    return;
+  for (size_t window = 0; input->maps && window < input->reader->info->window_count; window++) {
+    skw_release(input->maps[window].merged);
+    skw_release(input->maps[window].file_order);
+  }
+  skw_release(input->maps);
+  skw_release(input->windows);
+  skw_release(input->fields);
+  skw_reader_close(input->reader);
+}
+
+skw_status skw_input_batches(const skw_input *input, const uint8_t *windows, skw_range time_steps,
+                             size_t max_rows, skw_batches *batches) {
+  const size_t steps = input->reader->time_count;
+  *batches = (skw_batches){0};
+  if (time_steps.first >= steps)
+    return SKW_OK;
+  const skw_row_selection rows = {input->fields, windows, time_steps.first,
+                                  time_steps.end < steps ? time_steps.end : steps, max_rows};
+  return skw_reader_batches(input->reader, &rows, batches);
+}
+
+skw_status skw_input_count_rows(skw_input *input, skw_range time_steps) {
+  if (time_steps.first == input->counted_steps.first && time_steps.end == input->counted_steps.end)
+    return SKW_OK;
+  skw_batches batches;
+  SKW_TRY(skw_input_batches(input, input->windows, time_steps, INT32_MAX, &batches));
+  for (size_t window = 0; window < input->reader->info->window_count; window++)
+    input->maps[window].rows = 0;
+  for (size_t b = 0; b < batches.count; b++)
+    for (size_t c = 0; c < batches.batches[b].chunk_count; c++) {
+      const skw_chunk *chunk = &batches.batches[b].chunks[c];
+      input->maps[chunk->window].rows += chunk->rows;
+    }
+  input->counted_steps = time_steps;
+  skw_batches_release(&batches);
+  return SKW_OK;
+}
+
+static size_t count_below(const uint32_t *ascending, size_t count, size_t limit) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    const size_t middle = (low + high) / 2;
+    if (ascending[middle] < limit)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+skw_range skw_channels_within(const uint32_t *merged, size_t count, skw_range wanted) {
+  return (skw_range){count_below(merged, count, wanted.first),
+                     count_below(merged, count, wanted.end)};
+}
+
+skw_range skw_input_channels(const skw_input *input, size_t window, skw_range wanted) {
+  const size_t count = input->windows[window] ? input->reader->info->windows[window].channels : 0;
+  return skw_channels_within(input->maps[window].merged, count, wanted);
+}

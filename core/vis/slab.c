@@ -1,0 +1,191 @@
+#include "vis/slab.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "vis/rotation.h"
+
+enum { PIECE_BYTES = 384 << 10 }; /* of scratch memory: it should stay in a core's own cache */
+
+/* Farther than any antenna has been from another. Files hold such numbers in flagged rows. */
+static const double absurd_baseline = 1e12;
+
+skw_status skw_slab_share_rows(skw_slab *slab, size_t row_bytes, skw_rows_work *work) {
+  skw_context *context = slab->observation->context;
+  const int threads = skw_context_threads(context);
+  const size_t fair = slab->rows / (size_t)threads, cached = PIECE_BYTES / row_bytes;
+  const size_t piece = 1 + (fair < cached ? fair : cached);
+  _Atomic skw_status first_failure = SKW_OK;
+  char message[1024] = "";
+#pragma omp parallel num_threads(threads)
+  {
+    void *scratch = skw_allocate(piece, row_bytes);
+    skw_status status = scratch ? SKW_OK : SKW_ERROR_MEMORY, none = SKW_OK;
+#pragma omp for schedule(dynamic) nowait
+    for (size_t first = 0; first < slab->rows; first += piece) {
+      const skw_range rows = {first, first + piece < slab->rows ? first + piece : slab->rows};
+      if (status == SKW_OK)
+        status = skw_check_cancelled(context);
+      if (status == SKW_OK)
+        status = work(slab, rows, scratch);
+    }
+    if (status != SKW_OK && atomic_compare_exchange_strong(&first_failure, &none, status))
+      (void)snprintf(message, sizeof message, "%s", skw_last_error());
+    skw_release(scratch);
+  }
+  return first_failure == SKW_OK ? SKW_OK : skw_fail(first_failure, "%s", message);
+}
+
+skw_chunk skw_slab_chunk(const skw_slab *slab, const skw_slab_part *part, skw_range rows) {
+  return (skw_chunk){part->window, slab->field, skw_range_size(rows),
+                     part->row_numbers + rows.first};
+}
+
+static skw_drop_cause judge_row(const skw_selection *selection, const int32_t stations[2],
+                                bool flagged, double uvw[3]) {
+  const double length = sqrt(uvw[0] * uvw[0] + uvw[1] * uvw[1] + uvw[2] * uvw[2]);
+  const bool placed = length < absurd_baseline;
+  if (!placed)
+    uvw[0] = uvw[1] = uvw[2] = 0;
+  if (stations[0] == stations[1])
+    return SKW_DROP_AUTOCORRELATION;
+  if (!placed)
+    return SKW_DROP_NOT_FINITE;
+  if (length < selection->min_uvw_m || (selection->max_uvw_m > 0 && length > selection->max_uvw_m))
+    return SKW_DROP_BASELINE_LENGTH;
+  return flagged ? SKW_DROP_FLAGGED : SKW_DROP_CAUSES;
+}
+
+static skw_status read_coordinates(skw_slab *slab, skw_range rows, void *scratch) {
+  const skw_observation *observation = slab->observation;
+  const skw_chunk chunk = skw_slab_chunk(slab, slab->parts, rows);
+  uint8_t *causes = slab->parts->row_causes + rows.first;
+  const skw_rows read = {.struct_size = sizeof read,
+                         .uvw = slab->uvw + 3 * rows.first,
+                         .stations = scratch,
+                         .row_flags = causes};
+  SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
+  const skw_field *field = &slab->input->reader->info->fields[slab->field];
+  const skw_rotation rotation =
+      skw_rotation_between(field->ra, field->dec, observation->ra, observation->dec);
+  for (size_t r = 0; r < chunk.rows; r++) {
+    causes[r] = (uint8_t)judge_row(&observation->selection, read.stations + 2 * r, causes[r],
+                                   read.uvw + 3 * r);
+    if (slab->paths)
+      slab->paths[rows.first + r] = skw_rotate(&rotation, read.uvw + 3 * r);
+  }
+  return SKW_OK;
+}
+
+static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range channels) {
+  const skw_observation *observation = slab->observation;
+  const skw_field *field = &slab->input->reader->info->fields[slab->field];
+  const bool rephased = field->ra != observation->ra || field->dec != observation->dec;
+  slab->parts = skw_allocate(1, sizeof *slab->parts);
+  if (!slab->parts)
+    return SKW_ERROR_MEMORY;
+  skw_slab_part *part = &slab->parts[slab->part_count++];
+  *part = (skw_slab_part){chunk->window, channels, 0, skw_allocate(slab->rows, sizeof(uint64_t)),
+                          skw_allocate(slab->rows, 1)};
+  slab->uvw = skw_allocate(slab->rows, 3 * sizeof *slab->uvw);
+  slab->paths = rephased ? skw_allocate(slab->rows, sizeof *slab->paths) : NULL;
+  slab->wavenumbers = skw_allocate(slab->channels, sizeof *slab->wavenumbers);
+  slab->merged = skw_allocate(slab->channels, sizeof *slab->merged);
+  if (!part->row_numbers || !part->row_causes || !slab->uvw || (rephased && !slab->paths) ||
+      !slab->wavenumbers || !slab->merged)
+    return SKW_ERROR_MEMORY;
+
+  memcpy(part->row_numbers, chunk->row_numbers, slab->rows * sizeof *part->row_numbers);
+  for (size_t c = 0; c < slab->channels; c++) {
+    slab->merged[c] = slab->input->maps[chunk->window].merged[channels.first + c];
+    slab->wavenumbers[c] = observation->frequencies[slab->merged[c]] / SKW_SPEED_OF_LIGHT;
+  }
+  return skw_slab_share_rows(slab, 2 * sizeof(int32_t), read_coordinates);
+}
+
+skw_status skw_slab_create(const skw_observation *observation, const skw_input *input,
+                           const skw_chunk *chunk, skw_range channels, skw_slab **slab) {
+  const skw_range own = skw_input_channels(input, chunk->window, channels);
+  *slab = skw_allocate(1, sizeof **slab);
+  if (!*slab)
+    return SKW_ERROR_MEMORY;
+  **slab = (skw_slab){.observation = observation,
+                      .input = input,
+                      .field = chunk->field,
+                      .rows = chunk->rows,
+                      .channels = skw_range_size(own)};
+  const skw_status status = fill_slab(*slab, chunk, own);
+  if (status != SKW_OK) {
+    skw_slab_destroy(*slab);
+    *slab = NULL;
+  }
+  return status;
+}
+
+void skw_slab_destroy(skw_slab *slab) {
+  while (slab) {
+    skw_slab *next = slab->next;
+    for (size_t p = 0; p < slab->part_count; p++) {
+      skw_release(slab->parts[p].row_numbers);
+      skw_release(slab->parts[p].row_causes);
+    }
+    void *arrays[] = {slab->parts,  slab->uvw,    slab->paths,   slab->wavenumbers,
+                      slab->merged, slab->values, slab->weights, slab};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+      skw_release(arrays[i]);
+    slab = next;
+  }
+}
+
+bool skw_slab_can_stack(const skw_slab *below, const skw_slab *above) {
+  return below->rows == above->rows && below->merged[below->channels - 1] < above->merged[0] &&
+         memcmp(below->uvw, above->uvw, 3 * below->rows * sizeof *below->uvw) == 0;
+}
+
+/* Returns the longer array. If memory runs out it returns the old one, and clears `appended`. */
+static void *append(void *array, size_t count, const void *more, size_t more_count, size_t size,
+                    bool *appended) {
+  char *longer = skw_reallocate(array, count + more_count, size);
+  if (!longer) {
+    *appended = false;
+    return array;
+  }
+  memcpy(longer + count * size, more, more_count * size);
+  return longer;
+}
+
+skw_status skw_slab_stack(skw_slab *below, skw_slab *above) {
+  bool appended = true;
+  below->wavenumbers = append(below->wavenumbers, below->channels, above->wavenumbers,
+                              above->channels, sizeof *below->wavenumbers, &appended);
+  below->merged = append(below->merged, below->channels, above->merged, above->channels,
+                         sizeof *below->merged, &appended);
+  below->parts = append(below->parts, below->part_count, above->parts, above->part_count,
+                        sizeof *below->parts, &appended);
+  if (!appended)
+    return SKW_ERROR_MEMORY;
+  for (; above->part_count; above->part_count--)
+    below->parts[below->part_count++].column += below->channels;
+  below->channels += above->channels;
+  above->channels = 0;
+  return SKW_OK;
+}
+
+skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t polarization) {
+  const skw_range columns = skw_channels_within(slab->merged, slab->channels, channels);
+  const size_t offset = polarization * slab->rows * slab->channels + columns.first;
+  return (skw_slab_view){.block = {.rows = slab->rows,
+                                   .channels = skw_range_size(columns),
+                                   .uvw = slab->uvw,
+                                   .wavenumbers = slab->wavenumbers + columns.first},
+                         .row_stride = slab->channels,
+                         .values = slab->values ? slab->values + offset : NULL,
+                         .weights = slab->weights ? slab->weights + offset : NULL};
+}
+
+size_t skw_slab_bytes(const skw_observation *observation, uint64_t rows, uint64_t samples) {
+  const size_t row = 4 * sizeof(double) + sizeof(uint64_t) + 1;
+  const size_t sample = sizeof(skw_complex) + sizeof(float);
+  return rows * row + samples * observation->selection.polarization_count * sample;
+}

@@ -1,0 +1,75 @@
+/* The unit in which samples are read and written: rows of one field, with the channels of every
+ * window that shares their coordinates side by side. */
+#ifndef SKW_VIS_SLAB_H
+#define SKW_VIS_SLAB_H
+
+#include "vis/counts.h"
+#include "vis/input.h"
+
+/* One window's share of a slab. */
+typedef struct skw_slab_part {
+  uint32_t window;
+  skw_range channels; /* of the window, in ascending order of frequency */
+  size_t column;      /* where the first of them is in the slab */
+  uint64_t *row_numbers;
+  uint8_t *row_causes; /* why the whole row is dropped, or SKW_DROP_CAUSES if it is not */
+} skw_slab_part;
+
+typedef struct skw_slab {
+  const skw_observation *observation;
+  const skw_input *input;
+  uint32_t field;
+  size_t rows, channels;
+  double *uvw;         /* [rows][3], towards the observation's centre; zeros where not finite */
+  double *paths;       /* [rows], from the field's centre to the observation's; NULL if the same */
+  double *wavenumbers; /* [channels], ascending */
+  uint32_t *merged;    /* [channels], indices into the observation's merged list */
+  size_t part_count;
+  skw_slab_part *parts;
+
+  skw_complex *values; /* [polarization][rows][channels], or NULL */
+  float *weights;      /* likewise; positive, or an skw_drop_mark */
+  struct skw_slab *next;
+} skw_slab;
+
+/* Some columns of a slab, in one polarisation. */
+typedef struct skw_slab_view {
+  skw_block block;
+  size_t row_stride;
+  skw_complex *values;
+  float *weights;
+} skw_slab_view;
+
+/* Reads the coordinates of a chunk, for its channels within a range of the merged list. */
+skw_status skw_slab_create(const skw_observation *observation, const skw_input *input,
+                           const skw_chunk *chunk, skw_range channels, skw_slab **slab);
+/* Destroys those that follow it too. NULL is fine. */
+void skw_slab_destroy(skw_slab *slab);
+
+/* True if the rows lie at the same places, and `above` starts higher than `below` ends. */
+bool skw_slab_can_stack(const skw_slab *below, const skw_slab *above);
+/* Moves the channels of `above`, which is left empty. Neither may hold samples yet. */
+skw_status skw_slab_stack(skw_slab *below, skw_slab *above);
+
+/* For a range of the merged list. It has no channels if the slab has none of those. */
+skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t polarization);
+
+/* What slabs with values and weights take, for so many rows of the files and samples. */
+size_t skw_slab_bytes(const skw_observation *observation, uint64_t rows, uint64_t samples);
+
+/* Fills the values and weights: the selected polarisations, at the observation's centre. */
+skw_status skw_slab_read(skw_slab *slab);
+
+/* Writes the values to the model column, and leaves them in the field's own frame. Rows and
+ * channels that are not selected keep what they hold. */
+skw_status skw_slab_write(skw_slab *slab);
+
+/* Calls `work` on all the threads for a few consecutive rows at a time, with
+ * `row_bytes` of scratch memory for each of them. Passes on the first failure and its message. */
+typedef skw_status skw_rows_work(skw_slab *slab, skw_range rows, void *scratch);
+skw_status skw_slab_share_rows(skw_slab *slab, size_t row_bytes, skw_rows_work *work);
+
+/* The rows of the file that some rows of a part came from. */
+skw_chunk skw_slab_chunk(const skw_slab *slab, const skw_slab_part *part, skw_range rows);
+
+#endif

@@ -1,0 +1,179 @@
+/* Between a file's cells and a slab's samples. */
+#include <string.h>
+
+#include "vis/cells.h"
+#include "vis/slab.h"
+
+static const skw_cell_loops *loops_for(const skw_slab *slab) {
+  return SKW_PICK_VARIANT(skw_context_services(slab->observation->context)->isa, skw_cell_loops);
+}
+
+static const skw_window *window_of(const skw_slab *slab, const skw_slab_part *part) {
+  return &slab->input->reader->info->windows[part->window];
+}
+
+static size_t largest_cell(const skw_slab *slab) {
+  size_t largest = 0;
+  for (size_t p = 0; p < slab->part_count; p++)
+    if (skw_window_cell(window_of(slab, &slab->parts[p])) > largest)
+      largest = skw_window_cell(window_of(slab, &slab->parts[p]));
+  return largest;
+}
+
+static size_t sample_index(const skw_slab *slab, size_t polarization, size_t row, size_t column) {
+  return (polarization * slab->rows + row) * slab->channels + column;
+}
+
+/* A direction of 1 goes from the field's centre to the observation's, and -1 comes back. */
+static void rephase(skw_slab *slab, skw_range rows, double direction) {
+  if (!slab->paths)
+    return;
+  const skw_cell_loops *loops = loops_for(slab);
+  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
+    for (size_t r = rows.first; r < rows.end; r++)
+      loops->turn(slab->channels, direction * slab->paths[r], slab->wavenumbers,
+                  slab->values + sample_index(slab, p, r, 0));
+}
+
+/* Puts the channels of each row in ascending order. `spare` has room for one row. */
+static void sort_channels(const skw_window *window, const uint32_t *file_order, size_t rows,
+                          size_t item_size, void *cells, void *spare) {
+  const size_t channel_bytes = window->correlation_count * item_size;
+  const size_t row_bytes = window->channels * channel_bytes;
+  for (char *row = cells; rows--; row += row_bytes) {
+    memcpy(spare, row, row_bytes);
+    for (size_t c = 0; c < window->channels; c++)
+      memcpy(row + c * channel_bytes, (char *)spare + file_order[c] * channel_bytes, channel_bytes);
+  }
+}
+
+static void mark_dropped_rows(skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                              size_t polarization) {
+  for (size_t r = rows.first; r < rows.end; r++) {
+    if (part->row_causes[r] == SKW_DROP_CAUSES)
+      continue;
+    const float mark = skw_drop_mark((skw_drop_cause)part->row_causes[r]);
+    float *weights = slab->weights + sample_index(slab, polarization, r, part->column);
+    for (size_t c = 0; c < skw_range_size(part->channels); c++)
+      weights[c] = weights[c] < mark ? weights[c] : mark;
+  }
+}
+
+/* The scratch memory for each number of a cell: data, model, weight and flag. */
+enum { READ_BYTES = 2 * sizeof(skw_complex) + sizeof(float) + 1 };
+
+static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                            skw_complex *scratch) {
+  const skw_selection *selection = &slab->observation->selection;
+  const skw_window *window = window_of(slab, part);
+  const skw_window_map *map = &slab->input->maps[part->window];
+  const skw_chunk chunk = skw_slab_chunk(slab, part, rows);
+  const size_t count = chunk.rows * skw_window_cell(window);
+  skw_complex *data = scratch, *spare = scratch + count;
+  float *weights = (float *)(spare + count);
+  const skw_rows read = {.struct_size = sizeof read,
+                         .flags = (uint8_t *)(weights + count),
+                         .weights = weights,
+                         .data = data,
+                         .model = selection->subtract_model ? spare : NULL,
+                         .data_column = slab->input->data_column,
+                         .model_column = selection->model_column};
+  SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
+  const skw_cell_loops *loops = loops_for(slab);
+  loops->screen(count, read.flags, read.model, data, weights);
+  if (map->file_order) {
+    sort_channels(window, map->file_order, chunk.rows, sizeof *data, data, spare);
+    sort_channels(window, map->file_order, chunk.rows, sizeof *weights, weights, spare);
+  }
+
+  const size_t skipped = part->channels.first * window->correlation_count;
+  const skw_cells cells = {.rows = chunk.rows,
+                           .row_stride = skw_window_cell(window),
+                           .channels = skw_range_size(part->channels),
+                           .correlations = window->correlation_count,
+                           .data = data + skipped,
+                           .weights = weights + skipped};
+  for (size_t p = 0; p < selection->polarization_count; p++) {
+    const size_t first = sample_index(slab, p, rows.first, part->column);
+    loops->combine(&cells, &map->recipes[p], slab->channels, slab->values + first,
+                   slab->weights + first);
+    mark_dropped_rows(slab, part, rows, p);
+  }
+  return SKW_OK;
+}
+
+static skw_status read_rows(skw_slab *slab, skw_range rows, void *scratch) {
+  for (size_t p = 0; p < slab->part_count; p++)
+    SKW_TRY(read_part(slab, &slab->parts[p], rows, scratch));
+  rephase(slab, rows, 1);
+  return SKW_OK;
+}
+
+skw_status skw_slab_read(skw_slab *slab) {
+  const size_t count = sample_index(slab, slab->observation->selection.polarization_count, 0, 0);
+  slab->values = skw_allocate(count, sizeof *slab->values);
+  slab->weights = skw_allocate(count, sizeof *slab->weights);
+  if (!slab->values || !slab->weights)
+    return SKW_ERROR_MEMORY;
+  return skw_slab_share_rows(slab, largest_cell(slab) * READ_BYTES, read_rows);
+}
+
+static bool is_selected(uint8_t row_cause) {
+  return row_cause != SKW_DROP_AUTOCORRELATION && row_cause != SKW_DROP_BASELINE_LENGTH;
+}
+
+static bool replaces_whole_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows) {
+  for (size_t r = rows.first; r < rows.end; r++)
+    if (!is_selected(part->row_causes[r]))
+      return false;
+  return skw_range_size(part->channels) == window_of(slab, part)->channels;
+}
+
+/* Sets one correlation in the selected rows and channels of `cells`. A row that has no finite place
+ * in the uv plane gets zeros. */
+static void fill_correlation(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                             uint32_t correlation, skw_complex *cells) {
+  const skw_selection *selection = &slab->observation->selection;
+  const skw_window *window = window_of(slab, part);
+  const uint32_t *file_order = slab->input->maps[part->window].file_order;
+  skw_complex shares[SKW_MAX_POLARIZATIONS];
+  for (size_t p = 0; p < selection->polarization_count; p++)
+    shares[p] =
+        skw_polarization_share(selection->polarizations[p], window->correlations[correlation]);
+  for (size_t r = rows.first; r < rows.end; r++, cells += skw_window_cell(window)) {
+    if (!is_selected(part->row_causes[r]))
+      continue;
+    const size_t terms =
+        part->row_causes[r] == SKW_DROP_NOT_FINITE ? 0 : selection->polarization_count;
+    for (size_t c = part->channels.first, column = part->column; c < part->channels.end;
+         c++, column++) {
+      skw_complex sum = {0, 0};
+      for (size_t p = 0; p < terms; p++) {
+        const skw_complex value = slab->values[sample_index(slab, p, r, column)];
+        sum.re += shares[p].re * value.re - shares[p].im * value.im;
+        sum.im += shares[p].re * value.im + shares[p].im * value.re;
+      }
+      cells[(file_order ? file_order[c] : c) * window->correlation_count + correlation] = sum;
+    }
+  }
+}
+
+static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
+  rephase(slab, rows, -1);
+  for (const skw_slab_part *part = slab->parts; part < slab->parts + slab->part_count; part++) {
+    const skw_chunk chunk = skw_slab_chunk(slab, part, rows);
+    const skw_rows old = {.struct_size = sizeof old,
+                          .model = scratch,
+                          .model_column = slab->observation->selection.model_column};
+    if (!replaces_whole_cells(slab, part, rows))
+      SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &old));
+    for (uint32_t i = 0; i < window_of(slab, part)->correlation_count; i++)
+      fill_correlation(slab, part, rows, i, scratch);
+    SKW_TRY(skw_reader_write_column(slab->input->reader, &chunk, scratch));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_slab_write(skw_slab *slab) {
+  return skw_slab_share_rows(slab, largest_cell(slab) * sizeof(skw_complex), write_rows);
+}
