@@ -42,7 +42,7 @@ static void predict_whole(rig r, const made_source *sky) {
 
 Test(models, a_sloped_spectrum_leaves_no_residual_in_any_plane) {
   const made_set *set = made_set_create(
-      (made_shape){.channels = 32, .channel_step = 4e6, .flagged = 0.2, .sky = sloped_sky});
+      (made_shape){.stations = 16, .channels = 32, .channel_step = 4e6, .flagged = 0.2, .sky = sloped_sky});
   rig r = {.paths = {made_set_write(set, "a.ms")},
            .selection = iquv,
            .settings = {.weighting = skw_default_weighting(), .model_terms = 2}};
@@ -62,7 +62,7 @@ Test(models, a_sloped_spectrum_leaves_no_residual_in_any_plane) {
 
 Test(models, the_column_gets_every_correlation_in_each_rows_own_frame) {
   const made_shape shapes[] = {
-      {.channels = 32, .channel_step = 4e6, .two_fields = true, .sky = sloped_sky},
+      {.stations = 24, .channels = 32, .channel_step = 4e6, .two_fields = true, .sky = sloped_sky},
       {.first_frequency = 1.5e9,
        .channel_step = -1e7,
        .correlation_count = 4,
