@@ -79,7 +79,7 @@ static void take_names_and_centre(skw_observation *observation) {
   observation->observer = info->observer;
   observation->data_column = input->data_column;
   const double ra = selection->has_phase_centre ? selection->ra : info->fields[field].ra;
-  observation->ra = fmod(ra < 0 ? fmod(ra, 2 * M_PI) + 2 * M_PI : ra, 2 * M_PI);
+  observation->ra = skw_wrap_ra(ra);
   observation->dec = selection->has_phase_centre ? selection->dec : info->fields[field].dec;
 }
 
