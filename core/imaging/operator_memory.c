@@ -7,8 +7,9 @@ enum {
   MEGABYTE = 1 << 20,
   PROGRAM_BYTES = 72 * MEGABYTE, /* code, libraries, the readers' caches, interpolation matrices */
   THREAD_BYTES = 4 * MEGABYTE,
-  FILE_ROW_BYTES = 20,        /* a reader's index, and the row numbers of a scan */
-  TRANSFORM_PIXEL_BYTES = 22, /* a transform's padded grids */
+  FILE_ROW_BYTES = 20,             /* a reader's index, and the row numbers of a scan */
+  TRANSFORM_BYTES = 64 * MEGABYTE, /* the two padded grids of a residual pass, */
+  TRANSFORM_PIXEL_BYTES = 28,      /* and what they add for each pixel */
   PACKED_ROW_BYTES = 40,
   PLANNED_NODE_BYTES = 28, /* the plan, and the sort that makes it */
   LARGEST_SLAB = 48 * MEGABYTE,
@@ -33,7 +34,7 @@ static double fixed_bytes(const skw_observation *observation, const skw_operator
                  (double)THREAD_BYTES * skw_context_threads(observation->context);
   for (size_t i = 0; i < observation->input_count; i++)
     bytes += FILE_ROW_BYTES * (double)observation->inputs[i].reader->info->rows;
-  return bytes + fmax(TRANSFORM_PIXEL_BYTES * pixels_of(settings),
+  return bytes + fmax(TRANSFORM_BYTES + TRANSFORM_PIXEL_BYTES * pixels_of(settings),
                       (double)skw_weight_grid_peak_bytes(grid));
 }
 

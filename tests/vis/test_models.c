@@ -41,8 +41,8 @@ static void predict_whole(rig r, const made_source *sky) {
 }
 
 Test(models, a_sloped_spectrum_leaves_no_residual_in_any_plane) {
-  const made_set *set = made_set_create(
-      (made_shape){.stations = 16, .channels = 32, .channel_step = 4e6, .flagged = 0.2, .sky = sloped_sky});
+  const made_set *set = made_set_create((made_shape){
+      .stations = 16, .channels = 32, .channel_step = 4e6, .flagged = 0.2, .sky = sloped_sky});
   rig r = {.paths = {made_set_write(set, "a.ms")},
            .selection = iquv,
            .settings = {.weighting = skw_default_weighting(), .model_terms = 2}};
@@ -211,5 +211,5 @@ Test(memory, a_job_that_cannot_fit_is_refused_with_the_figure) {
   rig r = {.paths = {made_set_write(made_set_create((made_shape){0}), "a.ms")},
            .context = test_context_with((skw_context_options){.memory_bytes = 1 << 30}),
            .settings = {.geometry = made_geometry, .reserved_memory = (size_t)3 << 30}};
-  rig_check_refused(r, SKW_ERROR_MEMORY, "needs at least 3.0");
+  rig_check_refused(r, SKW_ERROR_MEMORY, "needs at least 3.1");
 }

@@ -66,13 +66,13 @@ Test(samples, swapping_a_rows_antennas_changes_nothing) {
 }
 
 Test(samples, a_polarisation_that_cannot_be_formed_is_an_error) {
-  made_set *set =
-      made_set_create((made_shape){.correlation_count = 1, .correlations = {SKW_CORR_RR}});
-  set->windows[1].correlations[0] = SKW_CORR_LL;
-  rig r = {.paths = {made_set_write(set, "a.ms")}};
+  const made_shape right = {.correlation_count = 1, .correlations = {SKW_CORR_RR}};
+  const made_shape left = {.correlation_count = 1, .correlations = {SKW_CORR_LL}};
+  rig r = {.paths = {made_set_write(made_set_create(right), "right.ms"),
+                     made_set_write(made_set_create(left), "left.ms")}};
   rig_check_refused(r, SKW_ERROR_INPUT, "Stokes I: only RR is present in spectral window 0");
   r.selection = (skw_selection){.polarization_count = 1, .polarizations = {SKW_CORR_RR}};
-  rig_check_refused(r, SKW_ERROR_INPUT, "only LL is present in spectral window 1");
+  rig_check_refused(r, SKW_ERROR_INPUT, "left.ms: cannot use RR: only LL is present");
   r.selection.polarizations[0] = SKW_CORR_XY;
   rig_check_refused(r, SKW_ERROR_ARGUMENT, "cross hand");
 }
