@@ -102,8 +102,8 @@ skw_status skw_compressor_scheme(skw_compressor *compressor, skw_channel_list *l
     return SKW_OK;
   const double turns = fewest_turns * exp2((double)row_class / CLASSES_AN_OCTAVE);
   const double delay = row_class == SKW_CLASS_UNCOMPRESSED ? INFINITY : turns / list->width;
-  const skw_status status = skw_scheme_design(&compressor->bases, list->wavenumbers, list->channels,
-                                              delay, compressor->services->threads, kept);
+  const skw_status status =
+      skw_scheme_design(&compressor->bases, list->wavenumbers, list->channels, delay, kept);
   if (status != SKW_OK)
     skw_scheme_free(kept);
   return status;

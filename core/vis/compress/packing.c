@@ -88,6 +88,11 @@ static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uin
                     .stations = rows->stations ? packing->stations + 2 * start : NULL,
                     .times = rows->times ? packing->times + start : NULL};
   }
+#pragma omp parallel for num_threads(packing->services->threads)                                   \
+    schedule(dynamic) if (packing->compresses)
+  for (int c = SKW_ROW_CLASSES - 1; c >= 0; c--)
+    if (counts[c] > 0)
+      skw_scheme_fill(&compressor->bases, list->wavenumbers, &list->schemes[c]);
   regroup_rows(rows, classes, starts, packing);
   return SKW_OK;
 }

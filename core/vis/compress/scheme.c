@@ -59,23 +59,20 @@ static void weights_at(const skw_bases *bases, int size, double t, double *weigh
   }
 }
 
-typedef struct interval {
-  double low, high;
-} interval;
-
 /* Takes as many channels as the largest interpolation can carry, stopping at a wide gap. */
 static skw_piece longest_piece(const skw_bases *bases, const double *wavenumbers, size_t first,
-                               size_t end, double delay, interval *covered) {
-  skw_piece piece = {.first_channel = first, .channels = 1};
-  *covered = (interval){wavenumbers[first], wavenumbers[first]};
+                               size_t end, double delay) {
+  skw_piece piece = {
+      .first_channel = first, .channels = 1, .low = wavenumbers[first], .high = wavenumbers[first]};
   double band = 0;
   for (; first + piece.channels < end; piece.channels++) {
     const double next = wavenumbers[first + piece.channels];
-    const interval wider = {fmin(covered->low, next), fmax(covered->high, next)};
-    const double wider_band = M_PI * delay * (wider.high - wider.low);
+    const double low = fmin(piece.low, next), high = fmax(piece.high, next);
+    const double wider_band = M_PI * delay * (high - low);
     if (!(wider_band <= bases->bands[LARGEST] && wider_band - band <= widest_gap))
       break;
-    *covered = wider;
+    piece.low = low;
+    piece.high = high;
     band = wider_band;
   }
   while (bases->bands[piece.size] < band)
@@ -84,26 +81,18 @@ static skw_piece longest_piece(const skw_bases *bases, const double *wavenumbers
   return piece;
 }
 
-static skw_status fill_matrices(skw_bases *bases, const double *wavenumbers, interval covered,
-                                int threads, skw_piece *piece, double *node_wavenumbers) {
-  const size_t node_pitch = skw_piece_padded(piece->nodes),
-               pitch = skw_piece_padded(piece->channels);
-  piece->to_nodes = skw_allocate_zeroed(piece->channels * node_pitch, sizeof(float));
-  piece->to_channels = skw_allocate_zeroed(piece->nodes * pitch, sizeof(float));
-  if (!piece->to_nodes || !piece->to_channels)
-    return SKW_ERROR_MEMORY;
-  SKW_TRY(design_basis(bases, piece->size));
-  const double middle = (covered.low + covered.high) / 2, half = (covered.high - covered.low) / 2;
-  for (size_t j = 0; j < piece->nodes; j++)
-    node_wavenumbers[j] = middle + half * bases->nodes[piece->size][j];
-#pragma omp parallel for num_threads(threads) if (piece->channels > 64)
-  for (size_t c = 0; c < piece->channels; c++) {
-    double weights[SKW_FIT_MAX_NODES];
-    weights_at(bases, piece->size, half > 0 ? (wavenumbers[c] - middle) / half : 0, weights);
-    for (size_t j = 0; j < piece->nodes; j++)
-      piece->to_nodes[c * node_pitch + j] = piece->to_channels[j * pitch + c] = (float)weights[j];
-  }
-  return SKW_OK;
+static skw_status add_piece(skw_bases *bases, skw_piece piece, skw_scheme *scheme) {
+  SKW_TRY(design_basis(bases, piece.size));
+  piece.first_node = scheme->node_count;
+  for (size_t j = 0; j < piece.nodes; j++)
+    scheme->wavenumbers[scheme->node_count++] =
+        (piece.low + piece.high + (piece.high - piece.low) * bases->nodes[piece.size][j]) / 2;
+  piece.to_nodes =
+      skw_allocate_zeroed(piece.channels * skw_piece_padded(piece.nodes), sizeof(float));
+  piece.to_channels =
+      skw_allocate_zeroed(piece.nodes * skw_piece_padded(piece.channels), sizeof(float));
+  scheme->pieces[scheme->piece_count++] = piece;
+  return piece.to_nodes && piece.to_channels ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
 static void keep_channels(skw_scheme *scheme, const double *wavenumbers, size_t first,
@@ -120,27 +109,39 @@ static void keep_channels(skw_scheme *scheme, const double *wavenumbers, size_t 
 }
 
 skw_status skw_scheme_design(skw_bases *bases, const double *wavenumbers, size_t channels,
-                             double delay, int threads, skw_scheme *scheme) {
+                             double delay, skw_scheme *scheme) {
   *scheme = (skw_scheme){.pieces = skw_allocate(channels, sizeof(skw_piece)),
                          .wavenumbers = skw_allocate(channels, sizeof(double))};
   if (!scheme->pieces || !scheme->wavenumbers)
     return SKW_ERROR_MEMORY;
   for (size_t first = 0; first < channels;) {
-    interval covered;
-    skw_piece piece = longest_piece(bases, wavenumbers, first, channels, delay, &covered);
-    if (piece.nodes >= piece.channels) {
+    const skw_piece piece = longest_piece(bases, wavenumbers, first, channels, delay);
+    if (piece.nodes >= piece.channels)
       keep_channels(scheme, wavenumbers, first, piece.channels);
-    } else {
-      piece.first_node = scheme->node_count;
-      scheme->node_count += piece.nodes;
-      scheme->pieces[scheme->piece_count++] = piece;
-      SKW_TRY(fill_matrices(bases, wavenumbers + first, covered, threads,
-                            &scheme->pieces[scheme->piece_count - 1],
-                            scheme->wavenumbers + piece.first_node));
-    }
+    else
+      SKW_TRY(add_piece(bases, piece, scheme));
     first += piece.channels;
   }
   return SKW_OK;
+}
+
+static void fill_piece(const skw_bases *bases, const double *wavenumbers, const skw_piece *piece) {
+  const size_t node_pitch = skw_piece_padded(piece->nodes),
+               pitch = skw_piece_padded(piece->channels);
+  const double middle = (piece->low + piece->high) / 2, half = (piece->high - piece->low) / 2;
+  for (size_t c = 0; c < piece->channels; c++) {
+    double weights[SKW_FIT_MAX_NODES];
+    weights_at(bases, piece->size, half > 0 ? (wavenumbers[c] - middle) / half : 0, weights);
+    for (size_t j = 0; j < piece->nodes; j++)
+      piece->to_nodes[c * node_pitch + j] = piece->to_channels[j * pitch + c] = (float)weights[j];
+  }
+}
+
+void skw_scheme_fill(const skw_bases *bases, const double *wavenumbers, skw_scheme *scheme) {
+  for (size_t p = 0; !scheme->filled && p < scheme->piece_count; p++)
+    if (scheme->pieces[p].to_nodes)
+      fill_piece(bases, wavenumbers + scheme->pieces[p].first_channel, &scheme->pieces[p]);
+  scheme->filled = true;
 }
 
 void skw_scheme_free(skw_scheme *scheme) {

@@ -2,6 +2,8 @@
 #ifndef SKW_COMPRESS_SCHEME_H
 #define SKW_COMPRESS_SCHEME_H
 
+#include <stdbool.h>
+
 #include "runtime/numeric/interpolation.h"
 #include "skyweft/types.h"
 
@@ -11,6 +13,7 @@ enum { SKW_PIECE_PADDING = 16 }; /* each row of a matrix is whole vectors */
  */
 typedef struct skw_piece {
   size_t first_channel, channels, first_node, nodes;
+  double low, high;   /* the wavenumbers that it spans */
   int size;           /* of the interpolation */
   float *to_nodes;    /* [channels][padded nodes] */
   float *to_channels; /* [nodes][padded channels] */
@@ -20,6 +23,7 @@ typedef struct skw_scheme {
   size_t piece_count, node_count;
   skw_piece *pieces;
   double *wavenumbers; /* of the nodes */
+  bool filled;
 } skw_scheme;
 
 /* The interpolation weights of every size as Chebyshev series, designed when first needed. */
@@ -40,7 +44,9 @@ void skw_bases_free(skw_bases *bases);
 /* For rows whose path differs by at most `delay` metres anywhere in the image; infinity gives the
  * channels themselves. Free the scheme even if this fails. */
 skw_status skw_scheme_design(skw_bases *bases, const double *wavenumbers, size_t channels,
-                             double delay, int threads, skw_scheme *scheme);
+                             double delay, skw_scheme *scheme);
+/* Computes the matrices, which must be done before use. Schemes can be filled in parallel. */
+void skw_scheme_fill(const skw_bases *bases, const double *wavenumbers, skw_scheme *scheme);
 void skw_scheme_free(skw_scheme *scheme);
 
 #endif
