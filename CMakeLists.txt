@@ -31,6 +31,7 @@ endif()
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
+include(GNUInstallDirs)
 include(cmake/Skyweft.cmake)
 
 add_subdirectory(core)
@@ -40,6 +41,7 @@ foreach(module IN LISTS modules)
   get_filename_component(folder ${module} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/Install.cmake)
 
 if(SKW_TESTS)
   enable_testing()
