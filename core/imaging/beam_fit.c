@@ -7,7 +7,7 @@
 #include "imaging/restore.h"
 #include "runtime/numeric/solve.h"
 
-enum { FIT_STEPS = 100, FIRST_RADIUS = 16 };
+enum { TERMS = 3, FIT_STEPS = 100, FIRST_RADIUS = 16 };
 
 #define LOBE_LEVEL 0.35
 #define HALF_POWER (4 * M_LN2)
@@ -62,43 +62,49 @@ static skw_status find_lobe(int radius, lobe *found) {
   return SKW_OK;
 }
 
+/* Samples fade in above the level, so the fit does not jump when one crosses it. The rim counts
+ * only where the lobe has too few pixels to settle the fit. */
+static double weight_of(double value) {
+  return fmin(fmax((value - LOBE_LEVEL) / 0.2, 1e-3), 1);
+}
+
 /* The form is in units of the height of a pixel. Returns the sum of squared errors, and adds up the
- * normal equations of a Gauss-Newton step. A circular form has only its first term. */
-static double misfit(const lobe *found, size_t terms, const double *form, double *normal,
-                     double *step) {
+ * normal equations of a Gauss-Newton step.  */
+static double misfit(const lobe *found, const double *form, double *normal, double *step) {
   const double aspect = found->geometry->pixel_l / found->geometry->pixel_m;
   double squares = 0;
   for (size_t n = 0; n < found->count; n++) {
     const double x = found->samples[n].x * aspect, y = found->samples[n].y;
-    const double basis[3] = {x * x + y * y, x * x - y * y, 2 * x * y};
+    const double basis[TERMS] = {x * x + y * y, x * x - y * y, 2 * x * y};
     const double model = exp(-(form[0] * basis[0] + form[1] * basis[1] + form[2] * basis[2]));
     const double error = model - found->samples[n].value;
-    squares += error * error;
-    for (size_t i = 0; normal && i < terms; i++) {
-      step[i] += model * basis[i] * error;
-      for (size_t j = 0; j < terms; j++)
-        normal[i * terms + j] += model * model * basis[i] * basis[j];
+    const double weight = weight_of(found->samples[n].value);
+    squares += weight * error * error;
+    for (size_t i = 0; normal && i < TERMS; i++) {
+      step[i] += weight * model * basis[i] * error;
+      for (size_t j = 0; j < TERMS; j++)
+        normal[i * TERMS + j] += weight * model * model * basis[i] * basis[j];
     }
   }
   return squares;
 }
 
 /* Levenberg and Marquardt's method, from the circle with the lobe's area. */
-static void fit_form(const lobe *found, size_t terms, double form[3]) {
+static void fit_form(const lobe *found, double form[TERMS]) {
   const double aspect = found->geometry->pixel_l / found->geometry->pixel_m;
   form[0] = -M_PI * log(LOBE_LEVEL) / (aspect * (double)found->inside);
   double damping = 1e-3;
   for (int round = 0; round < FIT_STEPS && damping < 1e6; round++) {
-    double normal[9] = {0}, step[3] = {0};
-    const double before = misfit(found, terms, form, normal, step);
-    for (size_t i = 0; i < terms; i++)
-      normal[i * terms + i] *= 1 + damping;
-    if (!skw_solve(terms, normal, step))
+    double normal[TERMS * TERMS] = {0}, step[TERMS] = {0};
+    const double before = misfit(found, form, normal, step);
+    for (size_t i = 0; i < TERMS; i++)
+      normal[i * TERMS + i] *= 1 + damping;
+    if (!skw_solve(TERMS, normal, step))
       return;
-    const double next[3] = {form[0] + step[0], form[1] + step[1], form[2] + step[2]};
-    const double after = misfit(found, terms, next, NULL, NULL);
+    const double next[TERMS] = {form[0] + step[0], form[1] + step[1], form[2] + step[2]};
+    const double after = misfit(found, next, NULL, NULL);
     damping *= after < before ? 0.1 : 10;
-    for (int i = 0; after < before && i < 3; i++)
+    for (int i = 0; after < before && i < TERMS; i++)
       form[i] = next[i];
     if (fabs(after - before) <= 1e-12 * before)
       return;
@@ -106,7 +112,7 @@ static void fit_form(const lobe *found, size_t terms, double form[3]) {
 }
 
 /* x runs west and y north, so the major axis at angle t points along (-sin t, cos t). */
-static skw_restoring_beam beam_of(const double form[3], double pixel) {
+static skw_restoring_beam beam_of(const double form[TERMS], double pixel) {
   const double stretch = hypot(form[1], form[2]);
   const double angle = stretch > 0 ? atan2(form[2], form[1]) / 2 : 0;
   return (skw_restoring_beam){pixel * sqrt(HALF_POWER / (form[0] - stretch)),
@@ -129,11 +135,11 @@ static skw_status fit_lobe(const skw_beam_fit *fit, lobe *found, skw_restoring_b
   if (found->inside == 1 && fit->theoretical < fmax(geometry->pixel_l, geometry->pixel_m))
     return SKW_OK;
 
-  double form[3] = {0};
-  fit_form(found, fit->circular ? 1 : 3, form);
+  double form[TERMS] = {0};
+  fit_form(found, form);
   skw_restoring_beam fitted = beam_of(form, geometry->pixel_m);
   *problem = "the PSF's main lobe does not close within the image";
-  if (!(fitted.major < 2 * largest * geometry->pixel_m) || (found->spilled && fit->circular))
+  if (!(fitted.major < 2 * largest * geometry->pixel_m))
     return SKW_OK;
   *problem = NULL;
   *beam = fitted;
@@ -150,8 +156,8 @@ static void refit_in_box(const skw_beam_fit *fit, lobe *found, skw_restoring_bea
   if (kept == found->count)
     return;
   found->count = kept;
-  double form[3] = {0};
-  fit_form(found, fit->circular ? 1 : 3, form);
+  double form[TERMS] = {0};
+  fit_form(found, form);
   const skw_restoring_beam refitted = beam_of(form, found->geometry->pixel_m);
   if (isfinite(refitted.major))
     *beam = refitted;
@@ -170,6 +176,10 @@ skw_status skw_beam_fit_psf(skw_context *context, const skw_geometry *geometry, 
             problem);
   else if (status == SKW_OK && fit->box > 0)
     refit_in_box(fit, &found, beam);
+  if (fit->circular) { /* of the same area, so that fluxes keep their scale */
+    const double width = sqrt(beam->major * beam->minor);
+    *beam = (skw_restoring_beam){width, width, 0};
+  }
   skw_release(found.samples);
   return status;
 }

@@ -11,8 +11,8 @@ typedef struct skw_restoring_beam {
 } skw_restoring_beam;
 
 typedef struct skw_beam_fit {
-  double theoretical; /* 1 / the longest baseline in wavelengths: the start, and the fallback */
-  double box;         /* -beam-fitting-size: the most beam widths to look across; 0 for 10 */
+  double theoretical; /* 1 / the longest baseline in wavelengths: the fallback */
+  double box;         /* -beam-fitting-size: the most beam widths to look across, or 0 */
   bool circular;      /* -circular-beam */
 } skw_beam_fit;
 

@@ -14,10 +14,10 @@ enum {
   IDLE_CYCLES = 3
 };
 
-/* The lowest part of its peak that a round may clean to. Cross-scale PSFs are good to a few per
- * cent, and the plain one to single precision. */
-#define DEEPEST_MULTISCALE 0.1F
-#define DEEPEST_HOGBOM 1e-4F
+/* The lowest part of its peak that a round may clean to. Cross-scale PSFs, and polynomials that
+ * stand in for power laws, are good to a few per cent. */
+#define DEEPEST_APPROXIMATE 0.1F
+#define DEEPEST_EXACT 1e-4F
 /* One scale's components lift points of the others, so their lists start below the floor. */
 #define MULTISCALE_MARGIN 0.8F
 
@@ -49,12 +49,17 @@ static skw_status measure(skw_deconvolver *self) {
   return skw_field_noise(&self->field, &self->report.noise);
 }
 
+static skw_status revisit_lists(skw_deconvolver *self) {
+  for (size_t s = 0; s < self->scales.count; s++)
+    SKW_TRY(skw_list_revisit(&self->field, s, &self->model.scales[s], &self->lists[s]));
+  return SKW_OK;
+}
+
 /* In the masked stage this also loads the lists. `pixel_peak` is that of `measure`, or NaN. */
 static skw_status find_peaks(skw_deconvolver *self, float pixel_peak, peaks *found) {
   *found = (peaks){0};
   if (self->report.masked) {
-    for (size_t s = 0; s < self->scales.count; s++)
-      SKW_TRY(skw_list_revisit(&self->field, s, &self->model.scales[s], &self->lists[s]));
+    SKW_TRY(revisit_lists(self));
     const skw_round round = round_of(self);
     size_t scale = 0;
     return skw_round_peak(&round, &found->all, &scale);
@@ -146,27 +151,54 @@ static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_ro
   return SKW_OK;
 }
 
-static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_round *round) {
-  const float deepest = self->settings.multiscale ? DEEPEST_MULTISCALE : DEEPEST_HOGBOM;
-  *round = round_of(self);
-  round->floor = (float)self->report.limit;
-  if (round->floor < 0.99F * deepest * found->all)
-    round->floor = deepest * found->all;
-  if (!self->report.masked)
-    SKW_TRY(select_lists(self, found, round));
+static skw_status add_found(const skw_deconvolver *self, skw_model *model) {
+  for (size_t s = 0; s < self->scales.count; s++)
+    SKW_TRY(skw_components_add(&model->scales[s], skw_basis_planes(&self->basis),
+                               &self->lists[s].found));
+  return SKW_OK;
+}
+
+static skw_status clean_lists(skw_deconvolver *self, skw_round *round) {
   skw_span_begin(self->context, "minor iterations");
   const skw_status status = skw_round_run(round);
   skw_span_end(self->context);
   SKW_TRY(status);
-  for (size_t s = 0; s < self->scales.count; s++) {
-    SKW_TRY(skw_components_add(&self->model.scales[s], skw_basis_planes(&self->basis),
-                               &self->lists[s].found));
-    skw_log(self->context, SKW_LOG_VERBOSE,
-            "scale %.1f: a list of %zu points, %zu components in all", self->scales.each[s].size,
-            self->lists[s].view.count, self->model.scales[s].count);
-  }
   self->report.iterations += round->iterations;
+  SKW_TRY(add_found(self, &self->model));
+  for (size_t s = 0; s < self->scales.count; s++)
+    skw_log(self->context, SKW_LOG_VERBOSE, "scale %.1f: %zu points listed, %zu components so far",
+            self->scales.each[s].size, self->lists[s].view.count, self->model.scales[s].count);
   return SKW_OK;
+}
+
+/* A round towards the report's limit, as far as it may go from a peak. */
+static skw_round round_from(skw_deconvolver *self, float peak) {
+  const bool exact = !self->settings.multiscale && !self->settings.fit_logarithmic;
+  const float deepest = peak * (exact ? DEEPEST_EXACT : DEEPEST_APPROXIMATE);
+  skw_round round = round_of(self);
+  round.floor = self->report.limit < 0.99F * deepest ? deepest : (float)self->report.limit;
+  return round;
+}
+
+static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_round *round) {
+  *round = round_from(self, found->all);
+  if (!self->report.masked)
+    SKW_TRY(select_lists(self, found, round));
+  return clean_lists(self, round);
+}
+
+/* The cycle that fixes the mask spends the rest of its depth inside the mask, which often saves a
+ * major cycle. The residual does not yet know of the last round, so the new lists are told. */
+static skw_status go_on_in_mask(skw_deconvolver *self, float peak, skw_round *round) {
+  skw_model last_round = {0};
+  *round = round_from(self, peak);
+  skw_status status = add_found(self, &last_round);
+  if (status == SKW_OK)
+    status = revisit_lists(self);
+  if (status == SKW_OK)
+    status = skw_round_subtract(round, &last_round);
+  skw_model_release(&last_round);
+  return status == SKW_OK ? clean_lists(self, round) : status;
 }
 
 /* Rounds down to the report's limit. Without major cycles each round stands for one. */
@@ -224,15 +256,15 @@ static void note_progress(skw_deconvolver *self, float peak, const thresholds *l
   report->progress = fmin(fmax(report->progress, progress), 1);
 }
 
-static skw_clean_stop stop_after(const skw_deconvolver *self, const skw_round *round) {
-  const bool major_cycle_may_help = has_major_cycles(self) && round->iterations > 0;
-  if (round->end == SKW_ROUND_SPENT)
+static skw_clean_stop stop_after(const skw_deconvolver *self, skw_round_end end, bool changed) {
+  const bool major_cycle_may_help = has_major_cycles(self) && changed;
+  if (end == SKW_ROUND_SPENT)
     return SKW_CLEAN_ITERATIONS;
-  if (round->end == SKW_ROUND_NEGATIVE)
+  if (end == SKW_ROUND_NEGATIVE)
     return SKW_CLEAN_NEGATIVE;
-  if (round->end == SKW_ROUND_RISING && !major_cycle_may_help)
+  if (end == SKW_ROUND_RISING && !major_cycle_may_help)
     return SKW_CLEAN_DIVERGED;
-  if (round->end == SKW_ROUND_STUCK)
+  if (end == SKW_ROUND_STUCK)
     return SKW_CLEAN_STALLED;
   if (has_major_cycles(self) && self->report.major_cycles + 1 == self->settings.major_cycles)
     return SKW_CLEAN_MAJOR_CYCLES;
@@ -262,10 +294,15 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   const float peak = found.all;
   skw_round round;
   SKW_TRY(run_rounds(self, &found, &round));
-  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage)
+  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage) {
     end_stage(self, &levels);
+    if (report->stop == SKW_CLEAN_RUNNING && has_major_cycles(self)) {
+      report->limit = fmax(levels.last, (1 - self->settings.major_gain) * peak);
+      SKW_TRY(go_on_in_mask(self, found.all, &round));
+    }
+  }
   if (report->stop == SKW_CLEAN_RUNNING)
-    report->stop = stop_after(self, &round);
+    report->stop = stop_after(self, round.end, report->iterations > before);
   if (report->iterations > before)
     SKW_TRY(renew_residuals(self));
   note_progress(self, peak, &levels);

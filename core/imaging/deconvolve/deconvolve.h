@@ -65,7 +65,7 @@ typedef struct skw_clean_problem {
   double theoretical_beam; /* radians */
   size_t channel_count, polarization_count;
   const skw_clean_channel *channels;
-  skw_buffer *const *residuals;    /* [planes]; with -mgain 1, steps update them */
+  skw_buffer *const *residuals;    /* [planes]; steps may change them */
   const skw_buffer *const *starts; /* NULL, or [planes]: the models that -continue adds to */
   const uint8_t *mask;             /* NULL, or a byte for each pixel: 0 forbids components */
 } skw_clean_problem;

@@ -113,7 +113,8 @@ static skw_status subtract_everywhere(const skw_round *round, bout *work) {
         .fluxes = work->fluxes,
         .reaches = work->reaches,
         .beyond = target == work->scale ? work->patch : -1};
-    if (request.list.count > 0 && choose_reaches(round, target, work) > request.beyond)
+    if (work->count > 0 && request.list.count > 0 &&
+        choose_reaches(round, target, work) > request.beyond)
       SKW_TRY(basis->device->run->subtract(basis->device->cleaner, &request));
   }
   return SKW_OK;
@@ -140,9 +141,9 @@ static skw_status run_bout(skw_round *round, float peak, bout *work) {
   request.fluxes = work->steps;
 
   skw_minor_result result;
-  skw_span_begin(basis->device->processor->context, "iterate");
+
   SKW_TRY(basis->device->run->iterate(basis->device->cleaner, &request, &result));
-  skw_span_end(basis->device->processor->context);
+
   if (result.strength > request.ceiling) {
     round->end = SKW_ROUND_RISING;
     return SKW_OK;
@@ -177,6 +178,22 @@ static skw_status run_bouts(skw_round *round, bout *work) {
       round->end = SKW_ROUND_STUCK;
     else
       SKW_TRY(run_bout(round, peak, work));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_round_subtract(const skw_round *round, const skw_model *components) {
+  for (size_t s = 0; s < round->field->basis->scales->count; s++) {
+    const skw_components *found = &components->scales[s];
+    bout work = {.scale = s,
+                 .count = found->count,
+                 .patch = -1,
+                 .positions = found->positions,
+                 .fluxes = found->fluxes,
+                 .reaches = skw_allocate(found->count, sizeof(int32_t))};
+    const skw_status status = work.reaches ? subtract_everywhere(round, &work) : SKW_ERROR_MEMORY;
+    skw_release(work.reaches);
+    SKW_TRY(status);
   }
   return SKW_OK;
 }
