@@ -1,8 +1,9 @@
 #include "cli/commands.h"
 
 #include <string.h>
+#include <unistd.h>
 
-#include "runtime/error.h"
+#include "runtime/context.h"
 
 static const skw_command *const commands[] = {
     &skw_info_command,
@@ -19,10 +20,50 @@ static const skw_command *find_command(const char *name) {
   return NULL;
 }
 
+static void print_main_help(void) {
+  skw_options_print_help(skw_image_command.table, stdout);
+  (void)printf("\nSubcommands, each with its own -help:\n");
+  for (const skw_command *const *command = commands; *command; command++)
+    (void)printf("  skyweft %-21s %s\n", (*command)->name, (*command)->summary);
+}
+
+static bool wants_version(skw_words words) {
+  for (int i = 0; i < words.left; i++)
+    if (*words.next[i] == '-' && strcmp(skw_flag_name(words.next[i]), "version") == 0)
+      return true;
+  return false;
+}
+
+/* A first word that is neither a flag nor a file may be a mistyped subcommand. */
+static skw_status check_first_word(const char *word) {
+  if (*word == '-' || access(word, F_OK) == 0)
+    return SKW_OK;
+  for (const skw_command *const *command = commands; *command; command++) {
+    const char *name = (*command)->name;
+    if (skw_edit_distance(word, strlen(word), name, strlen(name)) <= 2)
+      return skw_fail(SKW_ERROR_ARGUMENT, "there is no file or subcommand '%s'; did you mean %s?",
+                      word, name);
+  }
+  return SKW_OK;
+}
+
+static skw_status run_default(skw_words words) {
+  if (words.left == 0 || skw_options_want_help(words) || strcmp(*words.next, "help") == 0) {
+    print_main_help();
+    return SKW_OK;
+  }
+  if (wants_version(words)) {
+    (void)printf("skyweft version %s\n", skw_version());
+    return SKW_OK;
+  }
+  SKW_TRY(check_first_word(*words.next));
+  return skw_image_command.run(words);
+}
+
 static skw_status dispatch(skw_words words) {
   const skw_command *command = words.left > 0 ? find_command(*words.next) : NULL;
   if (!command)
-    return skw_fail(SKW_ERROR_ARGUMENT, "no such subcommand");
+    return run_default(words);
   skw_words_take(&words);
   if (!skw_options_want_help(words))
     return command->run(words);

@@ -16,6 +16,8 @@ extern const skw_command skw_info_command;
 extern const skw_command skw_simulate_command;
 extern const skw_command skw_devices_command;
 extern const skw_command skw_check_command;
+/* What runs when no subcommand is named. */
+extern const skw_command skw_image_command;
 
 /* The whole command line program. Returns its exit status. */
 SKW_EXPORT int skw_command_main(int argc, char **argv);

@@ -82,20 +82,21 @@ static int count_obligatory_values(const char *values) {
   return count;
 }
 
-static skw_status read_number(const skw_option *option, const char *word, double *value) {
+skw_status skw_option_number(const skw_option *option, const char *word, double *value) {
   SKW_TRY(skw_parse_quantity(word, option->kind, value));
-  const bool whole = option->kind == SKW_OPTION_INTEGER;
+  const bool count = option->kind == SKW_OPTION_COUNT;
+  const bool whole = count || option->kind == SKW_OPTION_INTEGER;
   if (whole && *value != floor(*value))
     return skw_fail(SKW_ERROR_ARGUMENT, "'%s' is not a whole number", word);
   const bool bounded = option->low != 0 || option->high != 0;
-  const double most = whole ? INT_MAX : INFINITY;
-  const double low = bounded ? fmax(option->low, -most) : -most;
+  const double most = count ? 1e15 : whole ? INT_MAX : INFINITY, least = count ? 0 : -most;
+  const double low = bounded ? fmax(option->low, least) : least;
   const double high = bounded ? fmin(option->high, most) : most;
   if (*value >= low && *value <= high)
     return SKW_OK;
   const bool angle = option->kind == SKW_OPTION_DEGREES || option->kind == SKW_OPTION_ARCSEC;
   const double shown = angle ? 180 / M_PI : 1;
-  if (*value <= 0 && low > 0 && low < 1e-12)
+  if (*value <= 0 && low == SKW_ABOVE_ZERO)
     return skw_fail(SKW_ERROR_ARGUMENT, "%s must be above zero", word);
   return skw_fail(SKW_ERROR_ARGUMENT, "%s must be at %s %.10g%s", word,
                   *value < low ? "least" : "most", shown * (*value < low ? low : high),
@@ -118,11 +119,15 @@ static skw_status read_value(const skw_option *option, const char *word, void *f
     return SKW_OK;
   }
   case SKW_OPTION_INTEGER:
-    SKW_TRY(read_number(option, word, &number));
+    SKW_TRY(skw_option_number(option, word, &number));
     ((int *)field)[index] = (int)number;
     return SKW_OK;
+  case SKW_OPTION_COUNT:
+    SKW_TRY(skw_option_number(option, word, &number));
+    ((size_t *)field)[index] = (size_t)number;
+    return SKW_OK;
   default:
-    SKW_TRY(read_number(option, word, &number));
+    SKW_TRY(skw_option_number(option, word, &number));
     ((double *)field)[index] = number;
     return SKW_OK;
   }
@@ -143,13 +148,13 @@ static skw_status read_values(const skw_option *option, skw_words *words, void *
   return SKW_OK;
 }
 
-static const char *without_dashes(const char *flag) {
+const char *skw_flag_name(const char *flag) {
   flag += *flag == '-';
   return flag + (*flag == '-');
 }
 
 skw_status skw_options_read_flag(const skw_option_table *table, skw_words *words, void *settings) {
-  const char *flag = skw_words_take(words), *name = without_dashes(flag);
+  const char *flag = skw_words_take(words), *name = skw_flag_name(flag);
   const skw_option *option = skw_options_find(table, name);
   if (!option)
     return fail_unknown(table, flag, name);

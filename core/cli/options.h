@@ -16,6 +16,7 @@ typedef enum skw_option_kind {
   SKW_OPTION_TEXT,      /* const char *, pointing into the arguments */
   SKW_OPTION_CHOICE,    /* int or enum: the position of the word in `values`, as in "cpu|gpu" */
   SKW_OPTION_INTEGER,   /* int */
+  SKW_OPTION_COUNT,     /* size_t */
   SKW_OPTION_NUMBER,    /* double */
   SKW_OPTION_DEGREES,   /* double, radians: deg, amin, asec, masec, uasec, rad */
   SKW_OPTION_ARCSEC,    /* the same, but a bare number is in arcseconds */
@@ -54,6 +55,9 @@ typedef struct skw_option_table {
   size_t count;
 } skw_option_table;
 
+/* As `low`, for a value that must be positive. */
+#define SKW_ABOVE_ZERO 1e-300
+
 #define SKW_COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline const char *skw_words_take(skw_words *words) {
@@ -69,6 +73,9 @@ skw_status skw_options_read_flag(const skw_option_table *table, skw_words *words
 skw_status skw_options_parse(const skw_option_table *table, skw_words words, void *settings,
                              const char **operands, size_t capacity, size_t *operand_count);
 
+/* The flag without its one or two dashes. */
+const char *skw_flag_name(const char *flag);
+
 /* The entry for a name without dashes, or NULL. */
 const skw_option *skw_options_find(const skw_option_table *table, const char *name);
 
@@ -78,6 +85,9 @@ void skw_options_print_help(const skw_option_table *table, FILE *stream);
 
 /* One finite number with an optional unit, for the kinds from NUMBER to GIGABYTES. */
 skw_status skw_parse_quantity(const char *text, skw_option_kind kind, double *value);
+
+/* The same, held to the option's range, and to whole numbers for INTEGER and COUNT. */
+skw_status skw_option_number(const skw_option *option, const char *word, double *value);
 
 /* The number of single-letter edits and swaps between two names. */
 size_t skw_edit_distance(const char *a, size_t a_length, const char *b, size_t b_length);

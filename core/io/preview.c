@@ -2,51 +2,24 @@
 
 #include <math.h>
 #include <png.h>
-#include <stdlib.h>
 
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { NOISE_SAMPLES = 8191, COLOURS = 256, SMALLEST_SIDE = 512 };
+enum { COLOURS = 256, SMALLEST_SIDE = 512 };
 
 typedef struct stretch {
-  float centre, noise;
+
   float low, knee, high; /* linear for about `knee` above `low`, then logarithmic */
 } stretch;
 
-static int compare_floats(const void *a, const void *b) {
-  const float x = *(const float *)a, y = *(const float *)b;
-  return (x > y) - (x < y);
-}
-
-static float median(float *values, size_t count) {
-  qsort(values, count, sizeof *values, compare_floats);
-  return count ? values[count / 2] : 0;
-}
-
-/* Zeros are left out, since they are empty model pixels or lie beyond the horizon. */
-static void measure_noise(const skw_preview_source *source, stretch *scale) {
-  float sample[NOISE_SAMPLES];
-  size_t count = 0;
-  for (size_t i = 0; i < NOISE_SAMPLES; i++) {
-    const size_t x = (size_t)(fmod((double)i * 0.6180339887, 1) * (double)source->width);
-    const float value = source->pixels[i * source->height / NOISE_SAMPLES * source->stride + x];
-    if (isfinite(value) && value != 0)
-      sample[count++] = value;
-  }
-  scale->centre = median(sample, count);
-  for (size_t i = 0; i < count; i++)
-    sample[i] = fabsf(sample[i] - scale->centre);
-  scale->noise = 1.4826F * median(sample, count);
-}
-
 /* The mean of a block, unless it holds a source, which the mean would dim. */
-static float reduce_block(const skw_preview_source *source, size_t left, size_t bottom, size_t side,
+static float reduce_block(const skw_pixels *source, size_t left, size_t bottom, size_t side,
                           float source_level) {
   float sum = 0, most = -INFINITY, count = 0;
   for (size_t y = bottom; y < bottom + side && y < source->height; y++)
     for (size_t x = left; x < left + side && x < source->width; x++) {
-      const float value = source->pixels[y * source->stride + x];
+      const float value = source->values[y * source->stride + x];
       if (isfinite(value)) {
         sum += value;
         most = value > most ? value : most;
@@ -98,9 +71,15 @@ static skw_status encode(const uint8_t *colours, size_t width, size_t height, sk
               : skw_fail(SKW_ERROR_OUTPUT, "cannot make a PNG: %s", picture.message);
 }
 
-skw_status skw_preview_create(const skw_preview_source *source, size_t side, int threads,
-                              skw_preview *preview) {
-  *preview = (skw_preview){0};
+static stretch stretch_for(skw_noise noise, float peak) {
+  /* A source far above the noise is allowed to saturate, so that faint ones stay visible. */
+  const float knee = noise.sigma > 0 ? 12 * noise.sigma : peak / 100;
+  return (stretch){fminf(noise.median, 0) - 2 * noise.sigma, knee, fminf(peak, 100 * knee)};
+}
+
+static skw_status create(const skw_pixels *source, skw_noise noise, size_t side, int threads,
+                         skw_preview *preview) {
+  *preview = (skw_preview){.width = source->width};
   const size_t longer = source->width > source->height ? source->width : source->height;
   const size_t block = (longer + side - 1) / side;
   const size_t zoom = block > 1 ? 1 : (SMALLEST_SIDE + longer - 1) / longer;
@@ -110,19 +89,15 @@ skw_status skw_preview_create(const skw_preview_source *source, size_t side, int
   if (!values)
     return SKW_ERROR_MEMORY;
   uint8_t *colours = (uint8_t *)(values + width * height);
-  stretch scale = {0};
-  measure_noise(source, &scale);
+
   float high = 0;
 #pragma omp parallel for num_threads(threads) reduction(max : high)
   for (size_t i = 0; i < width * height; i++) {
     values[i] = reduce_block(source, i % width / zoom * block, i / width / zoom * block, block,
-                             scale.centre + 4.5F * scale.noise);
+                             noise.median + 4.5F * noise.sigma);
     high = values[i] > high ? values[i] : high;
   }
-  scale.low = fminf(scale.centre, 0) - 2 * scale.noise;
-  /* A source far above the noise is allowed to saturate, so that faint ones stay visible. */
-  scale.knee = scale.noise > 0 ? 12 * scale.noise : high / 100;
-  scale.high = fminf(high, 100 * scale.knee);
+  const stretch scale = stretch_for(noise, high);
 #pragma omp parallel for num_threads(threads)
   for (size_t i = 0; i < width * height; i++)
     colours[i] = colour_of(values[i], &scale);
@@ -131,4 +106,13 @@ skw_status skw_preview_create(const skw_preview_source *source, size_t side, int
   const skw_status status = encode(colours, width, height, &preview->png);
   skw_release(values);
   return status;
+}
+
+skw_status skw_preview_create(const skw_pixels *source, size_t side, int threads,
+                              skw_preview *preview) {
+  return create(source, skw_pixels_noise(source), side, threads, preview);
+}
+
+skw_status skw_preview_density(const skw_pixels *source, skw_preview *preview) {
+  return create(source, (skw_noise){0}, source->width, 1, preview);
 }

@@ -1,0 +1,156 @@
+/* The public job: a command line, parsed and handed to the driver. */
+#include <locale.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli/job_flags.h"
+#include "imaging/job/run.h"
+
+struct skw_job {
+  skw_job_options options;
+  skw_job_settings settings;
+  skw_text storage, command_line;
+  const char **words; /* the arguments, then as much room for the inputs among them */
+  int word_count;
+  skw_context *context;
+  skw_record record;
+  bool started, succeeded;
+};
+
+static void pass_log(void *user, skw_log_level level, const char *message) {
+  skw_job *job = user;
+  if (level == SKW_LOG_WARNING)
+    skw_record_entry(&job->record.warnings, message);
+  const skw_log_level shown = job->settings.quiet     ? SKW_LOG_WARNING
+                              : job->settings.verbose ? SKW_LOG_VERBOSE
+                                                      : SKW_LOG_INFO;
+  if (!job->options.log || level > shown)
+    return;
+  skw_text line = {0};
+  if (job->settings.log_time) {
+    char stamp[32];
+    const time_t now = time(NULL);
+    (void)strftime(stamp, sizeof stamp, "%F %T", localtime_r(&now, &(struct tm){0}));
+    skw_text_print(&line, "%s %s", stamp, message);
+  }
+  job->options.log(job->options.user, level, line.chars ? line.chars : message);
+  skw_text_release(&line);
+}
+
+static void pass_progress(void *user, const char *stage, double done, double total) {
+  const skw_job *job = user;
+  if (job->options.progress && !job->settings.quiet)
+    job->options.progress(job->options.user, stage, done, total);
+}
+
+/* As a shell would need it, so that the HISTORY of an image can be run again. */
+static void append_quoted(skw_text *line, const char *word) {
+  const bool plain = *word && !strpbrk(word, " \t\n'\"\\$`*?[](){}<>|&;#!");
+  skw_text_print(line, plain ? " " : " '");
+  for (; *word; word++)
+    if (*word == '\'')
+      skw_text_print(line, "'\\''");
+    else
+      skw_text_append(line, word, 1);
+  if (!plain)
+    skw_text_print(line, "'");
+}
+
+static skw_status copy_arguments(skw_job *job, const char *const *arguments) {
+  skw_text_print(&job->command_line, "skyweft");
+  for (int i = 0; i < job->word_count; i++) {
+    if (!arguments || !arguments[i])
+      return skw_fail(SKW_ERROR_ARGUMENT, "argument %d of the job is NULL", i);
+    skw_record_entry(&job->storage, arguments[i]);
+    append_quoted(&job->command_line, arguments[i]);
+  }
+  SKW_TRY(skw_text_status(&job->storage));
+  SKW_TRY(skw_text_status(&job->command_line));
+  job->words = skw_allocate(2 * (size_t)job->word_count, sizeof *job->words);
+  if (!job->words)
+    return SKW_ERROR_MEMORY;
+  for (int i = 0; i < job->word_count; i++)
+    job->words[i] = skw_record_next(&job->storage, i > 0 ? job->words[i - 1] : NULL);
+  return SKW_OK;
+}
+
+static skw_status set_up(skw_job *job, const char *const *arguments) {
+  skw_job_settings *settings = &job->settings;
+  *settings = skw_job_settings_defaults();
+  SKW_TRY(copy_arguments(job, arguments));
+  const char **inputs = job->words + job->word_count;
+  settings->inputs = inputs;
+  settings->command_line = job->command_line.chars;
+  SKW_TRY(skw_options_parse(&skw_job_flags, (skw_words){job->words, job->word_count}, settings,
+                            inputs, (size_t)job->word_count, &settings->input_count));
+  SKW_TRY(skw_job_settings_finish(settings));
+  settings->context.log = pass_log;
+  settings->context.progress = pass_progress;
+  settings->context.user = job;
+  return skw_context_create(&settings->context, &job->context);
+}
+
+static skw_status copy_options(const skw_job_options *given, skw_job_options *options) {
+  if (!given)
+    return SKW_OK;
+  if (given->struct_size < sizeof given->struct_size || given->struct_size > sizeof *options)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "skw_job_options.struct_size is unset, or from a newer skyweft");
+  memcpy(options, given, given->struct_size);
+  return SKW_OK;
+}
+
+skw_status skw_job_create(int count, const char *const *arguments, const skw_job_options *options,
+                          skw_job **job) {
+  *job = skw_allocate_zeroed(1, sizeof **job);
+  if (!*job)
+    return SKW_ERROR_MEMORY;
+  (*job)->word_count = count > 0 ? count : 0;
+  skw_status status = copy_options(options, &(*job)->options);
+  if (status == SKW_OK)
+    status = set_up(*job, arguments);
+  if (status != SKW_OK) {
+    skw_job_destroy(*job);
+    *job = NULL;
+  }
+  return status;
+}
+
+skw_status skw_job_run(skw_job *job) {
+  if (job->started)
+    return skw_fail(SKW_ERROR_ARGUMENT, "a job runs only once");
+  job->started = true;
+  /* Headers and reports need a decimal point, whatever locale the caller has chosen. */
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  if (!plain)
+    return skw_fail(SKW_ERROR_MEMORY, "out of memory");
+  locale_t before = uselocale(plain);
+  skw_log_idle_flags(job->context, (skw_words){job->words, job->word_count}, &job->settings);
+  skw_status status = skw_run_job(job->context, &job->settings, &job->options, &job->record);
+  if (status == SKW_OK)
+    status = skw_context_finish(job->context);
+  uselocale(before);
+  freelocale(plain);
+  job->succeeded = status == SKW_OK;
+  return status;
+}
+
+void skw_job_cancel(skw_job *job) {
+  skw_context_cancel(job->context);
+}
+
+const skw_job_result *skw_job_results(const skw_job *job) {
+  return job->succeeded ? &job->record.result : NULL;
+}
+
+void skw_job_destroy(skw_job *job) {
+  if (!job)
+    return;
+  skw_context_destroy(job->context);
+  skw_record_release(&job->record);
+  skw_job_settings_release(&job->settings);
+  skw_text_release(&job->storage);
+  skw_text_release(&job->command_line);
+  skw_release(job->words);
+  skw_release(job);
+}

@@ -1,0 +1,56 @@
+/* MFS images: the mean of the output channels, weighted by their sums of weights. */
+#include <math.h>
+
+#include "imaging/job/products.h"
+
+static double largest_weight(const skw_plane_statistics *statistics) {
+  return statistics->weight_sum > 0 ? statistics->weight_sum / statistics->effective_samples : 0;
+}
+
+static void add_statistics(skw_plane_statistics *total, const skw_plane_statistics *more) {
+  const double largest = fmax(largest_weight(total), largest_weight(more));
+  total->weight_sum += more->weight_sum;
+  total->data_weight_sum += more->data_weight_sum;
+  total->effective_samples = largest > 0 ? total->weight_sum / largest : 0;
+  total->longest_baseline = fmax(total->longest_baseline, more->longest_baseline);
+  skw_sample_counts_add(&total->counts, &more->counts);
+}
+
+/* Of several reasons to stop, the later in their list is the worse. */
+static void add_cleaning(skw_clean_report *total, const skw_clean_report *more, bool joined) {
+  total->iterations = more->iterations + (joined ? 0 : total->iterations);
+  if (more->major_cycles > total->major_cycles)
+    total->major_cycles = more->major_cycles;
+  if (more->stop > total->stop)
+    total->stop = more->stop;
+}
+
+skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_plane *plane,
+                             const float *pixels, bool *complete) {
+  const size_t count = skw_run_pixels(run);
+  if (!mean->pixels)
+    mean->pixels = skw_allocate_zeroed(count, sizeof(float));
+  if (!mean->pixels)
+    return SKW_ERROR_MEMORY;
+  mean->plane.index = plane->index;
+  mean->plane.index.channel = SKW_CHANNEL_MFS;
+  const double before = mean->plane.statistics.weight_sum, weight = plane->statistics.weight_sum;
+  add_statistics(&mean->plane.statistics, &plane->statistics);
+  add_cleaning(&mean->plane.cleaning, &plane->cleaning, run->settings->join_channels);
+  *complete = ++mean->channels == run->settings->selection.channels_out;
+  if (weight <= 0)
+    return SKW_OK;
+  /* A running mean, since a sum of weights can be beyond the range of a float. */
+  const float share = (float)(weight / (before + weight)),
+              rest = (float)(before / (before + weight));
+  float *values = mean->pixels;
+#pragma omp parallel for simd num_threads(skw_context_threads(run->context))
+  for (size_t i = 0; i < count; i++)
+    values[i] = rest * values[i] + share * pixels[i];
+  return SKW_OK;
+}
+
+void skw_band_mean_reset(skw_band_mean *mean) {
+  skw_release(mean->pixels);
+  *mean = (skw_band_mean){0};
+}

@@ -1,0 +1,34 @@
+/* The planes of one loaded group, while they are imaged and cleaned. */
+#ifndef SKW_IMAGING_JOB_GROUP_H
+#define SKW_IMAGING_JOB_GROUP_H
+
+#include "imaging/job/images.h"
+
+/* Planes are numbered polarization * channels + channel. They are cleaned in sets of `set_size`
+ * consecutive ones, and each set uses the same residual images in its turn. */
+typedef struct skw_group {
+  skw_run *run;
+  skw_plane_group range;
+  size_t channels, plane_count, set_size;
+  skw_plane *planes;
+  skw_mirror *psfs;      /* [channels] */
+  skw_mirror *residuals; /* [set_size] */
+  skw_mirror *starts;    /* [plane_count], the models of -continue */
+  skw_mirror terms[SKW_MAX_MODEL_TERMS];
+  skw_deconvolver *deconvolvers[SKW_MAX_POLARIZATIONS]; /* of each set; NULL if it is not cleaned */
+} skw_group;
+
+/* Cleans the set that starts at plane `first`, whose dirty images are in the residuals. */
+skw_status skw_group_clean(skw_group *group, size_t first);
+
+/* Draws the first `term_count` terms of a plane's model, as far as it has any, into `images`, which
+ * are created if need be. */
+skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, skw_mirror *images,
+                           skw_plane_model *model);
+
+skw_status skw_group_write_model_column(skw_group *group);
+
+/* Reports progress through all the job's planes, with `fraction` of a set done. */
+void skw_group_progress(const skw_group *group, size_t first, double fraction);
+
+#endif

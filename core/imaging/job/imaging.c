@@ -1,0 +1,89 @@
+/* The imaging task: check everything that can be checked, then work through the groups. */
+#include <math.h>
+
+#include "imaging/job/images.h"
+#include "imaging/job/products.h"
+#include "imaging/job/report.h"
+
+/* The most that the driver holds beside the operator. */
+static size_t reserved_memory(const skw_run *run) {
+  const skw_job_settings *settings = run->settings;
+  const size_t channels = skw_job_joined_channels(settings);
+  const size_t joined = skw_job_joined_polarizations(settings);
+  const size_t planes = channels * settings->selection.polarization_count;
+  const size_t image_bytes = skw_run_pixels(run) * sizeof(float);
+  if (!skw_job_has_model(settings))
+    return (1 + skw_products_held(settings)) * image_bytes;
+  const size_t terms = skw_clean_model_terms(&settings->clean);
+  size_t images = channels * (1 + joined) + terms;
+  if (skw_job_updates_model(settings) && planes * terms > images)
+    images = planes * terms;
+  images += skw_products_held(settings) + (settings->resume ? planes : 0);
+  const size_t deconvolvers = skw_job_updates_model(settings) ? planes / channels / joined : 1;
+  return images * image_bytes + (settings->fits_mask ? skw_run_pixels(run) : 0) +
+         deconvolvers *
+             skw_deconvolver_bytes(&settings->clean, &run->frame.geometry, channels, joined);
+}
+
+static skw_status check_earlier_files(skw_run *run) {
+  const skw_job_settings *settings = run->settings;
+  if (settings->resume)
+    SKW_TRY(skw_images_check(run, settings->name, SKW_PRODUCT_MODEL));
+  if (settings->reuse_psf)
+    SKW_TRY(skw_images_check(run, settings->reuse_psf, SKW_PRODUCT_PSF));
+  if (settings->reuse_dirty)
+    SKW_TRY(skw_images_check(run, settings->reuse_dirty, SKW_PRODUCT_DIRTY));
+  return settings->fits_mask && skw_job_cleans(settings) ? skw_mask_load(run) : SKW_OK;
+}
+
+static void warn_of_uneven_cube(const skw_run *run) {
+  const skw_output_channel *channels = run->observation->output_channels;
+  const size_t last = run->settings->selection.channels_out - 1;
+  const double step = (channels[last].frequency - channels[0].frequency) / (double)last;
+  double worst = 0;
+  for (size_t c = 0; c < last; c++)
+    worst = fmax(worst, fabs(channels[c].frequency - channels[0].frequency - (double)c * step));
+  if (worst > 0.01 * step)
+    skw_log(run->context, SKW_LOG_WARNING,
+            "the output channels are unevenly spaced, so a cube's FREQ axis is off by up to %.4g "
+            "Hz; its BEAMS table has each plane's true frequency",
+            worst);
+}
+
+static skw_status prepare(skw_run *run) {
+  const skw_job_settings *settings = run->settings;
+  const unsigned access =
+      SKW_ACCESS_IMAGE | (skw_job_updates_model(settings) ? SKW_ACCESS_MODEL : 0);
+  SKW_TRY(skw_observation_open(run->context, settings->inputs, settings->input_count,
+                               &settings->selection, access, &run->observation));
+  SKW_TRY(skw_check_outputs(run));
+  SKW_TRY(skw_run_choose_frame(run));
+  skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
+  skw_log_opening(run);
+  if (settings->cube)
+    warn_of_uneven_cube(run);
+  const bool subtracts =
+      settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1);
+  const skw_operator_settings wanted = {.geometry = run->frame.geometry,
+                                        .tolerance = settings->tolerance,
+                                        .weighting = settings->weighting,
+                                        .model_terms =
+                                            subtracts ? skw_clean_model_terms(&settings->clean) : 0,
+                                        .reserved_memory = reserved_memory(run)};
+  SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
+  SKW_TRY(check_earlier_files(run));
+  SKW_TRY(skw_primary(run->context, &run->primary));
+  return skw_products_create(run);
+}
+
+skw_status skw_run_imaging(skw_run *run) {
+  SKW_TRY(SKW_TIMED(run->context, "open", prepare(run)));
+  if (run->settings->dry_run)
+    return SKW_OK;
+  const skw_selection *selection = &run->settings->selection;
+  const size_t step = skw_job_joined_channels(run->settings);
+  for (size_t interval = 0; interval < selection->intervals_out; interval++)
+    for (size_t first = 0; first < selection->channels_out; first += step)
+      SKW_TRY(skw_run_group(run, &(skw_plane_group){interval, {first, first + step}}));
+  return SKW_OK;
+}

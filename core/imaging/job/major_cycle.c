@@ -1,0 +1,124 @@
+/* Cotton-Schwab cycles: the deconvolver's minor iterations, then data less model, in turn. */
+#include <math.h>
+
+#include "imaging/job/group.h"
+#include "imaging/job/report.h"
+
+_Static_assert(SKW_MAX_MODEL_TERMS >= 3, "skw_clean_model_terms must fit a skw_plane_model");
+
+skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, skw_mirror *images,
+                           skw_plane_model *model) {
+  skw_deconvolver *deconvolver = group->deconvolvers[plane / group->set_size];
+  *model = (skw_plane_model){1, {group->starts[plane].buffer}};
+  if (!deconvolver && model->terms[0])
+    return SKW_OK;
+  model->term_count = deconvolver ? term_count : 1;
+  for (size_t term = 0; term < model->term_count; term++) {
+    SKW_TRY(skw_image_create(group->run, &images[term]));
+    skw_buffer *buffer = images[term].buffer;
+    SKW_TRY(deconvolver ? skw_deconvolver_draw(deconvolver, plane % group->set_size, term, buffer)
+                        : skw_buffer_zero(group->run->primary, buffer, images[term].bytes));
+    model->terms[term] = buffer;
+  }
+  return SKW_OK;
+}
+
+static skw_status draw_and_predict(skw_group *group, skw_mirror *images, skw_plane_model *models) {
+  const size_t terms = skw_clean_model_terms(&group->run->settings->clean);
+  const size_t polarizations = group->plane_count / group->channels;
+  for (size_t i = 0; i < group->plane_count; i++)
+    SKW_TRY(skw_group_model(group, i, terms, images + i * SKW_MAX_MODEL_TERMS,
+                            &models[i % group->channels * polarizations + i / group->channels]));
+  return skw_operator_predict(group->run->op, &group->range, models);
+}
+
+skw_status skw_group_write_model_column(skw_group *group) {
+  const size_t image_count = group->plane_count * SKW_MAX_MODEL_TERMS;
+  skw_mirror *images = skw_allocate_zeroed(image_count, sizeof *images);
+  skw_plane_model *models = skw_allocate_zeroed(group->plane_count, sizeof *models);
+  const skw_status status =
+      images && models ? draw_and_predict(group, images, models) : SKW_ERROR_MEMORY;
+  skw_images_release(images, image_count);
+  skw_release(images);
+  skw_release(models);
+  return status;
+}
+
+/* Leaves the deconvolver NULL if no plane of the set has samples. */
+static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel *channels,
+                               skw_buffer **buffers) {
+  const skw_run *run = group->run;
+  double longest = 0;
+  for (size_t c = 0; c < group->channels; c++) {
+    const skw_plane *plane = &group->planes[first + c];
+    const bool has_psf = group->planes[c].statistics.weight_sum > 0;
+    channels[c] =
+        (skw_clean_channel){skw_plane_band(run, plane->index.channel)->frequency,
+                            has_psf ? plane->statistics.weight_sum : 0, group->psfs[c].buffer};
+    if (channels[c].weight > 0)
+      longest = fmax(longest, plane->statistics.longest_baseline);
+  }
+  if (longest <= 0)
+    return SKW_OK;
+  skw_buffer **starts = buffers + group->set_size;
+  for (size_t i = 0; i < group->set_size; i++) {
+    buffers[i] = group->residuals[i].buffer;
+    starts[i] = group->starts[first + i].buffer;
+  }
+  const skw_clean_problem problem = {
+      .geometry = run->frame.geometry,
+      .theoretical_beam = 1 / longest,
+      .channel_count = group->channels,
+      .polarization_count = group->set_size / group->channels,
+      .channels = channels,
+      .residuals = buffers,
+      .starts = run->settings->resume ? (const skw_buffer *const *)starts : NULL,
+      .mask = run->mask};
+  return skw_deconvolver_create(run->primary, &run->settings->clean, &problem,
+                                &group->deconvolvers[first / group->set_size]);
+}
+
+static skw_status create_deconvolver(skw_group *group, size_t first) {
+  skw_clean_channel *channels = skw_allocate(group->channels, sizeof *channels);
+  skw_buffer **buffers = skw_allocate(2 * group->set_size, sizeof(skw_buffer *));
+  const skw_status status =
+      channels && buffers ? pose_problem(group, first, channels, buffers) : SKW_ERROR_MEMORY;
+  skw_release(channels);
+  skw_release(buffers);
+  return status;
+}
+
+static skw_status update_residuals(skw_group *group, size_t first) {
+  const size_t terms = skw_clean_model_terms(&group->run->settings->clean);
+  for (size_t i = 0; i < group->set_size; i++) {
+    const skw_plane_index index = group->planes[first + i].index;
+    skw_plane_model model;
+    SKW_TRY(skw_check_cancelled(group->run->context));
+    SKW_TRY(skw_group_model(group, first + i, terms, group->terms, &model));
+    SKW_TRY(skw_operator_residual(group->run->op, (size_t)index.channel, (size_t)index.polarization,
+                                  &model, group->residuals[i].buffer));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_group_clean(skw_group *group, size_t first) {
+  skw_run *run = group->run;
+  SKW_TRY(SKW_TIMED(run->context, "minor cycles", create_deconvolver(group, first)));
+  skw_deconvolver *deconvolver = group->deconvolvers[first / group->set_size];
+  if (!deconvolver)
+    return SKW_OK;
+  skw_cycle_record cycle = {.first = group->planes[first].index};
+  for (;;) {
+    SKW_TRY(
+        SKW_TIMED(run->context, "minor cycles", skw_deconvolver_step(deconvolver, &cycle.report)));
+    SKW_TRY(skw_record_cycle(run->record, &cycle));
+    skw_log_cycle(run, &cycle);
+    if (!cycle.report.wants_major_cycle)
+      break;
+    SKW_TRY(SKW_TIMED(run->context, "major cycles", update_residuals(group, first)));
+    skw_group_progress(group, first, cycle.report.progress);
+  }
+  for (size_t i = 0; i < group->set_size; i++)
+    group->planes[first + i].cleaning = cycle.report;
+  return SKW_OK;
+}

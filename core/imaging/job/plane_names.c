@@ -1,0 +1,60 @@
+#include <stdio.h>
+
+#include "imaging/job/plane.h"
+#include "vis/reader.h"
+
+const char *skw_product_name(skw_product product) {
+  static const char *const names[SKW_PRODUCTS] = {"psf", "dirty", "residual", "model", "image"};
+  return names[product];
+}
+
+const char *skw_plane_polarization(const skw_run *run, skw_plane_index index) {
+  return skw_correlation_name(run->observation->selection.polarizations[index.polarization]);
+}
+
+static skw_label interval_label(const skw_run *run, int interval) {
+  skw_label label = {""};
+  if (run->settings->selection.intervals_out > 1)
+    (void)snprintf(label.text, sizeof label.text, "t%04d-", interval);
+  return label;
+}
+
+skw_label skw_product_label(const skw_run *run, skw_plane_index index, skw_product product) {
+  const skw_selection *selection = &run->settings->selection;
+  char channel[16] = "";
+  if (index.channel < 0)
+    (void)snprintf(channel, sizeof channel, index.channel == SKW_CHANNEL_MFS ? "MFS-" : "cube-");
+  else if (selection->channels_out > 1)
+    (void)snprintf(channel, sizeof channel, "%04d-", index.channel);
+  const bool named = selection->polarization_count > 1 && product != SKW_PRODUCT_PSF;
+  skw_label label;
+  (void)snprintf(label.text, sizeof label.text, "%.16s%s%s%s%s",
+                 interval_label(run, index.interval).text, channel,
+                 named ? skw_plane_polarization(run, index) : "", named ? "-" : "",
+                 skw_product_name(product));
+  return label;
+}
+
+static skw_path join(const char *prefix, const char *label, const char *ending) {
+  skw_path path;
+  (void)snprintf(path.text, sizeof path.text, "%s-%s%s", prefix, label, ending);
+  return path;
+}
+
+skw_path skw_product_path(const skw_run *run, const char *prefix, skw_plane_index index,
+                          skw_product product, const char *extension) {
+  return join(prefix, skw_product_label(run, index, product).text, extension);
+}
+
+skw_path skw_source_list_path(const skw_run *run, int interval) {
+  return join(run->settings->name, interval_label(run, interval).text, "sources.txt");
+}
+
+skw_path skw_report_path(const skw_run *run, const char *extension) {
+  return join(run->settings->name, "report", extension);
+}
+
+bool skw_plane_is_main(const skw_run *run, skw_plane_index index) {
+  return index.interval == 0 && index.polarization == 0 &&
+         (index.channel == SKW_CHANNEL_MFS || run->settings->selection.channels_out == 1);
+}

@@ -1,0 +1,101 @@
+/* -predict: from model images to the model column. */
+#include <math.h>
+
+#include "imaging/job/images.h"
+#include "imaging/job/report.h"
+
+static skw_status open_observation(skw_run *run, const skw_selection *selection) {
+  const skw_job_settings *settings = run->settings;
+  return skw_observation_open(run->context, settings->inputs, settings->input_count, selection,
+                              SKW_ACCESS_MODEL, &run->observation);
+}
+
+static skw_status read_frame(skw_run *run) {
+  const skw_path path =
+      skw_product_path(run, run->settings->name, (skw_plane_index){0}, SKW_PRODUCT_MODEL, ".fits");
+  skw_fits_image file;
+  const skw_status status = skw_fits_read(path.text, false, &file);
+  run->frame = file.frame;
+  skw_fits_image_release(&file);
+  SKW_TRY(status);
+  if (!file.has_wcs)
+    return skw_fail(SKW_ERROR_INPUT, "%s has no sky coordinates (CTYPE1)", path.text);
+  const skw_job_settings *settings = run->settings;
+  const skw_geometry *found = &run->frame.geometry;
+  const uint32_t width = (uint32_t)(settings->size[0] + 1) & ~1U,
+                 height = (uint32_t)(settings->size[1] + 1) & ~1U;
+  if ((width > 0 && (width != found->width || height != found->height)) ||
+      (settings->scale > 0 && fabs(settings->scale / found->pixel_m - 1) > 1e-6))
+    skw_log(run->context, SKW_LOG_WARNING, "-size and -scale disagree with %s, whose own are used",
+            path.text);
+  return SKW_OK;
+}
+
+/* A model that was made about another centre is predicted there, and rephased to each row's. */
+static skw_status centre_on_model(skw_run *run) {
+  const skw_observation *observation = run->observation;
+  const double across = sin((run->frame.ra - observation->ra) / 2),
+               up = sin((run->frame.dec - observation->dec) / 2);
+  const double apart =
+      2 *
+      asin(sqrt(fmin(1, up * up + cos(run->frame.dec) * cos(observation->dec) * across * across)));
+  if (apart < 1e-5 * run->frame.geometry.pixel_m)
+    return SKW_OK;
+  const bool outside = apart > 0.5 * run->frame.geometry.height * run->frame.geometry.pixel_m;
+  skw_log(run->context, outside ? SKW_LOG_WARNING : SKW_LOG_INFO,
+          "the model is centred %s from the phase centre, and is predicted where its WCS puts it",
+          skw_angle_label(apart).text);
+  skw_selection selection = run->settings->selection;
+  selection.has_phase_centre = true;
+  selection.ra = run->frame.ra;
+  selection.dec = run->frame.dec;
+  skw_observation_close(run->observation);
+  run->observation = NULL;
+  return open_observation(run, &selection);
+}
+
+static skw_status prepare(skw_run *run) {
+  const skw_job_settings *settings = run->settings;
+  SKW_TRY(open_observation(run, &settings->selection));
+  SKW_TRY(read_frame(run));
+  SKW_TRY(centre_on_model(run));
+  SKW_TRY(skw_images_check(run, settings->name, SKW_PRODUCT_MODEL));
+  skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
+  skw_log_opening(run);
+  const skw_operator_settings wanted = {.geometry = run->frame.geometry,
+                                        .tolerance = settings->tolerance,
+                                        .weighting = settings->weighting,
+                                        .reserved_memory = settings->selection.polarization_count *
+                                                           skw_run_pixels(run) * sizeof(float)};
+  SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
+  return skw_primary(run->context, &run->primary);
+}
+
+static skw_status predict_channel(skw_run *run, size_t interval, size_t channel,
+                                  skw_mirror *images) {
+  skw_plane_model models[SKW_MAX_POLARIZATIONS];
+  for (size_t p = 0; p < run->settings->selection.polarization_count; p++) {
+    const skw_plane plane = {.index = {(int)interval, (int)channel, (int)p}};
+    SKW_TRY(
+        SKW_TIMED(run->context, "read",
+                  skw_image_load(run, run->settings->name, &plane, SKW_PRODUCT_MODEL, &images[p])));
+    models[p] = (skw_plane_model){1, {images[p].buffer}};
+  }
+  const skw_plane_group group = {interval, {channel, channel + 1}};
+  return SKW_TIMED(run->context, "model column", skw_operator_predict(run->op, &group, models));
+}
+
+skw_status skw_run_predict(skw_run *run) {
+  SKW_TRY(SKW_TIMED(run->context, "open", prepare(run)));
+  const size_t channels = run->settings->selection.channels_out;
+  const size_t total =
+      run->settings->dry_run ? 0 : run->settings->selection.intervals_out * channels;
+  skw_mirror images[SKW_MAX_POLARIZATIONS] = {0};
+  skw_status status = SKW_OK;
+  for (size_t i = 0; i < total && status == SKW_OK; i++) {
+    skw_progress(run->context, SKW_STAGE_WHOLE_JOB, (double)i, (double)total);
+    status = predict_channel(run, i / channels, i % channels, images);
+  }
+  skw_images_release(images, SKW_MAX_POLARIZATIONS);
+  return status;
+}

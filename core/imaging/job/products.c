@@ -1,0 +1,154 @@
+#include "imaging/job/products.h"
+
+skw_status skw_products_create(skw_run *run) {
+  run->products = skw_allocate_zeroed(1, sizeof *run->products);
+  return run->products ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
+void skw_products_destroy(skw_products *products) {
+  for (int p = 0; products && p < SKW_MAX_POLARIZATIONS; p++)
+    for (int product = 0; product < SKW_PRODUCTS; product++) {
+      skw_band_mean_reset(&products->means[p][product]);
+      skw_fits_writer_close(products->cubes[p][product]);
+    }
+  skw_release(products);
+}
+
+size_t skw_products_held(const skw_job_settings *settings) {
+  if (settings->selection.channels_out == 1)
+    return 0;
+  const size_t cleaned = skw_job_has_model(settings) ? 2 : 0;
+  if (settings->join_channels)
+    return cleaned ? cleaned : 1;
+  return settings->make_psf + (1 + cleaned) * settings->selection.polarization_count;
+}
+
+static skw_status choose_beam(skw_run *run, skw_plane *plane, const float *psf) {
+  const skw_beam_settings *beam = &run->settings->beam;
+  if (beam->choice == SKW_BEAM_GIVEN) {
+    plane->beam = (skw_restoring_beam){beam->major, beam->minor, beam->angle};
+    return SKW_OK;
+  }
+  if (plane->statistics.weight_sum <= 0 || plane->statistics.longest_baseline <= 0)
+    return SKW_OK;
+  const skw_beam_fit fit = {1 / plane->statistics.longest_baseline, beam->fitting_size,
+                            beam->circular};
+  plane->beam = (skw_restoring_beam){fit.theoretical, fit.theoretical, 0};
+  if (beam->choice == SKW_BEAM_THEORETICAL)
+    return SKW_OK;
+  return SKW_TIMED(run->context, "restore",
+                   skw_beam_fit_psf(run->context, &run->frame.geometry, psf, &fit, &plane->beam));
+}
+
+/* `complete` is NULL until the last channel has come, and then the mean. */
+static skw_status add_to_mean(skw_run *run, const skw_plane *plane, skw_product product,
+                              const float *pixels, skw_band_mean **complete) {
+  *complete = NULL;
+  if (run->settings->selection.channels_out == 1)
+    return SKW_OK;
+  skw_band_mean *mean = &run->products->means[plane->index.polarization][product];
+  bool last = false;
+  SKW_TRY(SKW_TIMED(run->context, "write", skw_band_mean_add(run, mean, plane, pixels, &last)));
+  mean->plane.beam = run->products->mean_beam;
+  *complete = last ? mean : NULL;
+  return SKW_OK;
+}
+
+static skw_status record_plane(skw_run *run, const skw_plane *plane, const float *image,
+                               double noise, double model_flux) {
+  const skw_pixels view = skw_run_view(run, image);
+  const skw_peak peak = skw_pixels_peak(&view, skw_context_threads(run->context));
+  const skw_output_channel *band = skw_plane_band(run, plane->index.channel);
+  const skw_clean_stop stop = plane->cleaning.stop;
+  const skw_job_plane entry = {.index = plane->index,
+                               .polarization = skw_plane_polarization(run, plane->index),
+                               .frequency = band->frequency,
+                               .bandwidth = band->bandwidth,
+                               .weight = plane->statistics.weight_sum,
+                               .peak = peak.value,
+                               .peak_x = (uint32_t)peak.x,
+                               .peak_y = (uint32_t)peak.y,
+                               .noise = noise,
+                               .beam_major = plane->beam.major,
+                               .beam_minor = plane->beam.minor,
+                               .beam_angle = plane->beam.angle,
+                               .model_flux = model_flux,
+                               .iterations = plane->cleaning.iterations,
+                               .major_cycles = plane->cleaning.major_cycles,
+                               .stop =
+                                   stop == SKW_CLEAN_RUNNING ? NULL : skw_clean_stop_name(stop)};
+  return skw_record_plane(run->record, &entry);
+}
+
+static skw_status finish_psf(skw_run *run, skw_plane *plane, const float *psf) {
+  SKW_TRY(choose_beam(run, plane, psf));
+  return skw_save_product(run, plane, SKW_PRODUCT_PSF, psf);
+}
+
+skw_status skw_products_psf(skw_run *run, skw_plane *plane, const float *psf) {
+  skw_band_mean *mean = NULL;
+  SKW_TRY(finish_psf(run, plane, psf));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_PSF, psf, &mean));
+  if (!mean)
+    return SKW_OK;
+  mean->plane.beam = (skw_restoring_beam){0};
+  SKW_TRY(finish_psf(run, &mean->plane, mean->pixels));
+  run->products->mean_beam = mean->plane.beam;
+  skw_band_mean_reset(mean);
+  return SKW_OK;
+}
+
+static skw_status finish_dirty(skw_run *run, const skw_plane *plane, const float *dirty) {
+  if (!run->settings->no_dirty)
+    SKW_TRY(skw_save_product(run, plane, SKW_PRODUCT_DIRTY, dirty));
+  if (skw_job_has_model(run->settings))
+    return SKW_OK;
+  const skw_pixels view = skw_run_view(run, dirty);
+  SKW_TRY(record_plane(run, plane, dirty, skw_pixels_noise(&view).sigma, 0));
+  return skw_save_product(run, plane, SKW_PRODUCT_IMAGE, dirty);
+}
+
+skw_status skw_products_dirty(skw_run *run, const skw_plane *plane, const float *dirty) {
+  if (run->settings->no_dirty && skw_job_has_model(run->settings))
+    return SKW_OK;
+  skw_band_mean *mean = NULL;
+  SKW_TRY(finish_dirty(run, plane, dirty));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_DIRTY, dirty, &mean));
+  if (!mean)
+    return SKW_OK;
+  SKW_TRY(finish_dirty(run, &mean->plane, mean->pixels));
+  skw_band_mean_reset(mean);
+  return SKW_OK;
+}
+
+static skw_status restore_and_record(skw_run *run, const skw_plane *plane, float *image,
+                                     const float *model) {
+  const skw_pixels residual = skw_run_view(run, image), components = skw_run_view(run, model);
+  const double noise = skw_pixels_noise(&residual).sigma;
+  const double flux = skw_pixels_sum(&components, skw_context_threads(run->context));
+  if (plane->statistics.weight_sum > 0)
+    SKW_TRY(skw_restore(run->context, &run->frame.geometry, &plane->beam, model, image));
+  return record_plane(run, plane, image, noise, flux);
+}
+
+static skw_status finish_cleaned(skw_run *run, const skw_plane *plane, float *residual,
+                                 const float *model) {
+  SKW_TRY(skw_save_product(run, plane, SKW_PRODUCT_RESIDUAL, residual));
+  SKW_TRY(skw_save_product(run, plane, SKW_PRODUCT_MODEL, model));
+  SKW_TRY(SKW_TIMED(run->context, "restore", restore_and_record(run, plane, residual, model)));
+  return skw_save_product(run, plane, SKW_PRODUCT_IMAGE, residual);
+}
+
+skw_status skw_products_cleaned(skw_run *run, const skw_plane *plane, float *residual,
+                                const float *model) {
+  skw_band_mean *mean_residual = NULL, *mean_model = NULL;
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_RESIDUAL, residual, &mean_residual));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_MODEL, model, &mean_model));
+  SKW_TRY(finish_cleaned(run, plane, residual, model));
+  if (!mean_residual || !mean_model)
+    return SKW_OK;
+  SKW_TRY(finish_cleaned(run, &mean_residual->plane, mean_residual->pixels, mean_model->pixels));
+  skw_band_mean_reset(mean_residual);
+  skw_band_mean_reset(mean_model);
+  return SKW_OK;
+}

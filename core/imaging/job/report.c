@@ -1,0 +1,100 @@
+#include "imaging/job/report.h"
+
+enum { MOST_FILES_LISTED = 8 };
+
+static void log_facts(const skw_run *run, const skw_fact *facts, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    skw_log(run->context, SKW_LOG_INFO, "%-8s %s", facts[i].name, facts[i].text);
+}
+
+void skw_log_opening(const skw_run *run) {
+  skw_fact facts[SKW_MOST_FACTS];
+  log_facts(run, facts, skw_opening_facts(run, facts));
+}
+
+void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle) {
+  const skw_clean_report *report = &cycle->report;
+  const skw_job_settings *settings = run->settings;
+  const skw_selection *selection = &settings->selection;
+  const bool alone = selection->intervals_out == 1 &&
+                     selection->channels_out == skw_job_joined_channels(settings) &&
+                     selection->polarization_count == skw_job_joined_polarizations(settings);
+  skw_log(run->context, SKW_LOG_INFO,
+          "%s%sresidual peak %s, noise %s; model %s after %s iterations%s",
+          alone ? "Clean" : skw_product_label(run, cycle->first, SKW_PRODUCT_IMAGE).text,
+          alone ? "    " : ": ", skw_flux_label(report->peak).text,
+          skw_flux_label(report->noise).text, skw_flux_label(report->flux).text,
+          skw_count_label(report->iterations).text, report->masked ? ", within the mask" : "");
+}
+
+static void log_files(const skw_run *run) {
+  const skw_text *files = &run->record->files;
+  size_t count = 0;
+  for (const char *file = skw_record_next(files, NULL); file; file = skw_record_next(files, file))
+    count++;
+  const skw_log_level level = count > MOST_FILES_LISTED ? SKW_LOG_VERBOSE : SKW_LOG_INFO;
+  if (count > MOST_FILES_LISTED)
+    skw_log(run->context, SKW_LOG_INFO, "Wrote    %zu files, %s-*", count, run->settings->name);
+  for (const char *file = skw_record_next(files, NULL); file; file = skw_record_next(files, file))
+    skw_log(run->context, level, "%-8s %s", file == files->chars ? "Wrote" : "", file);
+}
+
+static void complete_result(const skw_run *run) {
+  skw_record *record = run->record;
+  skw_job_result *result = &record->result;
+  result->struct_size = sizeof *result;
+  result->planes = record->planes;
+  for (size_t i = 0; i < result->plane_count; i++)
+    if (skw_plane_is_main(run, record->planes[i].index))
+      result->main_plane = &record->planes[i];
+  result->samples_used = record->counts.used;
+  for (int cause = 0; cause < SKW_DROP_CAUSES; cause++)
+    result->samples_dropped += record->counts.dropped[cause];
+  result->seconds = skw_now() - record->start;
+}
+
+/* Mirrored, so that east is to the left as in the images. */
+static skw_status draw_coverage(const skw_run *run) {
+  const size_t side = SKW_COVERAGE_SIDE;
+  const skw_coverage *coverage = skw_operator_coverage(run->op);
+  float *mirrored = skw_allocate(side * side, sizeof *mirrored);
+  if (!mirrored)
+    return SKW_ERROR_MEMORY;
+  for (size_t i = 0; i < side * side; i++)
+    mirrored[i] = coverage->weight[i / side][side - 1 - i % side];
+  const skw_status status = skw_preview_density(&(skw_pixels){mirrored, side, side, side},
+                                                &run->record->pictures[SKW_PICTURE_COVERAGE]);
+  skw_release(mirrored);
+  return status;
+}
+
+static skw_status save_report(const skw_run *run) {
+  SKW_TRY(draw_coverage(run));
+  skw_text text = {0};
+  skw_text_append(&text, run->record->json.chars, run->record->json.length);
+  SKW_TRY(skw_text_save(&text, skw_report_path(run, ".json").text));
+  skw_report_page(run, &text);
+  return skw_text_save(&text, skw_report_path(run, ".html").text);
+}
+
+skw_status skw_report(skw_run *run) {
+  skw_record *record = run->record;
+  const bool saves = run->settings->report && !run->settings->dry_run;
+  if (saves) {
+    skw_record_entry(&record->files, skw_report_path(run, ".json").text);
+    skw_record_entry(&record->files, skw_report_path(run, ".html").text);
+  }
+  SKW_TRY(skw_text_status(&record->files));
+  SKW_TRY(skw_text_status(&record->warnings));
+  complete_result(run);
+  skw_report_json(run, &record->json);
+  SKW_TRY(skw_text_status(&record->json));
+  record->result.json = record->json.chars;
+  if (saves)
+    SKW_TRY(save_report(run));
+  skw_log_spans(run->context);
+  skw_fact facts[SKW_MOST_FACTS];
+  log_facts(run, facts, skw_closing_facts(run, facts));
+  log_files(run);
+  return SKW_OK;
+}

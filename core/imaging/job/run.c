@@ -1,0 +1,22 @@
+#include "imaging/job/run.h"
+
+#include "imaging/job/products.h"
+#include "imaging/job/report.h"
+
+skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
+                       const skw_job_options *options, skw_record *record) {
+  skw_run run = {.context = context, .settings = settings, .options = options, .record = record};
+  record->start = skw_now();
+  skw_status status = skw_job_restores_files(settings) ? skw_run_restore(&run)
+                      : settings->predict              ? skw_run_predict(&run)
+                                                       : skw_run_imaging(&run);
+  if (status == SKW_OK)
+    status = skw_report(&run);
+  skw_release(run.mask);
+  skw_products_destroy(run.products);
+  if (run.op)
+    skw_operator_destroy(run.op);
+  if (run.observation)
+    skw_observation_close(run.observation);
+  return status;
+}

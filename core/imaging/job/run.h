@@ -1,0 +1,57 @@
+/* One run of a job, as the parts of the driver share it. */
+#ifndef SKW_IMAGING_JOB_RUN_H
+#define SKW_IMAGING_JOB_RUN_H
+
+#include <limits.h>
+
+#include "imaging/job/record.h"
+#include "imaging/job/settings.h"
+#include "imaging/operator.h"
+#include "imaging/restore.h"
+#include "io/fits_header.h"
+
+typedef struct skw_products skw_products;
+
+typedef struct skw_run {
+  skw_context *context;
+  const skw_job_settings *settings;
+  const skw_job_options *options;
+  skw_record *record;
+
+  skw_observation *observation;
+  skw_fits_frame frame; /* without a band or a polarisation */
+  const skw_processor *primary;
+  skw_operator *op;
+  skw_products *products;
+  uint8_t *mask;
+} skw_run;
+
+/* Evaluates a call that returns a status, inside a timer. */
+#define SKW_TIMED(context, stage, call)                                                            \
+  (skw_span_begin(context, stage), skw_end_stage(context, call))
+
+static inline skw_status skw_end_stage(skw_context *context, skw_status status) {
+  skw_span_end(context);
+  return status;
+}
+
+static inline size_t skw_run_pixels(const skw_run *run) {
+  return (size_t)run->frame.geometry.width * run->frame.geometry.height;
+}
+
+/* Does whatever the settings ask, and fills the record. */
+skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
+                       const skw_job_options *options, skw_record *record);
+
+/* The three tasks. skw_run_job releases what they leave in the run. */
+skw_status skw_run_imaging(skw_run *run);
+skw_status skw_run_predict(skw_run *run);
+skw_status skw_run_restore(skw_run *run);
+
+/* Sets the frame from -size, -scale and -shift, or from what suits the observation. */
+skw_status skw_run_choose_frame(skw_run *run);
+
+/* Images, cleans and writes the planes of a group, and updates their part of the model column. */
+skw_status skw_run_group(skw_run *run, const skw_plane_group *group);
+
+#endif
