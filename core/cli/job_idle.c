@@ -19,7 +19,8 @@ static bool tunes_scales(const skw_option *option) {
   return !is_hint(option) && strncmp(option->names, "multiscale-", strlen("multiscale-")) == 0;
 }
 
-static void log_those(skw_context *context, skw_words words, bool (*is_idle)(const skw_option *), const char *opening) {
+static void log_those(skw_context *context, skw_words words, bool (*is_idle)(const skw_option *),
+                      const char *opening) {
   skw_text idle = {0};
   while (words.left > 0) {
     const char *word = skw_words_take(&words);

@@ -134,8 +134,8 @@ skw_status skw_read_polarizations(skw_words *words, void *field) {
 skw_status skw_read_position(skw_words *words, void *field) {
   skw_sky_position *position = field;
   position->given = true;
-  SKW_TRY(skw_parse_ra(skw_words_take(words), &position->ra));
-  return skw_parse_dec(skw_words_take(words), &position->dec);
+  SKW_TRY(skw_read_ra(skw_words_take(words), 0, &position->ra));
+  return skw_read_dec(skw_words_take(words), 0, &position->dec);
 }
 
 skw_status skw_read_gridder(skw_words *words, void *field) {

@@ -19,15 +19,18 @@ static skw_status parse(const char *line) {
     words[count++] = word;
   release();
   settings = skw_job_settings_defaults();
-  SKW_TRY(skw_options_parse(&skw_job_flags, (skw_words){words, count}, &settings, inputs, 64, &settings.input_count));
+  SKW_TRY(skw_options_parse(&skw_job_flags, (skw_words){words, count}, &settings, inputs, 64,
+                            &settings.input_count));
   settings.inputs = inputs;
   return skw_job_settings_finish(&settings);
 }
 
 Test(flags, the_dsa110_tile_line_is_read) {
-  ASSERT_OK(parse("-name 2025-01-01T00:00:00.5 --size 2100 2000 -scale 6.000arcsec -data-column CORRECTED_DATA "
-                  "-weight briggs -0.5 -niter 5 -niter 1e3 -abs-threshold 5mJy -minuv-l 1000 -gridder wgridder "
-                  "-reorder -auto-mask 5.0 -auto-threshold 1.0 -mgain 0.8 -j 4 -abs-mem 16 -pol I a.ms -- -b.ms"));
+  ASSERT_OK(parse(
+      "-name 2025-01-01T00:00:00.5 --size 2100 2000 -scale 6.000arcsec -data-column CORRECTED_DATA "
+      "-weight briggs -0.5 -niter 5 -niter 1e3 -abs-threshold 5mJy -minuv-l 1000 -gridder wgridder "
+      "-reorder -auto-mask 5.0 -auto-threshold 1.0 -mgain 0.8 -j 4 -abs-mem 16 -pol I a.ms -- "
+      "-b.ms"));
   cr_assert(settings.size[0] == 2100 && settings.size[1] == 2000);
   cr_assert_float_eq(settings.scale, degree / 600, 1e-18);
   cr_assert_eq(settings.weighting.robustness, -0.5);
@@ -38,10 +41,12 @@ Test(flags, the_dsa110_tile_line_is_read) {
 }
 
 Test(flags, lists_units_and_old_spellings) {
-  ASSERT_OK(parse("-field 6,0~2 -pol VI -channelsout 4 -joinchannels -nonegative -scale 0.5 -taper-gaussian 36 "
-                  "-multiscale-scales 0,5.5 -shift -01h00m00s -00d30m00s -beam-size 1amin -no-fit-beam a.ms"));
+  ASSERT_OK(parse(
+      "-field 6,0~2 -pol VI -channelsout 4 -joinchannels -nonegative -scale 0.5 -taper-gaussian 36 "
+      "-multiscale-scales 0,5.5 -shift -01h00m00s -00d30m00s -beam-size 1amin -no-fit-beam a.ms"));
   cr_assert_arr_eq(settings.selection.fields, ((uint32_t[]){6, 0, 1, 2}), 4 * sizeof(uint32_t));
-  cr_assert(settings.selection.polarizations[0] == SKW_CORR_I && settings.selection.polarizations[1] == SKW_CORR_V);
+  cr_assert(settings.selection.polarizations[0] == SKW_CORR_I &&
+            settings.selection.polarizations[1] == SKW_CORR_V);
   cr_assert(settings.weighting.multi_frequency && settings.clean.no_negative);
   cr_assert_float_eq(settings.scale, degree / 2, 1e-15);
   cr_assert_float_eq(settings.weighting.gaussian_taper, degree / 100, 1e-15);

@@ -42,7 +42,8 @@ Test(manual, the_docs_list_every_flag) {
     skw_text_release(&list);
   else
     ASSERT_OK(skw_text_save(&list, SKW_BUILD_DIR "/flags.md"));
-  cr_assert(agrees, "replace the table of flags in docs/wsclean.md with " SKW_BUILD_DIR "/flags.md");
+  cr_assert(agrees,
+            "replace the table of flags in docs/wsclean.md with " SKW_BUILD_DIR "/flags.md");
 }
 
 Test(manual, help_shows_what_is_accepted_and_no_spelling_is_taken_twice) {
@@ -60,7 +61,8 @@ Test(manual, help_shows_what_is_accepted_and_no_spelling_is_taken_twice) {
 }
 
 Test(command, answers_under_any_name_and_fails_on_standard_error) {
-  const test_result version = test_shell_ok("ln -s \"$(command -v skyweft)\" wsclean; ./wsclean --version");
+  const test_result version =
+      test_shell_ok("ln -s \"$(command -v skyweft)\" wsclean; ./wsclean --version");
   cr_assert_str_eq(version.out, test_format("skyweft version %s\n", skw_version()));
   const test_result typo = test_shell("skyweft devcies");
   cr_assert_eq(typo.status, 2);

@@ -23,5 +23,7 @@ Test(terminal, a_log_gets_a_plain_line_every_ten_seconds) {
 }
 
 Test(terminal, a_live_line_is_wiped_before_a_message) {
-  ASSERT_CONTAINS(watch(true), "\r[=====               ] 25%, gridding, 20 s, about 60 s left\033[K\r\033[Kskyweft: ");
+  ASSERT_CONTAINS(
+      watch(true),
+      "\r[=====               ] 25%, gridding, 20 s, about 60 s left\033[K\r\033[Kskyweft: ");
 }

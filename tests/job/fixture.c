@@ -5,12 +5,17 @@
 
 const point two_points[2] = {{40, 60, {2}, 0}, {90, 30, {0.5}, 0}};
 
-void observe(const char *name, const skw_simulation *simulation, const point *points, size_t count) {
+void observe(const char *name, const skw_simulation *simulation, const point *points,
+             size_t count) {
   skw_sky sky = {0};
   for (size_t i = 0; i < count; i++) {
-    skw_source source = {.reference_frequency = 1.4e9, .terms = {points[i].index}, .term_count = 1, .logarithmic = 1};
+    skw_source source = {.reference_frequency = 1.4e9,
+                         .terms = {points[i].index},
+                         .term_count = 1,
+                         .logarithmic = 1};
     memcpy(source.stokes, points[i].stokes, sizeof source.stokes);
-    skw_source_place(&source, simulation->ra, simulation->dec, (0.5 * WIDTH - points[i].x) * 10 * ARCSEC,
+    skw_source_place(&source, simulation->ra, simulation->dec,
+                     (0.5 * WIDTH - points[i].x) * 10 * ARCSEC,
                      (points[i].y - 0.5 * HEIGHT) * 10 * ARCSEC);
     ASSERT_OK(skw_sky_add(&sky, &source));
   }
@@ -33,7 +38,8 @@ test_result image(const char *arguments) {
 void assert_refused(const char *arguments, const char *text) {
   const char *before = list_files("*");
   const test_result result = test_shell("skyweft -j 2 -backend cpu %s", arguments);
-  cr_assert(result.status == 1 || result.status == 2, "%s: status %d\n%s", arguments, result.status, result.err);
+  cr_assert(result.status == 1 || result.status == 2, "%s: status %d\n%s", arguments, result.status,
+            result.err);
   ASSERT_CONTAINS(result.err, text);
   cr_assert_str_eq(list_files("*"), before);
 }
@@ -57,7 +63,8 @@ float *read_pixels(const char *name, size_t count) {
   float *pixels = test_allocate(count, sizeof *pixels);
   fitsfile *file = open_file(name);
   int code = 0;
-  close_file(file, fits_read_img_flt(file, 0, 1, (LONGLONG)count, 0, pixels, NULL, &code), name, "pixels");
+  close_file(file, fits_read_img_flt(file, 0, 1, (LONGLONG)count, 0, pixels, NULL, &code), name,
+             "pixels");
   return pixels;
 }
 

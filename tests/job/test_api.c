@@ -28,10 +28,28 @@ static void take_progress(void *user, const char *stage, double done, double tot
 }
 
 static skw_status run(listener *self) {
-  const char *arguments[] = {"-size", "128", "96", "-scale", "10asec", "-niter", "200", "-mgain", "0.9", "-j", "2",
-                             "-backend", "cpu", "-no-update-model-required", "-name", test_path("p"), test_path("a.ms")};
-  const skw_job_options options = {.struct_size = sizeof options, .progress = take_progress, .image = take_image,
-                                   .user = self, .no_fits_files = 1};
+  const char *arguments[] = {"-size",
+                             "128",
+                             "96",
+                             "-scale",
+                             "10asec",
+                             "-niter",
+                             "200",
+                             "-mgain",
+                             "0.9",
+                             "-j",
+                             "2",
+                             "-backend",
+                             "cpu",
+                             "-no-update-model-required",
+                             "-name",
+                             test_path("p"),
+                             test_path("a.ms")};
+  const skw_job_options options = {.struct_size = sizeof options,
+                                   .progress = take_progress,
+                                   .image = take_image,
+                                   .user = self,
+                                   .no_fits_files = 1};
   SKW_TRY(skw_job_create(sizeof arguments / sizeof *arguments, arguments, &options, &self->job));
   return skw_job_run(self->job);
 }
@@ -66,9 +84,10 @@ Test(api, a_callback_can_cancel_or_fail_the_job) {
 Test(api, the_report_is_valid_json_and_a_page_that_keeps_names_as_text) {
   image(FRAME CLEAN "-channels-out 2 -join-channels -report -name '<i>\"\xe9' a.ms");
   test_shell_ok("mv ./*-report.json r.json; mv ./*-report.html r.html");
-  const test_result read = test_shell_ok(
-      "python3 -c \"import json; r = json.load(open('r.json', encoding='utf-8')); m = r['main_plane']; "
-      "print(m['channel'], round(m['peak_jy'], 2), len(r['planes']), len(r['files']), r['files'][0][:4])\"");
+  const test_result read = test_shell_ok("python3 -c \"import json; r = json.load(open('r.json', "
+                                         "encoding='utf-8')); m = r['main_plane']; "
+                                         "print(m['channel'], round(m['peak_jy'], 2), "
+                                         "len(r['planes']), len(r['files']), r['files'][0][:4])\"");
   cr_assert_str_eq(read.out, "MFS 2.0 3 17 <i>\"\n");
   const char *page = test_read_file(test_path("r.html"), NULL);
   cr_assert(!strstr(page, "<i>") && !strstr(page, "http"));

@@ -10,7 +10,8 @@ Test(cubes, names_follow_intervals_channels_and_polarisations) {
   cr_assert_str_eq(test_shell("ls p-* | wc -l").out, "18\n");
   cr_assert_eq(read_number("p-t0000-0001-YY-image.fits", "CRVAL4"), -6);
   cr_assert_float_eq(read_number("p-t0000-0001-psf.fits", "CRVAL3"), 1.45e9, 1);
-  cr_assert_str_lt(read_string("p-t0000-MFS-psf.fits", "DATE-OBS"), read_string("p-t0001-MFS-psf.fits", "DATE-OBS"));
+  cr_assert_str_lt(read_string("p-t0000-MFS-psf.fits", "DATE-OBS"),
+                   read_string("p-t0001-MFS-psf.fits", "DATE-OBS"));
 }
 
 Test(cubes, the_mean_of_jointly_weighted_channels_is_the_one_channel_image) {
@@ -18,8 +19,11 @@ Test(cubes, the_mean_of_jointly_weighted_channels_is_the_one_channel_image) {
   image(FRAME "-channels-out 3 -mf-weighting -make-psf -name p a.ms");
   image(FRAME "-make-psf -name q a.ms");
   cr_assert_lt(difference("p-MFS-dirty.fits", "q-dirty.fits"), 3e-4);
-  cr_assert_float_eq(read_number("p-MFS-image.fits", "BMAJ") / read_number("q-image.fits", "BMAJ"), 1, 1e-3);
-  cr_assert_float_eq(read_number("p-MFS-image.fits", "WSCIMGWG") / read_number("q-image.fits", "WSCIMGWG"), 1, 1e-5);
+  cr_assert_float_eq(read_number("p-MFS-image.fits", "BMAJ") / read_number("q-image.fits", "BMAJ"),
+                     1, 1e-3);
+  cr_assert_float_eq(read_number("p-MFS-image.fits", "WSCIMGWG") /
+                         read_number("q-image.fits", "WSCIMGWG"),
+                     1, 1e-5);
 }
 
 Test(cubes, each_stokes_parameter_is_cleaned_and_predicted_with_its_sign) {
@@ -31,11 +35,14 @@ Test(cubes, each_stokes_parameter_is_cleaned_and_predicted_with_its_sign) {
   for (int joined = 0; joined < 2; joined++) {
     simulation.feeds = joined ? SKW_FEEDS_CIRCULAR : SKW_FEEDS_LINEAR;
     observe(joined ? "1.ms" : "0.ms", &simulation, &source, 1);
-    image(test_format(FRAME CLEAN "-pol iquv -channels-out 2 -join-channels %s -name p %d.ms", joined ? "-join-polarizations" : "", joined));
+    image(test_format(FRAME CLEAN "-pol iquv -channels-out 2 -join-channels %s -name p %d.ms",
+                      joined ? "-join-polarizations" : "", joined));
     image(test_format(FRAME "-pol iquv -data-column MODEL_DATA -name q %d.ms", joined));
     for (int p = 0; p < 4; p++) {
-      cr_assert_float_eq(pixel(test_format("p-MFS-%c-image.fits", "IQUV"[p]), 40, 60), source.stokes[p], 1e-3);
-      cr_assert_float_eq(pixel(test_format("q-%c-image.fits", "IQUV"[p]), 40, 60), source.stokes[p], 2e-3);
+      cr_assert_float_eq(pixel(test_format("p-MFS-%c-image.fits", "IQUV"[p]), 40, 60),
+                         source.stokes[p], 1e-3);
+      cr_assert_float_eq(pixel(test_format("q-%c-image.fits", "IQUV"[p]), 40, 60), source.stokes[p],
+                         2e-3);
     }
   }
 }
@@ -75,7 +82,8 @@ Test(cubes, a_flagged_plane_is_blank_and_the_model_stays_finite) {
   observe("b.ms", &simulation, two_points, 2);
   const char *const modes[] = {"", "-join-channels -fit-spectral-pol 2"};
   for (int i = 0; i < 2; i++) {
-    const test_result run = image(test_format(FRAME CLEAN "-channels-out 4 %s -name p a.ms b.ms", modes[i]));
+    const test_result run =
+        image(test_format(FRAME CLEAN "-channels-out 4 %s -name p a.ms b.ms", modes[i]));
     ASSERT_CONTAINS(run.err, "no usable samples for 0003-image");
     cr_assert(isnan(pixel("p-0003-image.fits", 40, 60)));
     cr_assert_float_eq(pixel("p-0003-model.fits", 40, 60), 2 * i, 0.01);
@@ -95,16 +103,20 @@ Test(cubes, the_dsa110_survey_preset_recovers_fluxes_and_spectral_indices) {
   simulation.band[0] = 1.31125e9;
   simulation.band[1] = 1.49875e9;
   simulation.noise = 0.05;
-  const point sky[] = {{40, 60, {2}, -0.7}, {90, 30, {0.5}, 0.5}, {100, 75, {0.8}, -2}, {20, 15, {0.3}, 0}};
+  const point sky[] = {
+      {40, 60, {2}, -0.7}, {90, 30, {0.5}, 0.5}, {100, 75, {0.8}, -2}, {20, 15, {0.3}, 0}};
   observe("a.ms", &simulation, sky, 4);
-  image(FRAME "-weight briggs 0 -niter 10000 -auto-mask 4 -auto-threshold 0.5 -mgain 0.8 -multiscale "
-              "-multiscale-scales 0,5,15,45 -fit-spectral-pol 2 -channels-out 8 -join-channels -name p a.ms");
+  image(FRAME
+        "-weight briggs 0 -niter 10000 -auto-mask 4 -auto-threshold 0.5 -mgain 0.8 -multiscale "
+        "-multiscale-scales 0,5,15,45 -fit-spectral-pol 2 -channels-out 8 -join-channels -name p "
+        "a.ms");
   for (const point *source = sky; source < sky + 4; source++) {
     /* A straight line through log flux against log frequency. */
     double x = 0, y = 0, xx = 0, xy = 0;
     for (int c = 0; c < 8; c++) {
       const char *name = test_format("p-%04d-image.fits", c);
-      const double f = log(read_number(name, "CRVAL3") / 1.4e9), s = log((double)pixel(name, source->x, source->y));
+      const double f = log(read_number(name, "CRVAL3") / 1.4e9),
+                   s = log((double)pixel(name, source->x, source->y));
       x += f / 8;
       y += s / 8;
       xx += f * f / 8;

@@ -2,8 +2,13 @@
 #include "job/fixture.h"
 
 static skw_fits_frame frame_of(uint32_t width, uint32_t height) {
-  return (skw_fits_frame){.geometry = {sizeof(skw_geometry), width, height, 2 * ARCSEC, 2 * ARCSEC, 30 * ARCSEC, -8 * ARCSEC},
-                          .ra = -1, .dec = 0.5, .frequency = 1.4e9, .bandwidth = 1e6, .stokes = -5};
+  return (skw_fits_frame){.geometry = {sizeof(skw_geometry), width, height, 2 * ARCSEC, 2 * ARCSEC,
+                                       30 * ARCSEC, -8 * ARCSEC},
+                          .ra = -1,
+                          .dec = 0.5,
+                          .frequency = 1.4e9,
+                          .bandwidth = 1e6,
+                          .stokes = -5};
 }
 
 static skw_text header_of(uint32_t width, uint32_t height) {

@@ -42,7 +42,8 @@ Test(models, earlier_images_are_reused) {
   for (int i = 0; i < PIXELS; i++)
     doubled[i] *= 2;
   write_like("d-dirty.fits", "p-dirty.fits", doubled, 0);
-  const test_result run = image(FRAME "-niter 300 -weight natural -reuse-psf p -reuse-dirty d -name q a.ms");
+  const test_result run =
+      image(FRAME "-niter 300 -weight natural -reuse-psf p -reuse-dirty d -name q a.ms");
   ASSERT_CONTAINS(run.err, "p-psf.fits was made with other weights");
   cr_assert_eq(difference("q-psf.fits", "p-psf.fits"), 0);
   cr_assert_float_eq(pixel("q-image.fits", 40, 60), 4, 0.05);
