@@ -10,6 +10,7 @@ static int compare_floats(const void *a, const void *b) {
   return (x > y) - (x < y);
 }
 
+/* Leaves the values sorted. */
 static float median(float *values, size_t count) {
   qsort(values, count, sizeof *values, compare_floats);
   return count ? values[count / 2] : 0;
@@ -28,7 +29,8 @@ skw_noise skw_pixels_noise(const skw_pixels *pixels) {
   const float centre = median(sample, count);
   for (size_t i = 0; i < count; i++)
     sample[i] = fabsf(sample[i] - centre);
-  return (skw_noise){centre, 1.4826F * median(sample, count)};
+  const float deviation = median(sample, count);
+ return (skw_noise){centre, 1.4826F * deviation, count ? sample[count * 99 / 100] : 0};
 }
 
 static skw_peak greater_peak(skw_peak a, skw_peak b) {

@@ -72,8 +72,9 @@ static skw_status encode(const uint8_t *colours, size_t width, size_t height, sk
 }
 
 static stretch stretch_for(skw_noise noise, float peak) {
-  /* A source far above the noise is allowed to saturate, so that faint ones stay visible. */
-  const float knee = noise.sigma > 0 ? 12 * noise.sigma : peak / 100;
+  /* Emission that fills the field stays nearly linear, and keeps its contrast. A source far above
+   * the noise is allowed to saturate, so that faint ones stay visible. */
+  const float knee = noise.sigma > 0 ? fmaxf(5 * noise.sigma, noise.bright) : peak / 100;
   return (stretch){fminf(noise.median, 0) - 2 * noise.sigma, knee, fminf(peak, 100 * knee)};
 }
 

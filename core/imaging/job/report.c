@@ -1,5 +1,9 @@
 #include "imaging/job/report.h"
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 enum { MOST_FILES_LISTED = 8 };
 
 static void log_facts(const skw_run *run, const skw_fact *facts, size_t count) {
@@ -12,19 +16,19 @@ void skw_log_opening(const skw_run *run) {
   log_facts(run, facts, skw_opening_facts(run, facts));
 }
 
-void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle) {
+void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle, size_t iterations_before) {
   const skw_clean_report *report = &cycle->report;
   const skw_job_settings *settings = run->settings;
   const skw_selection *selection = &settings->selection;
   const bool alone = selection->intervals_out == 1 &&
                      selection->channels_out == skw_job_joined_channels(settings) &&
                      selection->polarization_count == skw_job_joined_polarizations(settings);
-  skw_log(run->context, SKW_LOG_INFO,
-          "%s%sresidual peak %s, noise %s; model %s after %s iterations%s",
+  skw_label done = {""};
+  if (report->iterations != iterations_before)
+    (void)snprintf(done.text, sizeof done.text, " -> %.16s in %.20s iterations%s", skw_flux_label(report->flux).text, skw_count_label(report->iterations).text, report->masked ? ", masked" : "");
+  skw_log(run->context, SKW_LOG_INFO, "%-8s residual peak %s, noise %s%s",
           alone ? "Clean" : skw_product_label(run, cycle->first, SKW_PRODUCT_IMAGE).text,
-          alone ? "    " : ": ", skw_flux_label(report->peak).text,
-          skw_flux_label(report->noise).text, skw_flux_label(report->flux).text,
-          skw_count_label(report->iterations).text, report->masked ? ", within the mask" : "");
+          skw_flux_label(report->peak).text, skw_flux_label(report->noise).text, done.text);
 }
 
 static void log_files(const skw_run *run) {
@@ -53,15 +57,21 @@ static void complete_result(const skw_run *run) {
   result->seconds = skw_now() - record->start;
 }
 
-/* Mirrored, so that east is to the left as in the images. */
+/* The occupied part, mirrored so that east is to the left as in the images. */
 static skw_status draw_coverage(const skw_run *run) {
-  const size_t side = SKW_COVERAGE_SIDE;
+  const int middle = SKW_COVERAGE_SIDE / 2;
   const skw_coverage *coverage = skw_operator_coverage(run->op);
+  double reach = 0;
+  for (int v = 0; v < SKW_COVERAGE_SIDE; v++)
+    for (int u = 0; u < SKW_COVERAGE_SIDE; u++)
+      if (coverage->weight[v][u] > 0)
+        reach = fmax(reach, fmax(abs(u - middle), abs(v - middle)));
+  const size_t half = (size_t)fmin(1.1 * reach + 4, middle), side = 2 * half;
   float *mirrored = skw_allocate(side * side, sizeof *mirrored);
   if (!mirrored)
     return SKW_ERROR_MEMORY;
   for (size_t i = 0; i < side * side; i++)
-    mirrored[i] = coverage->weight[i / side][side - 1 - i % side];
+    mirrored[i] = coverage->weight[middle - half + i / side][middle + half - 1 - i % side];
   const skw_status status = skw_preview_density(&(skw_pixels){mirrored, side, side, side},
                                                 &run->record->pictures[SKW_PICTURE_COVERAGE]);
   skw_release(mirrored);

@@ -26,7 +26,7 @@ size_t skw_opening_facts(const skw_run *run, skw_fact *facts);
 size_t skw_closing_facts(const skw_run *run, skw_fact *facts);
 
 void skw_log_opening(const skw_run *run);
-void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle);
+void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle, size_t iterations_before);
 
 /* Completes the record, writes the files of -report, and logs the summary. */
 skw_status skw_report(skw_run *run);

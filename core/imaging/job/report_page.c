@@ -49,16 +49,15 @@ static void put_facts(const skw_run *run, skw_text *page) {
 static void put_caption(const skw_run *run, skw_picture which, skw_text *page) {
   const skw_preview *picture = &run->record->pictures[which];
   if (which == SKW_PICTURE_COVERAGE) {
-    skw_text_print(page, "imaging weight, logarithmic; &plusmn;%.4g wavelengths, u to the left",
-                   skw_operator_coverage(run->op)->extent);
+    skw_text_print(page, "%.3g wavelengths across; weight, east to the left", 2 * skw_operator_coverage(run->op)->extent * (double)picture->width / SKW_COVERAGE_SIDE);
     return;
   }
   skw_text_print(page, "%s across; ",
                  skw_angle_label((double)picture->width * run->frame.geometry.pixel_l).text);
   if (which == SKW_PICTURE_PSF)
-    skw_text_print(page, "asinh scale from %.2g to %.2g", picture->low, picture->high);
+    skw_text_print(page, "asinh, %.2g to %.2g", picture->low, picture->high);
   else
-    skw_text_print(page, "asinh scale from %s to %s per beam", skw_flux_label(picture->low).text,
+    skw_text_print(page, "asinh, %s to %s per beam", skw_flux_label(picture->low).text,
                    skw_flux_label(picture->high).text);
 }
 
