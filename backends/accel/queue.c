@@ -1,0 +1,111 @@
+/* Work for the device's queue: transfers through pinned memory, copies and kernels. */
+#include <string.h>
+
+#include "accel.h"
+
+#define KERNEL_SHAPE(name, width, height) {#name, {width, height}},
+const kernel_shape accel_kernels[KERNEL_COUNT] = {PORTABLE_KERNELS(KERNEL_SHAPE)
+                                                      CPU_KERNELS(KERNEL_SHAPE)};
+
+skw_status accel_check_size(const skw_device *device, const skw_buffer *buffer, size_t bytes) {
+  if (!buffer || bytes <= buffer->bytes)
+    return SKW_OK;
+  return device->services->fail(SKW_ERROR_ARGUMENT, "a buffer of %zu bytes cannot hold %zu",
+                                buffer->bytes, bytes);
+}
+
+driver_memory *accel_use(const skw_device *device, const skw_buffer *buffer) {
+  if (!buffer)
+    return NULL;
+  ((skw_buffer *)buffer)->last_use = device->epoch; /* `const` is about the contents */
+  return buffer->memory;
+}
+
+/* The host fills one stage while the others are on their way. If nothing queued touches the buffer,
+ * the transfer also overlaps the kernels that are running. */
+skw_status accel_upload(skw_device *device, skw_buffer *to, size_t offset, const void *from,
+                        size_t bytes) {
+  SKW_TRY(accel_check_size(device, to, offset + bytes));
+  const bool early = to->last_use != device->epoch;
+  for (size_t done = 0; done < bytes; done += DRIVER_STAGE_BYTES) {
+    const size_t length = least_of(bytes - done, DRIVER_STAGE_BYTES);
+    const int stage = device->next_stage;
+    device->next_stage = (stage + 1) % DRIVER_STAGES;
+    SKW_TRY(driver_wait_for_stage(device->driver, stage));
+    memcpy(device->traits.stages[stage], (const char *)from + done, length);
+    SKW_TRY(driver_write(device->driver, stage, to->memory, offset + done, length, early));
+  }
+  device->uploaded += bytes;
+  return SKW_OK;
+}
+
+/* The device runs up to DRIVER_STAGES pieces ahead of the host. */
+skw_status accel_download(skw_device *device, void *to, const skw_buffer *from, size_t offset,
+                          size_t bytes) {
+  SKW_TRY(accel_check_size(device, from, offset + bytes));
+  const size_t pieces = pieces_of(bytes, DRIVER_STAGE_BYTES);
+  for (size_t piece = 0; piece < pieces + DRIVER_STAGES; piece++) {
+    const int stage = (int)(piece % DRIVER_STAGES);
+    SKW_TRY(driver_wait_for_stage(device->driver, stage));
+    if (piece >= DRIVER_STAGES) {
+      const size_t arrived = (piece - DRIVER_STAGES) * DRIVER_STAGE_BYTES;
+      memcpy((char *)to + arrived, device->traits.stages[stage],
+             least_of(bytes - arrived, DRIVER_STAGE_BYTES));
+    }
+    const size_t start = piece * DRIVER_STAGE_BYTES;
+    if (piece < pieces)
+      SKW_TRY(driver_read(device->driver, stage, from->memory, offset + start,
+                          least_of(bytes - start, DRIVER_STAGE_BYTES)));
+  }
+  device->epoch += bytes > 0;
+  device->downloaded += bytes;
+  return SKW_OK;
+}
+
+skw_status accel_send(skw_device *device, const void *from, size_t bytes, skw_buffer **buffer) {
+  SKW_TRY(accel_reserve(device, bytes, ON_DEVICE, buffer));
+  return accel_upload(device, *buffer, 0, from, bytes);
+}
+
+skw_status accel_copy(skw_device *device, skw_buffer *to, const skw_buffer *from, size_t bytes) {
+  SKW_TRY(accel_check_size(device, to, bytes));
+  SKW_TRY(accel_check_size(device, from, bytes));
+  if (bytes == 0 || to == from)
+    return SKW_OK;
+  return driver_copy(device->driver, accel_use(device, to), accel_use(device, from), bytes);
+}
+
+skw_status accel_zero(skw_device *device, skw_buffer *buffer, size_t bytes) {
+  static const char zeros[16];
+  SKW_TRY(accel_check_size(device, buffer, bytes));
+  const count_parameters p = {(unsigned)(bytes / sizeof zeros)};
+  const size_t whole = p.count * sizeof zeros;
+  if (bytes - whole >= sizeof zeros)
+    return device->services->fail(SKW_ERROR_UNSUPPORTED, "a buffer of 64 GiB is too large to zero");
+  SKW_TRY(LAUNCH(device, zero_words, p.count, 1, p, buffer));
+  return accel_upload(device, buffer, whole, zeros, bytes - whole);
+}
+
+skw_status accel_wait(skw_device *device) {
+  SKW_TRY(driver_wait(device->driver));
+  device->epoch++;
+  return SKW_OK;
+}
+
+skw_status accel_launch(skw_device *device, kernel_id kernel, size_t width, size_t height,
+                        const skw_buffer *const *buffers, size_t buffer_count,
+                        const void *parameters, size_t parameter_bytes) {
+  if (width == 0 || height == 0)
+    return SKW_OK;
+  const uint32_t *group = accel_kernels[kernel].group;
+  driver_launch_request request = {
+      .kernel = kernel,
+      .groups = {pieces_of(width, group[0]), pieces_of(height, group[1])},
+      .buffer_count = buffer_count,
+      .parameters = parameters,
+      .parameter_bytes = parameter_bytes,
+  };
+  for (size_t b = 0; b < buffer_count; b++)
+    request.buffers[b] = accel_use(device, buffers[b]);
+  return driver_launch(device->driver, &request);
+}

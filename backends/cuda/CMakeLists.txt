@@ -1,0 +1,42 @@
+option(SKW_CUDA "Build the CUDA backend if the toolkit is found" ON)
+set(SKW_CUDA_ARCHITECTURES "" CACHE STRING
+    "Such as 80;90. Empty for machine code that covers sm_75 to the newest that nvcc knows")
+if(SKW_CUDA)
+  find_package(CUDAToolkit 11 QUIET)
+endif()
+if(NOT SKW_CUDA OR NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::cufft)
+  message(STATUS "The cuda backend is left out: it needs SKW_CUDA=ON and the CUDA toolkit, "
+                 "with nvcc and cuFFT")
+  return()
+endif()
+
+# Code for sm_X0 runs on all of generation X, so only the first of each generation is needed.
+set(architectures ${SKW_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known)
+  string(REGEX MATCHALL "[0-9]+" architectures "${known}")
+  list(FILTER architectures INCLUDE REGEX "^(75|[89]0|[1-9][0-9]0)$")
+endif()
+list(SORT architectures COMPARE NATURAL)
+list(GET architectures 0 oldest)
+
+# The kernels need nothing newer than the oldest card has, so its PTX is the source of all the
+# machine code, and is kept for later cards.
+list(TRANSFORM architectures PREPEND sm_ OUTPUT_VARIABLE codes)
+list(JOIN codes "," codes)
+set(image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels_c[lu]/*)
+add_custom_command(OUTPUT ${image} DEPENDS ${kernels} VERBATIM
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -lineinfo -Wno-deprecated-gpu-targets
+          -arch=compute_${oldest} -code=${codes},compute_${oldest}
+          -o ${image} ${PROJECT_SOURCE_DIR}/kernels_cu/kernels.cu)
+set_source_files_properties(driver.c PROPERTIES
+  OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS "IMAGE_FILE=\"${image}\"")
+
+# The driver and cuFFT are opened at run time, so that the module can say which is missing.
+include(../accel/Accel.cmake)
+skw_add_accel_backend(cuda)
+target_include_directories(skyweft-backend-cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(skyweft-backend-cuda PRIVATE
+  OLDEST_ARCHITECTURE=${oldest} "TOOLKIT_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
+target_link_libraries(skyweft-backend-cuda PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,184 @@
+/* What the host and the kernels share. This file is C, OpenCL C and CUDA at once.
+ *
+ * Every kernel takes some buffers, then one of the *_parameters structs by value. All fields have
+ * 32 bits, so that every compiler lays them out alike. */
+#ifndef SKW_KERNEL_PARAMETERS_H
+#define SKW_KERNEL_PARAMETERS_H
+
+/* Work-group shapes. */
+#define GROUP 256        /* work-items in a one-dimensional group */
+#define BLOCK 16         /* the side of a two-dimensional group */
+#define DEGRID_GROUP 128 /* smaller, as most patches hold few samples */
+
+#define PATCH 8      /* cells a side */
+#define FOOTPRINT 15 /* the cells a side that a patch's samples can reach */
+#define LANES 8      /* the widest support, and the most planes */
+#define TERMS 20     /* the longest polynomial */
+#define FRACTION_BITS 24
+#define CONJUGATE_BIT 0x80000000U
+#define CHANNELS_PER_ITEM 8
+#define DIGIT_BITS 11 /* of a key, in one histogram */
+#define BINS (1 << DIGIT_BITS)
+#define KEYS_PER_ITEM 64
+#define RUN 16
+
+/* hi + lo: about 46 bits, on devices that may have no fp64. */
+typedef struct wide {
+  float hi, lo;
+} wide;
+
+typedef struct count_parameters {
+  unsigned int count;
+} count_parameters;
+
+/* The Chebyshev series of skw_tiling. The uv kernel is there twice, to fill a vector. */
+typedef struct polynomials {
+  float uv[TERMS][2][LANES];
+  float plane[TERMS][2][LANES];
+} polynomials;
+
+/* Consecutive samples in one patch of one brick. */
+typedef struct patch_job {
+  unsigned int first_sample, sample_count;
+  unsigned int brick;  /* counted from the batch's first */
+  unsigned int corner; /* the footprint's first cell within a plane */
+} patch_job;
+
+typedef struct brick_job {
+  wide w;
+  unsigned int first_patch, patch_count;
+} brick_job;
+
+typedef struct tower_job {
+  unsigned int first_brick, brick_count;
+} tower_job;
+
+/* One BLOCK x BLOCK square that a subgrid and the grid have in common. */
+typedef struct overlap {
+  unsigned int column, row; /* in the grid's box */
+  unsigned int corner;      /* within the batch's subgrids */
+} overlap;
+
+/* One batch of bricks, for every kernel between the samples and the grid. */
+typedef struct batch_parameters {
+  unsigned int first_patch, first_brick, first_tower, first_overlap, overlap_count;
+  unsigned int subgrid, support, first_plane, planes, uv_terms, plane_terms;
+  unsigned int grid_stride;
+} batch_parameters;
+
+typedef struct sample_parameters {
+  unsigned int count;
+  unsigned int subtract; /* whether the sorted values hold a prediction */
+} sample_parameters;
+
+/* Rows or columns of the grid on their way to or from a batch of periodic lines. */
+typedef struct line_parameters {
+  unsigned int first_line, lines, length;
+  unsigned int origin, cells; /* where on a line the stored cells start, and how many there are */
+  unsigned int line_stride, cell_stride;
+} line_parameters;
+
+/* The terms of skw_tiling_depth that depend on x alone, or on y alone. */
+typedef struct axis_terms {
+  wide growth, slope;
+  float correction;
+  unsigned int first_visible, end_visible; /* for a row: the pixels above the horizon */
+} axis_terms;
+
+typedef struct screen_parameters {
+  unsigned int first_line, lines, length; /* lines are the image's columns */
+  unsigned int width, height;
+  unsigned int accumulate;
+  float scale;
+  wide w, centre_n, centre_n_squared;
+} screen_parameters;
+
+/* A Gaussian's visibility falls as exp(-(a u + b v)^2 - (c v)^2). */
+typedef struct source_terms {
+  wide l, m, n; /* n less one */
+  wide a, b;
+  float c;
+} source_terms;
+
+typedef struct source_parameters {
+  unsigned int first_row, rows, channels, sources;
+} source_parameters;
+
+/* An image, or a kernel about its centre, within a periodic array of complex numbers. */
+typedef struct padding_parameters {
+  unsigned int width, height, padded_width, padded_height;
+  int centre_x, centre_y; /* the pixel that goes to the array's first cell */
+  int right, top;         /* the largest offsets from it that do not wrap round */
+  float scale;
+} padding_parameters;
+
+/* A skw_raster without its buffer. */
+typedef struct raster {
+  int width, height, depth, shift;
+} raster;
+
+typedef struct filter_parameters {
+  raster in, out;
+  int layer, radius, square, accumulate;
+} filter_parameters;
+
+/* One plane's turn in forming the `joined` of skw_joining. */
+typedef struct join_parameters {
+  unsigned int count;
+  float weight;
+  int first_channel, last_channel, first_polarisation, last_polarisation;
+} join_parameters;
+
+typedef struct search_parameters {
+  raster field, mask, emphasis;
+  float weight; /* joined = weight * field */
+  int positive_only;
+  int low_x, low_y, high_x, high_y;
+  float limit;
+  unsigned int capacity;
+} search_parameters;
+
+/* Counts the keys that match `prefix` in the bits of `known`, by their digit at `shift`. */
+typedef struct histogram_parameters {
+  unsigned int count;
+  float weight, centre;
+  int deviations; /* of |joined - centre|, not of joined */
+  unsigned int prefix, known, shift;
+} histogram_parameters;
+
+typedef struct gather_parameters {
+  raster from;
+  unsigned int count, stride, offset;
+} gather_parameters;
+
+/* RUN consecutive points of a short list: their bounds, and the strongest. */
+typedef struct run_summary {
+  int low_x, low_y, high_x, high_y;
+  float strength, joined;
+  unsigned int point;
+} run_summary;
+
+typedef struct minor_parameters {
+  raster psf;
+  unsigned int count, channels, polarisations, iterations;
+  int positive_only, stop_negative, reach;
+  float limit, ceiling;
+} minor_parameters;
+
+typedef struct minor_outcome {
+  unsigned int iterations;
+  float strength, joined;
+} minor_outcome;
+
+typedef struct subtract_parameters {
+  raster psf;
+  unsigned int count, components, polarisations;
+  int beyond;
+} subtract_parameters;
+
+typedef struct stamp_parameters {
+  raster image, shape;
+  unsigned int first, count;
+} stamp_parameters;
+
+#endif

@@ -1,0 +1,206 @@
+// Streams, events, memory and launches.
+//
+// Work runs only when something waits for it, so a missing wait gives a wrong answer. With
+// SKW_STANDIN_REVERSED=1, a stream that has never had a kernel runs at once instead, so a transfer
+// that wrongly overtakes a kernel does too.
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "standin.hpp"
+
+namespace {
+
+struct Queue {
+  std::deque<standin::Task> tasks;
+  size_t finished = 0;
+  bool computes = false;
+};
+
+struct Allocation {
+  size_t bytes;
+  bool on_device;
+};
+
+std::map<CUdeviceptr, Allocation> &allocations() {
+  static auto *all = new std::map<CUdeviceptr, Allocation>; // outlives every exit handler
+  return *all;
+}
+
+size_t device_bytes;
+constexpr size_t most_poisoned = 16 << 20; // so that a large plan costs no time
+
+} // namespace
+
+struct CUstream_st {
+  std::shared_ptr<Queue> queue = std::make_shared<Queue>();
+};
+
+// A point in a stream.
+struct CUevent_st {
+  std::shared_ptr<Queue> queue;
+  size_t count = 0;
+};
+
+namespace {
+
+CUevent_st end_of(CUstream stream) {
+  return {stream->queue, stream->queue->finished + stream->queue->tasks.size()};
+}
+
+bool run_until(const CUevent_st &point) {
+  while (point.queue && point.queue->finished < point.count) {
+    const standin::Task task = std::move(point.queue->tasks.front());
+    point.queue->tasks.pop_front();
+    point.queue->finished++;
+    if (!task()) {
+      standin::lose_device();
+      return false;
+    }
+  }
+  return true;
+}
+
+CUresult allocate(void **memory, size_t bytes, bool on_device) {
+  size_t total = 0;
+  cuDeviceTotalMem(&total, 0);
+  if (bytes == 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  const size_t room = on_device ? total * standin::setting("DEVICES", 1) - device_bytes : 4 * total;
+  *memory = bytes <= room ? std::malloc(bytes) : nullptr;
+  if (!*memory)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  std::memset(*memory, 0xff, std::min(bytes, most_poisoned));
+  allocations()[CUdeviceptr(*memory)] = {bytes, on_device};
+  device_bytes += on_device ? bytes : 0;
+  return CUDA_SUCCESS;
+}
+
+void *pointer_to(CUdeviceptr address) {
+  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+CUresult release(CUdeviceptr address, bool on_device) {
+  const standin::Call call("release", false);
+  const auto found = allocations().find(address);
+  if (found == allocations().end() || found->second.on_device != on_device)
+    std::abort();
+  device_bytes -= on_device ? found->second.bytes : 0;
+  allocations().erase(found);
+  std::free(pointer_to(address));
+  return CUDA_SUCCESS;
+}
+
+} // namespace
+
+void standin::enqueue(CUstream stream, Task task) {
+  stream->queue->tasks.push_back(std::move(task));
+  if (!stream->queue->computes && setting("REVERSED", 0))
+    run_until(end_of(stream));
+}
+
+bool standin::is_allocated(CUdeviceptr address, size_t bytes) {
+  auto after = allocations().upper_bound(address);
+  if (after == allocations().begin())
+    return false;
+  const auto &[start, allocation] = *--after;
+  return address + bytes <= start + allocation.bytes;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned /*flags*/) {
+  STANDIN_CALL("cuStreamCreate");
+  *stream = new CUstream_st;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+  delete stream;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  STANDIN_CALL("cuStreamSynchronize");
+  return run_until(end_of(stream)) ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  STANDIN_CALL("cuStreamWaitEvent");
+  standin::enqueue(stream, [point = *event] { return run_until(point); });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned /*flags*/) {
+  STANDIN_CALL("cuEventCreate");
+  *event = new CUevent_st;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  delete event;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  STANDIN_CALL("cuEventRecord");
+  *event = end_of(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  STANDIN_CALL("cuEventSynchronize");
+  return run_until(*event) ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+  STANDIN_CALL("cuMemAlloc");
+  void *memory = nullptr;
+  const CUresult result = allocate(&memory, bytes, true);
+  *address = CUdeviceptr(memory);
+  return result;
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned /*flags*/) {
+  STANDIN_CALL("cuMemHostAlloc");
+  return allocate(memory, bytes, false);
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory, unsigned /*flags*/) {
+  *address = CUdeviceptr(memory);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  return release(address, true);
+}
+
+CUresult cuMemFreeHost(void *memory) {
+  return release(CUdeviceptr(memory), false);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  STANDIN_CALL("cuMemcpyAsync");
+  if (!standin::is_allocated(to, bytes) || !standin::is_allocated(from, bytes))
+    return CUDA_ERROR_INVALID_VALUE;
+  standin::enqueue(stream,
+                   [=] { return std::memcpy(pointer_to(to), pointer_to(from), bytes) != nullptr; });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks_x, unsigned blocks_y,
+                        unsigned blocks_z, unsigned threads_x, unsigned threads_y,
+                        unsigned threads_z, unsigned shared_bytes, CUstream stream,
+                        void **arguments, void ** /*extra*/) {
+  STANDIN_CALL("cuLaunchKernel");
+  const auto *kernel = reinterpret_cast<const standin::Kernel *>(function);
+  if (blocks_x == 0 || blocks_x > INT32_MAX || blocks_y == 0 || blocks_y > UINT16_MAX ||
+      blocks_z != 1 || threads_x != kernel->threads[0] || threads_y != kernel->threads[1] ||
+      threads_z != 1 || shared_bytes != 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  const standin::Launch launch = {
+      {blocks_x, blocks_y}, {threads_x, threads_y}, standin::setting("REVERSED", 0) != 0};
+  stream->queue->computes = true;
+  standin::enqueue(stream, kernel->bind(launch, arguments));
+  return CUDA_SUCCESS;
+}
