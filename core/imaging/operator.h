@@ -58,11 +58,13 @@ typedef struct skw_coverage {
   float weight[SKW_COVERAGE_SIDE][SKW_COVERAGE_SIDE]; /* [v][u], both ascending */
 } skw_coverage;
 
-/* The smallest memory budget, in bytes, that skw_operator_create accepts. */
+/* The smallest memory budget, in bytes, that skw_operator_create accepts. Reads all the
+ * coordinates. */
 skw_status skw_operator_least_memory(const skw_observation *observation,
                                      const skw_operator_settings *settings, double *bytes);
 
-/* Reads no data. A job that cannot fit the budget is refused, with the figure that it needs. */
+/* Reads no visibilities. A job that cannot fit the budget is refused, with the figure that it
+ * needs. */
 skw_status skw_operator_create(skw_context *context, skw_observation *observation,
                                const skw_operator_settings *settings, skw_operator **created);
 void skw_operator_destroy(skw_operator *op);

@@ -5,13 +5,11 @@
 
 enum {
   MEGABYTE = 1 << 20,
-  PROGRAM_BYTES = 72 * MEGABYTE, /* code, libraries, the readers' caches, interpolation matrices */
+  PROGRAM_BYTES = 56 * MEGABYTE, /* code, libraries, the readers' caches, interpolation matrices */
   THREAD_BYTES = 4 * MEGABYTE,
-  FILE_ROW_BYTES = 20,             /* a reader's index, and the row numbers of a scan */
-  TRANSFORM_BYTES = 64 * MEGABYTE, /* the two padded grids of a residual pass, */
-  TRANSFORM_PIXEL_BYTES = 28,      /* and what they add for each pixel */
+  FILE_ROW_BYTES = 20, /* a reader's index, and the row numbers of a scan */
   PACKED_ROW_BYTES = 40,
-  PLANNED_NODE_BYTES = 28, /* the plan, and the sort that makes it */
+  PLANNED_NODE_BYTES = 24, /* the plan, and what a pass may need beside it */
   LARGEST_SLAB = 48 * MEGABYTE,
   SLABS_IN_ROOM = 12 /* so that the nodes of one always fit beside it */
 };
@@ -23,51 +21,85 @@ static double pixels_of(const skw_operator_settings *settings) {
 /* Every piece of a streamed image pays for a transform of the whole image, so tiny pieces would
  * take for ever. */
 static double least_room(const skw_operator_settings *settings) {
-  return fmax(MEGABYTE, 4 * pixels_of(settings));
+  return fmax(MEGABYTE, 3 * pixels_of(settings));
 }
 
-/* What the job takes however few samples are in memory. The density grid is gone before the first
- * transform needs its own grids. */
+static size_t largest_factors(const skw_weight_grid *grid) {
+  return skw_weight_grid_peak_bytes(grid) / 3;
+}
+
+/* The CPU gridder's padded grid, for baselines of up to `reach` wavelengths: it holds only the
+ * occupied columns, and chooses its padding so as to stay under a ceiling. */
+static double padded_grid_bytes(const skw_operator_settings *settings, double reach) {
+  const skw_geometry *g = &settings->geometry;
+  const double padding = 2.1, rim = 384, ceiling = 32.0 * MEGABYTE + 14 * pixels_of(settings);
+  const double width = rim + padding * g->width * 2 * reach * g->pixel_l;
+  const double height = rim + padding * g->height * 2 * reach * g->pixel_m;
+  return fmin(ceiling, width * fmax(height, g->height) * sizeof(skw_complex));
+}
+
+/* What the job takes however few samples are in memory. */
 static double fixed_bytes(const skw_observation *observation, const skw_operator_settings *settings,
-                          const skw_weight_grid *grid) {
+                          const skw_weight_grid *grid, double reach) {
   double bytes = (double)settings->reserved_memory + PROGRAM_BYTES +
                  (double)THREAD_BYTES * skw_context_threads(observation->context);
   for (size_t i = 0; i < observation->input_count; i++)
     bytes += FILE_ROW_BYTES * (double)observation->inputs[i].reader->info->rows;
-  return bytes + fmax(TRANSFORM_BYTES + TRANSFORM_PIXEL_BYTES * pixels_of(settings),
-                      (double)skw_weight_grid_peak_bytes(grid));
+  /* A residual pass has two padded grids. The density is gone before the first pass. */
+  const double grids = (settings->model_terms ? 2 : 1) * padded_grid_bytes(settings, reach);
+  return bytes + fmax(grids, (double)skw_weight_grid_peak_bytes(grid));
+}
+
+static double least_budget(const skw_observation *observation,
+                           const skw_operator_settings *settings, const skw_weight_grid *grid,
+                           double reach) {
+  return fixed_bytes(observation, settings, grid, reach) + (double)largest_factors(grid) +
+         least_room(settings);
+}
+
+/* Reads all the coordinates. Rephasing or shifting may turn some of w into u and v. */
+static skw_status find_reach(const skw_observation *observation, double *reach) {
+  skw_survey survey;
+  SKW_TRY(skw_observation_survey(observation, &survey));
+  *reach = hypot(survey.longest_uv, survey.largest_w);
+  return SKW_OK;
 }
 
 static skw_status refuse(const skw_operator *op, double needed) {
   return skw_fail(SKW_ERROR_MEMORY,
-                  "this job needs at least %.3f GB of memory for %u x %u pixels, but may use only "
-                  "%.3f GB; raise -abs-mem or -mem, or lower -size",
+                  "this job needs %.3f GB of memory for %u x %u pixels, but may use only %.3f GB; "
+                  "raise -abs-mem or -mem, or lower -size",
                   ceil(1000 * needed / 0x1p30) / 1000, op->settings.geometry.width,
                   op->settings.geometry.height, (double)skw_memory_budget(op->context) / 0x1p30);
-}
-
-static double least_budget(const skw_observation *observation,
-                           const skw_operator_settings *settings, const skw_weight_grid *grid) {
-  const double largest_factors = (double)skw_weight_grid_peak_bytes(grid) / 3;
-  return fixed_bytes(observation, settings, grid) + largest_factors + least_room(settings);
 }
 
 skw_status skw_operator_least_memory(const skw_observation *observation,
                                      const skw_operator_settings *settings, double *bytes) {
   skw_weight_grid grid;
+  double reach = 0;
   SKW_TRY(
       skw_weight_grid_init(observation->context, &settings->weighting, &settings->geometry, &grid));
-  *bytes = least_budget(observation, settings, &grid);
+  SKW_TRY(find_reach(observation, &reach));
+  *bytes = least_budget(observation, settings, &grid, reach);
   return SKW_OK;
 }
 
 skw_status skw_operator_divide_budget(skw_operator *op) {
+  const skw_observation *observation = op->observation;
+  const skw_operator_settings *settings = &op->settings;
   const double budget = (double)skw_memory_budget(op->context);
-  const double needed = least_budget(op->observation, &op->settings, &op->band_grid);
+  const size_t everything = skw_operator_node_bytes(op, observation->rows, observation->samples,
+                                                    skw_operator_imaging_payload(op));
+  /* The baselines are worth a look only if the budget is neither ample nor hopeless. */
+  double reach = INFINITY;
+  if (budget < least_budget(observation, settings, &op->band_grid, reach) + (double)everything &&
+      budget >= least_budget(observation, settings, &op->band_grid, 0))
+    SKW_TRY(find_reach(observation, &reach));
+  const double needed = least_budget(observation, settings, &op->band_grid, reach);
   if (needed > budget)
     return refuse(op, needed);
-  op->room = (size_t)(budget - fixed_bytes(op->observation, &op->settings, &op->band_grid));
-  const double sure_room = budget - needed + least_room(&op->settings);
+  op->room = (size_t)(budget - fixed_bytes(observation, settings, &op->band_grid, reach));
+  const double sure_room = budget - needed + least_room(settings);
   op->store.slab_bytes = (size_t)fmin(sure_room / SLABS_IN_ROOM, LARGEST_SLAB);
   return SKW_OK;
 }
@@ -124,7 +156,7 @@ skw_status skw_operator_read_ahead(skw_operator *op) {
   skw_store_clear(&op->store);
   const size_t grids =
       op->settings.weighting.multi_frequency ? 1 : skw_range_size(op->group.channels);
-  const size_t factors = grids * skw_weight_grid_peak_bytes(&op->band_grid) / 3;
+  const size_t factors = grids * largest_factors(&op->band_grid);
   const size_t taken = factors + 2 * op->store.slab_bytes;
   const size_t room = op->room > taken ? op->room - taken : 0;
 

@@ -211,5 +211,5 @@ Test(memory, a_job_that_cannot_fit_is_refused_with_the_figure) {
   rig r = {.paths = {made_set_write(made_set_create((made_shape){0}), "a.ms")},
            .context = test_context_with((skw_context_options){.memory_bytes = 1 << 30}),
            .settings = {.geometry = made_geometry, .reserved_memory = (size_t)3 << 30}};
-  rig_check_refused(r, SKW_ERROR_MEMORY, "needs at least 3.1");
+  rig_check_refused(r, SKW_ERROR_MEMORY, "needs 3.");
 }
