@@ -85,7 +85,8 @@ Test(single, faults_are_found_before_the_work) {
   assert_refused(FRAME CLEAN "-name p a.ms", "p-image.fits");
   assert_refused(FRAME "missing.ms", "missing.ms");
   assert_refused(FRAME "-channels-out 10 a.ms", "channels");
-  assert_refused("-size 1000000 1000000 -scale 0.01asec a.ms", "memory");
+  assert_refused("-size 1000000 1000000 -scale 0.01asec a.ms", "-size");
+  assert_refused("-size 30000 30000 -scale 0.1asec -abs-mem 1 a.ms", "memory");
   assert_refused("-predict -name q a.ms", "q-model.fits");
 }
 
