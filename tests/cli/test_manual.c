@@ -69,3 +69,9 @@ Test(command, answers_under_any_name_and_fails_on_standard_error) {
   cr_assert_str_eq(typo.out, "");
   ASSERT_CONTAINS(typo.err, "did you mean devices?");
 }
+
+Test(manual, the_imaging_recipes_run) {
+  test_shell_ok("sed -n '/^```sh/,/^```$/{/^```/!p}' '%s/docs/imaging.md' | "
+                "SKYWEFT_BACKEND=cpu sh -e && test -s listed.fits && test -s line-cube-image.fits",
+                SKW_SOURCE_DIR);
+}

@@ -109,7 +109,7 @@ skw_status skw_group_clean(skw_group *group, size_t first) {
     return SKW_OK;
   skw_cycle_record cycle = {.first = group->planes[first].index};
   for (;;) {
- const size_t iterations = cycle.report.iterations;
+    const size_t iterations = cycle.report.iterations;
     SKW_TRY(
         SKW_TIMED(run->context, "minor cycles", skw_deconvolver_step(deconvolver, &cycle.report)));
     SKW_TRY(skw_record_cycle(run->record, &cycle));

@@ -25,7 +25,9 @@ void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle, size_t ite
                      selection->polarization_count == skw_job_joined_polarizations(settings);
   skw_label done = {""};
   if (report->iterations != iterations_before)
-    (void)snprintf(done.text, sizeof done.text, " -> %.16s in %.20s iterations%s", skw_flux_label(report->flux).text, skw_count_label(report->iterations).text, report->masked ? ", masked" : "");
+    (void)snprintf(done.text, sizeof done.text, " -> %.16s in %.20s iterations%s",
+                   skw_flux_label(report->flux).text, skw_count_label(report->iterations).text,
+                   report->masked ? ", masked" : "");
   skw_log(run->context, SKW_LOG_INFO, "%-8s residual peak %s, noise %s%s",
           alone ? "Clean" : skw_product_label(run, cycle->first, SKW_PRODUCT_IMAGE).text,
           skw_flux_label(report->peak).text, skw_flux_label(report->noise).text, done.text);

@@ -49,7 +49,9 @@ static void put_facts(const skw_run *run, skw_text *page) {
 static void put_caption(const skw_run *run, skw_picture which, skw_text *page) {
   const skw_preview *picture = &run->record->pictures[which];
   if (which == SKW_PICTURE_COVERAGE) {
-    skw_text_print(page, "%.3g wavelengths across; weight, east to the left", 2 * skw_operator_coverage(run->op)->extent * (double)picture->width / SKW_COVERAGE_SIDE);
+    skw_text_print(page, "%.3g wavelengths across; weight, east to the left",
+                   2 * skw_operator_coverage(run->op)->extent * (double)picture->width /
+                       SKW_COVERAGE_SIDE);
     return;
   }
   skw_text_print(page, "%s across; ",
