@@ -32,7 +32,7 @@ static size_t largest_factors(const skw_weight_grid *grid) {
  * occupied columns, and chooses its padding so as to stay under a ceiling. */
 static double padded_grid_bytes(const skw_operator_settings *settings, double reach) {
   const skw_geometry *g = &settings->geometry;
-  const double padding = 2.1, rim = 384, ceiling = 32.0 * MEGABYTE + 14 * pixels_of(settings);
+  const double padding = 3.1, rim = 384, ceiling = 32.0 * MEGABYTE + 14 * pixels_of(settings);
   const double width = rim + padding * g->width * 2 * reach * g->pixel_l;
   const double height = rim + padding * g->height * 2 * reach * g->pixel_m;
   return fmin(ceiling, width * fmax(height, g->height) * sizeof(skw_complex));
