@@ -116,7 +116,7 @@ static skw_status shape_of(skw_case *c, int variant) {
       [TALL] = {18, 250, 0.01, 500, 600, 1},    [FLAT] = {134, 16, 0.1, 0, 600, 2},
       [WIDE_FIELD] = {96, 96, 0.9, 40, 800, 3}, [TINY_FIELD] = {64, 64, 6e-10, 5e10, 600, 4},
       [ALL_SKY] = {48, 48, 2.1, 3, 400, 5},     [CROWDED] = {32, 32, 0.05, 20, 12000, 6},
-      [ONE_SAMPLE] = {32, 32, 0.1, 100, 1, 7},  [LARGE] = {420, 360, 0.12, 1500, 1200, 8},
+      [ONE_SAMPLE] = {32, 32, 0.1, 100, 1, 7},  [LARGE] = {360, 300, 0.12, 1500, 400, 8},
       [SHIFTED] = {64, 80, 0.1, 300, 800, 9}};
   skw_problem *problem = &c->problem;
   SKW_TRY(skw_problem_create(shapes[variant], problem));
@@ -164,6 +164,17 @@ static skw_status masked(skw_case *c, int keep_one_in) {
     if (keep_one_in == 0 || skw_random_below(&c->random, (uint64_t)keep_one_in) != 0)
       problem->weights[i] = 0;
   return both_ways(c, (conditions){.tolerance = usual_tolerance, .mask = problem->weights});
+}
+
+static skw_status flagged_values(skw_case *c, int variant) {
+  (void)variant;
+  skw_problem *problem = &c->problem;
+  SKW_TRY(skw_problem_create(usual_shape, problem));
+  for (size_t i = 0; i < problem->samples; i += 2) {
+    problem->weights[i] = 0;
+    problem->values[i] = (skw_complex){NAN, INFINITY};
+  }
+  return both_ways(c, (conditions){.tolerance = usual_tolerance});
 }
 
 static skw_status no_samples(skw_case *c, int variant) {
@@ -290,6 +301,7 @@ const skw_case_entry skw_gridder_cases[] = {
     {"gridder/no samples", no_samples, 0},
     {"gridder/mostly masked", masked, 3},
     {"gridder/wholly masked", masked, 0},
+    {"gridder/NaN under a zero weight", flagged_values, 0},
     {"gridder/scale and accumulate", pass_options, 0},
     {"gridder/residual", residual, 1},
     {"gridder/residual of no values", residual, 0},

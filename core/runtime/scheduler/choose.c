@@ -198,11 +198,20 @@ static skw_status keep_the_faster(chooser *choice) {
 
 static skw_status add_listed(chooser *choice, const skw_module_names *backends) {
   const skw_settings *settings = choice->settings;
-  bool numbers = false, names = false;
+  bool numbers = false, names = false, names_backend = false;
   for (const char *list = settings->devices; *list;) {
     item next;
     SKW_TRY(take_item(choice, &list, &next));
     *(*next.name ? &names : &numbers) = true;
+    names_backend |= settings->backend && strcmp(next.name, settings->backend) == 0;
+  }
+  const skw_setting *given = &settings->given[SKW_SET_DEVICES];
+  if (settings->backend && !numbers && !names_backend) {
+    if (given->source < settings->given[SKW_SET_BACKEND].source)
+      return add_backend(choice, settings->backend);
+    if (given->source == settings->given[SKW_SET_BACKEND].source)
+      return skw_fail(SKW_ERROR_ARGUMENT, "%s: none is of the backend %s", given->origin,
+                      settings->backend);
   }
   const char *backend = settings->backend;
   skw_plugin from;
@@ -210,9 +219,8 @@ static skw_status add_listed(chooser *choice, const skw_module_names *backends) 
     if (offers_gpu(choice, backends->names[i], &from))
       backend = backends->names[i];
   /* A pipeline gives the same numbers to its machines with GPUs and without. */
-  if (!backend && !names && settings->given[SKW_SET_DEVICES].source != SKW_FROM_CALLER) {
-    skw_log(choice->context, SKW_LOG_WARNING, "%s lists GPUs, but none is usable",
-            settings->given[SKW_SET_DEVICES].origin);
+  if (!backend && !names && given->source != SKW_FROM_CALLER) {
+    skw_log(choice->context, SKW_LOG_WARNING, "%s lists GPUs, but none is usable", given->origin);
     return SKW_OK;
   }
   const skw_status status = add_list(choice, backend);
