@@ -82,7 +82,8 @@ const skw_plane_statistics *skw_operator_statistics(const skw_operator *op, size
                                                     size_t polarization);
 const skw_coverage *skw_operator_coverage(const skw_operator *op);
 
-/* Each is divided by the plane's weight sum. The PSF is that of the first polarisation. */
+/* Each is divided by the plane's weight sum. The PSF is the image of a unit source at the central
+ * pixel, in the first polarisation. */
 skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image);
 skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
                               skw_buffer *image);

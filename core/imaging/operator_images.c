@@ -16,10 +16,8 @@ static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
                    .scale = 1 / wanted->plane->statistics[p].weight_sum,
                    .accumulate = wanted->begun};
   wanted->begun = true;
-  if (wanted->model)
-    pass.values = nodes->attached_values[p];
-  else
-    pass.weights = nodes->attached_weights[p][0];
+  pass.values = wanted->model ? nodes->attached_values[p] : nodes->attached_centre;
+  pass.weights = wanted->model ? NULL : nodes->attached_weights[p][0];
   if (!wanted->model || wanted->model->term_count == 0)
     return skw_transform_image(nodes->set.transform, &pass);
 

@@ -106,10 +106,8 @@ skw_status skw_operator_divide_budget(skw_operator *op) {
 
 size_t skw_operator_node_bytes(const skw_operator *op, uint64_t rows, uint64_t nodes,
                                size_t payload) {
-  const skw_geometry *geometry = &op->settings.geometry;
-  const size_t phasor =
-      geometry->centre_l != 0 || geometry->centre_m != 0 ? sizeof(skw_complex) : 0;
-  return rows * PACKED_ROW_BYTES + nodes * (payload + PLANNED_NODE_BYTES + phasor);
+  const size_t phasors = skw_is_shifted(&op->settings.geometry) ? 2 * sizeof(skw_complex) : 0;
+  return rows * PACKED_ROW_BYTES + nodes * (payload + PLANNED_NODE_BYTES + phasors);
 }
 
 size_t skw_operator_imaging_payload(const skw_operator *op) {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "vis/cells.h"
+
 skw_status skw_node_set_add(skw_node_set *set, skw_packing *packing) {
   if (set->packing_count == set->packing_capacity) {
     const size_t capacity = 2 * set->packing_capacity + 16;
@@ -84,6 +86,7 @@ void skw_weighted_nodes_destroy(skw_weighted_nodes *nodes) {
         skw_release(nodes->weights[p][t]);
     }
     skw_release(nodes->mask);
+    skw_release(nodes->centre);
     skw_release(nodes);
     nodes = next;
   }
@@ -132,12 +135,40 @@ static skw_status merge_masks(skw_weighted_nodes *nodes, int threads) {
   return SKW_OK;
 }
 
+static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
+                                const skw_geometry *geometry) {
+  const skw_cell_loops *loops =
+      SKW_PICK_VARIANT(skw_context_services(context)->isa, skw_cell_loops);
+  const double l = geometry->centre_l, m = geometry->centre_m, square = l * l + m * m;
+  const double depth = -square / (1 + sqrt(1 - square));
+  nodes->centre = skw_allocate(nodes->set.count, sizeof *nodes->centre);
+  if (!nodes->centre)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel num_threads(skw_context_threads(context))
+  for (size_t b = 0, first = 0; b < nodes->set.coordinates.block_count; b++) {
+    const skw_block *block = &nodes->set.blocks[b];
+#pragma omp for nowait
+    for (size_t r = 0; r < block->rows; r++) {
+      const double *uvw = block->uvw + 3 * r;
+      skw_complex *values = nodes->centre + first + r * block->channels;
+      for (size_t c = 0; c < block->channels; c++)
+        values[c] = (skw_complex){1, 0};
+      loops->turn(block->channels, uvw[0] * l + uvw[1] * m + uvw[2] * depth, block->wavenumbers,
+                  values);
+    }
+    first += block->rows * block->channels;
+  }
+  return skw_transform_attach_values(nodes->set.transform, nodes->centre, &nodes->attached_centre);
+}
+
 skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
                                    const skw_operator_settings *settings) {
   if (nodes->polarizations > 1)
     SKW_TRY(merge_masks(nodes, skw_context_threads(context)));
   SKW_TRY(skw_node_set_plan(&nodes->set, context, settings,
                             nodes->mask ? nodes->mask : nodes->weights[0][0]));
+  if (skw_is_shifted(&settings->geometry))
+    SKW_TRY(attach_centre(nodes, context, &settings->geometry));
   skw_transform *transform = nodes->set.transform;
   if (!skw_transform_needs_inputs(transform)) {
     destroy_packings(&nodes->set);

@@ -35,6 +35,8 @@ typedef struct skw_weighted_nodes {
   skw_complex *values[SKW_MAX_POLARIZATIONS];                 /* of W V */
   float *weights[SKW_MAX_POLARIZATIONS][SKW_MAX_MODEL_TERMS]; /* of W (f / f0 - 1)^term */
   float *mask;
+  skw_complex *centre; /* a unit source in the middle of a shifted image; otherwise NULL */
+  skw_attachment *attached_centre;
   skw_attachment *attached_values[SKW_MAX_POLARIZATIONS];
   skw_attachment *attached_weights[SKW_MAX_POLARIZATIONS][SKW_MAX_MODEL_TERMS];
   struct skw_weighted_nodes *next;
@@ -52,6 +54,10 @@ skw_status skw_weighted_nodes_add(skw_weighted_nodes *nodes, const skw_slab *sla
                                   const skw_output_channel *channel, skw_packing *packing);
 skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
                                    const skw_operator_settings *settings);
+
+static inline bool skw_is_shifted(const skw_geometry *geometry) {
+  return geometry->centre_l != 0 || geometry->centre_m != 0;
+}
 
 /* The variable of skw_plane_model's polynomial. */
 static inline float skw_spectral_offset(const skw_output_channel *channel, double wavenumber) {

@@ -272,11 +272,14 @@ double true_image_error(const true_samples *samples, const skw_geometry *geometr
       x = psf ? geometry->width / 2 : made_sky[0].x;
       y = psf ? geometry->height / 2 : made_sky[0].y;
     }
-    double lmn[3], sum = 0, weights = 0;
+    double lmn[3], from[3] = {0, 0, 1}, sum = 0, weights = 0;
     pixel_direction(geometry, x, y, lmn);
+    if (psf)
+      pixel_direction(geometry, geometry->width / 2, geometry->height / 2, from);
     for (const true_sample *s = samples->items; s < samples->items + samples->count; s++) {
-      const double phase =
-          2 * M_PI * (s->uvw[0] * lmn[0] + s->uvw[1] * lmn[1] + s->uvw[2] * (lmn[2] - 1));
+      const double phase = 2 * M_PI *
+                           (s->uvw[0] * (lmn[0] - from[0]) + s->uvw[1] * (lmn[1] - from[1]) +
+                            s->uvw[2] * (lmn[2] - from[2]));
       sum += s->weight * (psf ? cos(phase) : s->re * cos(phase) + s->im * sin(phase));
       weights += s->weight;
     }

@@ -115,6 +115,15 @@ Test(selection, fields_are_rephased_to_the_first_listed_or_to_a_given_centre) {
   rig_close(&r);
 }
 
+Test(selection, a_shifted_image_has_its_psf_in_the_middle) {
+  const made_set *set =
+      made_set_create((made_shape){.stations = 12, .channels = 32, .channel_step = 1e6});
+  rig r = {.paths = {made_set_write(set, "a.ms")}, .settings.geometry = made_geometry};
+  r.settings.geometry.centre_l = -1.1e-3;
+  r.settings.geometry.centre_m = 2e-3;
+  rig_check_whole(r, set, (true_choice){0});
+}
+
 Test(selection, a_second_input_is_rephased_to_the_first) {
   const made_set *first = made_set_create((made_shape){0});
   const made_set *second = made_set_create((made_shape){.stations = 5, .centre_offset = -0.3});
