@@ -17,7 +17,7 @@ static const skw_option options[] = {
 
 static const skw_option_table table = {
     "skyweft check", "[FLAGS]",
-    "Holds each device to the backend interface, against sums in double precision.", options,
+    "Holds every usable device, or those named, to the backend interface.", options,
     SKW_COUNT(options)};
 
 static void print_finding(void *user, const skw_finding *finding) {

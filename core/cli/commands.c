@@ -6,7 +6,8 @@
 #include "runtime/context.h"
 
 static const skw_command *const commands[] = {
-    &skw_info_command, &skw_simulate_command, &skw_devices_command, &skw_check_command, NULL,
+    &skw_info_command,  &skw_simulate_command, &skw_devices_command,
+    &skw_check_command, &skw_bench_command,    NULL,
 };
 
 static const skw_command *find_command(const char *name) {

@@ -16,6 +16,7 @@ extern const skw_command skw_info_command;
 extern const skw_command skw_simulate_command;
 extern const skw_command skw_devices_command;
 extern const skw_command skw_check_command;
+extern const skw_command skw_bench_command;
 /* What runs when no subcommand is named. */
 extern const skw_command skw_image_command;
 

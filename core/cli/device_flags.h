@@ -10,8 +10,8 @@
 #define SKW_DEVICE_FLAG(name, value, help, kind, field) \
   {name, value, help, kind, offsetof(skw_context_options, field), 0, 0, NULL}
 #define SKW_DEVICE_FLAGS \
-  SKW_DEVICE_FLAG("backend", "NAME", "Only this backend. Default: every usable one.", SKW_OPTION_TEXT, backend), \
-  SKW_DEVICE_FLAG("devices", "LIST", "Only these devices, as in cuda:0,opencl:1,cpu.", SKW_OPTION_TEXT, devices), \
+  SKW_DEVICE_FLAG("backend", "NAME", "Use this backend alone.", SKW_OPTION_TEXT, backend), \
+  SKW_DEVICE_FLAG("devices", "LIST", "Use these devices, as in cuda:0,opencl:1,cpu.", SKW_OPTION_TEXT, devices), \
   SKW_DEVICE_FLAG("j", "THREADS", "Threads on the host. Default: all the cores allowed.", SKW_OPTION_INTEGER, threads), \
   SKW_DEVICE_FLAG("gpu-mem", "AMOUNT", "For each device, a fraction or a size. Default: 0.9.", SKW_OPTION_TEXT, gpu_memory), \
   SKW_DEVICE_FLAG("config", "FILE", "Read settings from a YAML file.", SKW_OPTION_TEXT, config), \

@@ -12,6 +12,7 @@ typedef struct listing {
 static const skw_option options[] = {
     {"json", "", "Print JSON.", SKW_OPTION_ON, offsetof(listing, json), 0, 0, NULL},
     SKW_DEVICE_FLAGS,
+    SKW_DEVICE_FLAG("idg-mode", "MODE", "cpu, gpu or hybrid.", SKW_OPTION_TEXT, idg_mode),
 };
 
 static const skw_option_table table = {
