@@ -1,0 +1,148 @@
+/* The interface between the core and a compute backend.
+ *
+ * A backend is a module that exports one `const skw_backend skyweft_backend`. Signs, units and the
+ * meaning of a tolerance are in types.h. A failing call returns services->fail(...). The core calls
+ * one device from one thread at a time. A call may return before the device has finished, but it is
+ * done with the host pointers it was given, and calls take effect in order.
+ *
+ * After SKW_ERROR_MEMORY the core frees what it can, or takes less at a time, and tries again. So a
+ * pass that fails in that way must not yet have added to an image that it accumulates into.
+ *
+ * A request's `required` holds feature bits. Refuse those you do not know with
+ * SKW_ERROR_UNSUPPORTED: that is how an old plugin avoids ignoring a new field.
+ */
+#ifndef SKYWEFT_BACKEND_H
+#define SKYWEFT_BACKEND_H
+
+#include "skyweft/services.h"
+#include "skyweft/types.h"
+
+#define SKW_BACKEND_ABI 1
+
+/* Each backend defines these for itself. */
+typedef struct skw_device skw_device;
+typedef struct skw_buffer skw_buffer;
+typedef struct skw_gridder skw_gridder;
+
+typedef enum skw_device_kind { SKW_DEVICE_CPU, SKW_DEVICE_GPU, SKW_DEVICE_OTHER } skw_device_kind;
+
+/* The core zeroes it and sets struct_size; the backend fills what it knows. */
+typedef struct skw_device_info {
+  size_t struct_size;
+  skw_device_kind kind;
+  char name[128];
+  char pci_address[16];  /* as 0000:3b:00.0 */
+  uint64_t memory_bytes; /* 0 for a device that works in host memory */
+  char problem[256];     /* why it cannot be used, and the remedy; empty if it can */
+} skw_device_info;
+
+typedef struct skw_device_request {
+  size_t struct_size;
+  uint64_t required;
+  uint32_t index;
+  uint64_t memory_limit; /* bytes, for buffers and plans together; 0 for no limit */
+} skw_device_request;
+
+typedef struct skw_device_group {
+  size_t struct_size;
+  /* Fails, with the cause and the remedy, if the driver is unusable. */
+  skw_status (*count)(const skw_services *services, uint32_t *count);
+  skw_status (*describe)(const skw_services *services, uint32_t index, skw_device_info *info);
+  skw_status (*open)(const skw_services *services, const skw_device_request *request,
+                     skw_device **device);
+  void (*close)(skw_device *device);
+
+  skw_status (*allocate)(skw_device *device, size_t bytes, skw_buffer **buffer);
+  /* Optional: a buffer that is the host memory itself, which must outlive it. */
+  skw_status (*wrap)(skw_device *device, void *host, size_t bytes, skw_buffer **buffer);
+  void (*release)(skw_device *device, skw_buffer *buffer);
+  skw_status (*upload)(skw_device *device, skw_buffer *to, size_t offset, const void *from,
+                       size_t bytes);
+  skw_status (*download)(skw_device *device, void *to, const skw_buffer *from, size_t offset,
+                         size_t bytes);
+  skw_status (*copy)(skw_device *device, skw_buffer *to, const skw_buffer *from, size_t bytes);
+  skw_status (*zero)(skw_device *device, skw_buffer *buffer, size_t bytes);
+  skw_status (*wait)(skw_device *device);
+} skw_device_group;
+
+/* Attaches sample positions to an image. None of these pointers is needed after the call. */
+typedef struct skw_gridder_request {
+  size_t struct_size;
+  uint64_t required;
+  const skw_geometry *geometry;
+  double tolerance;
+  const skw_coordinates *coordinates;
+  /* NULL, or a float for each sample. One with zero may be left out: the caller promises that it
+   * adds nothing to an image, and will not read its prediction. */
+  const float *mask;
+} skw_gridder_request;
+
+/* One pass over a gridder's samples. Below, A is the measurement equation of types.h. */
+typedef struct skw_gridder_pass {
+  size_t struct_size;
+  uint64_t required;
+  skw_buffer *values;        /* skw_complex for each sample */
+  const skw_buffer *weights; /* float for each sample, of either sign */
+  const skw_buffer *model;   /* an image to read */
+  skw_buffer *image;         /* an image to write */
+  double scale;              /* multiplies what goes into `image` */
+  int accumulate;            /* add to `image`, rather than replace it */
+} skw_gridder_pass;
+
+typedef struct skw_gridder_group {
+  size_t struct_size;
+  skw_status (*create)(skw_device *device, const skw_gridder_request *request,
+                       skw_gridder **gridder);
+  void (*destroy)(skw_gridder *gridder);
+  /* image = scale Re A^H (weights * values). Either buffer may be NULL, for ones. A value whose
+   * weight is zero is ignored, even if it is NaN. */
+  skw_status (*image)(skw_gridder *gridder, const skw_gridder_pass *pass);
+  /* image = scale Re A^H (values - weights * A model). Here the values come already weighted;
+   * NULL stands for zeros. */
+  skw_status (*residual)(skw_gridder *gridder, const skw_gridder_pass *pass);
+} skw_gridder_group;
+
+/* A point, or a Gaussian whose visibility falls as exp(-(uu u^2 + uv u v + vv v^2)). */
+typedef struct skw_component {
+  double l, m;
+  double uu, uv, vv;
+} skw_component;
+
+typedef struct skw_component_request {
+  size_t struct_size;
+  uint64_t required;
+  double tolerance;
+  const skw_block *block;
+  size_t component_count;
+  const skw_component *components;
+  const float *fluxes; /* [component_count][block->channels], Jy */
+  skw_buffer *values;  /* replaced: skw_complex for each sample of the block */
+} skw_component_request;
+
+typedef struct skw_predict_group {
+  size_t struct_size;
+  /* values = A model. Goes with the gridder group: a backend has both or neither. */
+  skw_status (*from_image)(skw_gridder *gridder, const skw_gridder_pass *pass);
+  skw_status (*from_components)(skw_device *device, const skw_component_request *request);
+} skw_predict_group;
+
+typedef struct skw_fft_group skw_fft_group;
+typedef struct skw_clean_group skw_clean_group;
+
+/* Every group but `device` may be NULL; the core then runs it on the CPU backend and says so. */
+typedef struct skw_backend {
+  uint32_t abi; /* SKW_BACKEND_ABI; first, so that any version can read it */
+  size_t struct_size;
+  const char *name;
+  const char *description;
+  const skw_device_group *device;
+  const skw_gridder_group *gridder;
+  const skw_predict_group *predict;
+  const skw_fft_group *fft;
+  const skw_clean_group *clean;
+} skw_backend;
+
+#include "skyweft/backend_clean.h"
+#include "skyweft/backend_fft.h"
+
+#endif
