@@ -115,8 +115,15 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
   const skw_layer *layer = &tiling->layers[index];
   const padded_grid model = {layer, memory->bands, memory->pitch, memory->model_cells};
   const padded_grid image = {layer, memory->bands, memory->pitch, memory->image_cells};
-#pragma omp single
-  find_occupied_rows(tiling, layer, memory->bands);
+  /* One thread decides, so that they all stop at the same layer. */
+  bool cancelled = false;
+#pragma omp single copyprivate(cancelled)
+  {
+    cancelled = services->check_cancelled(services) != SKW_OK;
+    find_occupied_rows(tiling, layer, memory->bands);
+  }
+  if (cancelled)
+    return;
   if (pass->model) {
     begin_step(services, "image to grid");
     image_to_grid(pass, &model, work->line);
@@ -127,7 +134,8 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
     clear_grid(&image);
 #pragma omp for schedule(dynamic)
   for (size_t t = 0; t < layer->tower_count; t++)
-    process_tower(pass, &tiling->towers[layer->first_tower + t], &model, &image, work);
+    if (services->check_cancelled(services) == SKW_OK)
+      process_tower(pass, &tiling->towers[layer->first_tower + t], &model, &image, work);
   end_step(services);
   if (pass->image) {
     begin_step(services, "grid to image");
@@ -163,5 +171,5 @@ skw_status SKW_VARIANT(gridder_run)(const gridder_pass *pass) {
   services->release(memory.model_cells);
   services->release(memory.image_cells);
   services->release(memory.workspaces);
-  return status;
+  return status == SKW_OK ? services->check_cancelled(services) : status;
 }

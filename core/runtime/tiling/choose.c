@@ -107,7 +107,7 @@ static double subgrid_penalty(uint32_t side) {
   return side <= 128 ? 1 : 1.3;
 }
 
-static double estimate_cost(const planner *p, const skw_layout *layout, uint8_t *table) {
+static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t *table) {
   const skw_tiling_costs *costs = p->request->costs;
   const skw_geometry *g = p->tiling->geometry;
   const double samples = (double)p->survey->sample_count, support = layout->kernel->support;
@@ -137,14 +137,14 @@ static double estimate_cost(const planner *p, const skw_layout *layout, uint8_t 
 }
 
 static skw_status pick_cheapest(planner *p, int threads, skw_layout *layout) {
-  const size_t table_bytes = SKW_SURVEY_TABLE * p->survey->probe_count;
-  uint8_t *tables = skw_allocate((size_t)threads, table_bytes);
+  const size_t table_words = SKW_SURVEY_TABLE * p->survey->probe_count;
+  uint32_t *tables = skw_allocate((size_t)threads * table_words, sizeof *tables);
   if (!tables)
     return SKW_ERROR_MEMORY;
 #pragma omp parallel for num_threads(threads)
   for (size_t c = 0; c < p->count; c++)
     p->candidates[c].cost =
-        estimate_cost(p, &p->candidates[c], tables + (size_t)omp_get_thread_num() * table_bytes);
+        estimate_cost(p, &p->candidates[c], tables + (size_t)omp_get_thread_num() * table_words);
   skw_release(tables);
   *layout = p->candidates[0];
   for (size_t c = 1; c < p->count; c++)

@@ -7,7 +7,7 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { MIN_PROBES = 256, MAX_PROBES = 16384, SAMPLES_A_PROBE = 256, PIXELS_A_PROBE = 2048 };
+enum { MIN_PROBES = 256, MAX_PROBES = 8192, SAMPLES_A_PROBE = 256, PIXELS_A_PROBE = 2048 };
 
 static bool all_masked(const float *mask, size_t count) {
   for (size_t i = 0; i < count; i++)
@@ -105,17 +105,24 @@ skw_status skw_survey_samples(const skw_tiling_request *request, const skw_tilin
   return SKW_OK;
 }
 
-double skw_survey_occupied(const skw_survey *survey, const double per_unit[3], uint8_t *table) {
+double skw_survey_occupied(const skw_survey *survey, const double per_unit[3], uint32_t *table) {
   const size_t slots = SKW_SURVEY_TABLE * survey->probe_count;
-  memset(table, 0, slots);
+  memset(table, 0, slots * sizeof *table);
   size_t reached[3] = {0}; /* boxes with at least one, two and three probes */
   for (size_t p = 0; p < survey->probe_count; p++) {
     uint64_t box = 0;
     for (int axis = 0; axis < 3; axis++)
       box = (box << 16) + (uint64_t)(int64_t)(survey->probes[p][axis] * per_unit[axis]);
-    uint8_t *count = &table[(mix(box) >> 32) * slots >> 32];
-    if (*count < 3)
-      reached[(*count)++]++;
+    /* A slot holds 30 bits of the box's hash, and a count in the other two. */
+    const uint32_t hash = (uint32_t)(mix(box) >> 32) & ~3U;
+    size_t slot = hash * slots >> 32;
+    while (table[slot] && (table[slot] & ~3U) != hash)
+      slot = slot + 1 < slots ? slot + 1 : 0;
+    const uint32_t count = table[slot] & 3;
+    if (count < 3) {
+      reached[count]++;
+      table[slot] = hash + count + 1;
+    }
   }
   /* Chao's estimate of the boxes that no probe hit, from those that only one or two did. */
   const double once = (double)(reached[0] - reached[1]), twice = (double)(reached[1] - reached[2]);

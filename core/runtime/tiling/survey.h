@@ -29,8 +29,8 @@ skw_status skw_survey_samples(const skw_tiling_request *request, const skw_tilin
                               int threads, skw_survey *survey);
 
 /* Estimates how many boxes of a lattice hold a sample. `per_unit` is boxes for a unit of each
- * coordinate, and `table` is scratch of SKW_SURVEY_TABLE bytes for each probe. */
-enum { SKW_SURVEY_TABLE = 8 };
-double skw_survey_occupied(const skw_survey *survey, const double per_unit[3], uint8_t *table);
+ * coordinate, and `table` is scratch of SKW_SURVEY_TABLE words for each probe. */
+enum { SKW_SURVEY_TABLE = 4 };
+double skw_survey_occupied(const skw_survey *survey, const double per_unit[3], uint32_t *table);
 
 #endif
