@@ -1,0 +1,199 @@
+/* Source lists, catalogues, angles and layouts, as people save them. */
+#include <unistd.h>
+
+#include "sky/angles.h"
+#include "sky/layout.h"
+#include "sky/sources.h"
+#include "support/support.h"
+
+#define DEGREE (M_PI / 180)
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define LIST "Format = Name, Type, Ra, Dec, I, SpectralIndex, LogarithmicSI, ReferenceFrequency"
+
+static skw_status read_text(const char *text, skw_sky *sky) {
+  return skw_sky_read(test_write_file("sky.txt", text), sky);
+}
+
+static double flux_at(const skw_source *source, double frequency) {
+  double stokes[4];
+  skw_source_flux(source, frequency, stokes);
+  return stokes[0];
+}
+
+/* Each holds 1.5 Jy at 1 GHz, with index -0.7, at 229.125 and -0.5125 degrees. */
+static const char *const spellings[] = {
+    LIST "='1e9'\ns,POINT,15:16:30,-00.30.45,1.5,[-0.7],true,\n",
+    LIST "\ns,POINT,-08:43:30.0,-00.30.45.000,1.5,[-0.7],true,1000000000.0",
+    "format = Name, Type, Ra, Dec, I, Q, U, V, SpectralIndex, LogarithmicSI, ReferenceFrequency, "
+    "MajorAxis, MinorAxis, "
+    "Orientation\ns,POINT,15h16m30.0s,-0d30m45s,1.5,0,0,0,[-0.7],[false],1e9,,,",
+    "# (Name, Type, Patch, Ra, Dec, I, ReferenceFrequency='1e9', SpectralIndex='[-0.7]') = format\n"
+    "\n, , all, 15:00:00, +00.00.00\n# remark\ns, point, all, 229.125deg, -0.5125 deg, 1.5 # "
+    "bright",
+    "FORMAT = Name Type Ra Dec I SpectralIndex ReferenceFrequency\n"
+    "s, POINT, 15:16:30, -00:30:45, 1.5, [-0.7, 0], 1e9\n",
+    "name,ra_deg,dec_deg,flux_jy,spectral_index\ns,229.125,-0.5125,1.5,-0.7\n",
+    "\xef\xbb\xbfNAME,RA_DEG,DEC_DEG,FLUX_MJY,SPECTRAL_INDEX\r\n\r\ns,229.125,-0.5125,1500,-0."
+    "7\r\n,,,,\r\n",
+    "sep=;\rBright sources; 2024\r\rName;RA (deg);Dec (deg);Flux "
+    "[mJy];alpha\rs;229,125;-0,5125;1500;-0,7\r",
+    "\tsource\tra\tdec\tflux\tspix\tnote\n0\ts\t15 16 30\t−00 30 45\t1.5e0\t-.7\tsee \"a, b\"\n",
+    "\"name\",\"ra\",\"dec\",\"flux\",\"alpha\",\"type\"\n\"s\",\"229.125°\",\"-0°30'45\"\"\",\"1,"
+    "5\",\"-0.7\",QSO\n",
+    "# name  ra_hours  dec  flux_ujy  si  freq_mhz\n----  --\n  s   15.275   -0.5125 1.5e6 -0.7  "
+    "1000\n",
+    "| name | ra | dec | flux | si |\n|---|---|---|---|---|\n| s | 15:16.5 | -0d30.75m | +1.5 | "
+    "-0.7 |\n",
+};
+
+Test(sources, every_spelling_gives_the_same_source) {
+  for (size_t i = 0; i < COUNT(spellings); i++) {
+    skw_sky sky = {0};
+    ASSERT_OK(read_text(spellings[i], &sky));
+    skw_sky_default_frequency(&sky, 1e9);
+    cr_assert_eq(sky.count, 1, "spelling %zu", i);
+    cr_assert_str_eq(sky.sources->name, "s");
+    cr_assert(fabs(sky.sources->ra - 229.125 * DEGREE) < 1e-13 &&
+                  fabs(sky.sources->dec + 0.5125 * DEGREE) < 1e-13 &&
+                  fabs(flux_at(sky.sources, 2e9) - 1.5 * pow(2, -0.7)) < 1e-12,
+              "spelling %zu", i);
+    skw_sky_release(&sky);
+  }
+}
+
+Test(sources, utf16_and_joined_files) {
+  test_write_file("narrow", "name,ra,dec,flux\nα,1,2,3\nflux_mjy;dec;ra\n4;5;6\n");
+  test_shell_ok("iconv -f UTF-8 -t UTF-16 narrow > wide");
+  skw_sky sky = {0};
+  ASSERT_OK(skw_sky_read(test_path("wide"), &sky));
+  cr_assert_eq(sky.count, 2);
+  cr_assert_str_eq(sky.sources[0].name, "α");
+  cr_assert_float_eq(sky.sources[1].stokes[0], 0.004, 1e-15);
+  skw_sky_release(&sky);
+}
+
+Test(sources, faults_name_the_line_and_the_cause) {
+  static const char *const cases[][2] = {
+      {"ra,dec,flux\n1,2,3\n\n1,95,3", "line 4: the declination '95' is beyond the pole"},
+      {"ra,dec,flux\n25:00:00,2,3", "line 2: the right ascension '25:00:00' is more than"},
+      {"ra,dec,flux\n12:61:00,2,3", "line 2: '12:61:00' is not a right ascension"},
+      {"ra,dec,flux\n1,2,nan", "line 2: the flux 'nan' is not a number"},
+      {"ra,dec,flux\n1,2", "line 2: the flux is missing"},
+      {"ra,dec,flux\n1,5,2,5,3", "line 2: it has 5 columns, and the header has 3"},
+      {"ra,dec,flux\n\"1,2,3", "line 2: a quote is not closed"},
+      {"ra,dec,flux,freq\n1,2,3,1.4", "is its unit missing"},
+      {"title\nra,dec,mag\n1,2,3", "line 2: no column is I, flux_jy or flux_mjy"},
+      {"1,2,3\n", "no header"},
+      {"", "is empty"},
+      {LIST "\ns,DISK,1h,2d,3", "line 2: the type 'DISK'"},
+      {LIST "\ns,POINT,1.5,2d,3", "'1.5' needs a unit"},
+      {LIST "\ns,POINT,1h,2d,3,[1],maybe,1e9", "not true or false"},
+      {LIST "\ns,POINT,1h,2d,3,[1],true", "needs a ReferenceFrequency"},
+      {LIST "\ns,POINT,1h,2d,3,[1,true", "closing bracket"},
+      {LIST "\ns,POINT,1h,2d,3,[1,2,3,4,5,6,7,8,9],true,1e9", "8 spectral terms"},
+      {LIST "\ns,GAUSSIAN,1h,2d,3", "needs its major and minor axes"}};
+  for (size_t i = 0; i < COUNT(cases); i++)
+    ASSERT_FAILS(read_text(cases[i][0], &(skw_sky){0}), SKW_ERROR_INPUT, cases[i][1]);
+  ASSERT_FAILS(skw_sky_read(test_path(""), &(skw_sky){0}), SKW_ERROR_INPUT, "Is a directory");
+}
+
+Test(sources, both_kinds_of_spectral_terms) {
+  skw_sky sky = {0};
+  ASSERT_OK(read_text(LIST "='1e9'\na,POINT,1h,2d,3,[-1,0.5],false\nb,POINT,1h,2d,3,[-1,0.5],true",
+                      &sky));
+  cr_assert_float_eq(flux_at(&sky.sources[0], 3e9), 3 - 2 + 0.5 * 4, 1e-12);
+  cr_assert_float_eq(flux_at(&sky.sources[1], 1e10), 3 * pow(10, -1 + 0.5), 1e-12);
+  skw_sky_release(&sky);
+}
+
+Test(sources, a_written_list_reads_back) {
+  skw_source sources[] = {
+      {"a, \"b\" #c",
+       2 * M_PI - 1e-15,
+       -1e-7,
+       {1, 0, 0, -0.25},
+       1.4e9,
+       {-0.7, 0.1},
+       2,
+       1,
+       2e-5,
+       1e-5,
+       0.5},
+      {"s0c1", 4.123456789012, M_PI_2, {-2e-6, 0, 0, 0}, 1.5e8, {0}, 0, 0, 0, 0, 0}};
+  skw_sky sky = {0};
+  ASSERT_OK(skw_sky_write(test_path("list"), &(skw_sky){2, 2, sources}));
+  ASSERT_OK(skw_sky_read(test_path("list"), &sky));
+  cr_assert_eq(sky.count, 2);
+  for (size_t i = 0; i < 2; i++) {
+    const skw_source *a = &sources[i], *b = &sky.sources[i];
+    cr_assert_str_eq(a->name, b->name);
+    cr_assert_lt(fabs(sin(a->ra - b->ra)) + fabs(a->dec - b->dec), 2e-13);
+    cr_assert_lt(fabs(a->major - b->major) + fabs(a->minor - b->minor) + fabs(a->angle - b->angle),
+                 1e-14);
+    cr_assert(a->stokes[3] == b->stokes[3] && flux_at(a, 2e9) == flux_at(b, 2e9));
+  }
+  skw_sky_release(&sky);
+}
+
+Test(sources, directions_go_there_and_back) {
+  skw_source source = {0};
+  skw_component at;
+  skw_source_place(&source, 0.01, 1.4, -0.3, 0.4);
+  cr_assert(skw_source_component(&source, 0.01, 1.4, &at));
+  cr_assert(fabs(at.l + 0.3) < 1e-14 && fabs(at.m - 0.4) < 1e-14);
+  cr_assert_not(skw_source_component(&source, 3, -1, &at));
+}
+
+static skw_status load_layout(const char *text, skw_layout **layout) {
+  return skw_layout_load(test_write_file("layout.csv", text), layout);
+}
+
+Test(layouts, every_spelling_gives_the_same_array) {
+  static const char *const texts[] = {
+      "# metres east, north, up of the core\n1.5,-2,0\n30,40.25,0\n",
+      "\xef\xbb\xbfMy array of 2 dishes\r\n\r\n1,5;-2\r\n30;40,25\r\n",
+      "a 1.5 -2 0\nb   30 40.25 0 # far\n",
+      "Pad,North (km),East [m],Up,Owner\n7,-0.002,1.5,0,x\n8,0.04025,30,0,y\n",
+      "# name\ty\tx\nA\t-2\t1.5\nB\t40.25\t30\n"};
+  for (size_t i = 0; i < COUNT(texts); i++) {
+    skw_layout *layout = NULL;
+    ASSERT_OK(load_layout(texts[i], &layout));
+    const double *a = layout->stations[0].position, *b = layout->stations[1].position;
+    cr_assert(layout->count == 2 && a[0] == 1.5 && a[1] == -2 && fabs(b[1] - 40.25) < 1e-12, "%zu",
+              i);
+    skw_release(layout);
+  }
+  skw_layout *layout = NULL;
+  ASSERT_OK(load_layout("x,y,z,diameter\n0,6378137,-50,9\n0,6378137,50,9\n", &layout));
+  cr_assert(fabs(layout->longitude - M_PI_2) < 1e-12 && layout->stations[0].diameter == 9);
+  cr_assert_float_eq(layout->stations[1].position[1], 50, 1e-6);
+  skw_release(layout);
+  ASSERT_FAILS(load_layout("1,x,3\n4,5,6\n7,8,9", &layout), SKW_ERROR_INPUT,
+               "line 1: 'x' in column 2");
+  ASSERT_FAILS(load_layout("1,2,3\n4,5", &layout), SKW_ERROR_INPUT, "line 2");
+  ASSERT_FAILS(load_layout("1,2,3,4\n5,6,7,8", &layout), SKW_ERROR_INPUT, "need a header");
+  ASSERT_FAILS(load_layout("1,2,3\n", &layout), SKW_ERROR_INPUT, "two or more");
+  ASSERT_FAILS(skw_layout_load("vla", &layout), SKW_ERROR_INPUT, "small, dsa, low, mid");
+}
+
+Test(sources, damaged_text_is_read_or_refused) {
+  static const char letters[] = ",;\t \n\"'[]#=.:-e9()\xff";
+  skw_random random = {7};
+  size_t accepted = 0;
+  for (int trial = 0; trial < 1500; trial++) {
+    char *text = test_format("%s", spellings[skw_random_below(&random, COUNT(spellings))]);
+    for (int i = 0; i < 3; i++)
+      text[skw_random_below(&random, strlen(text))] =
+          letters[skw_random_below(&random, strlen(letters))];
+    skw_sky sky = {0};
+    accepted += read_text(text, &sky) == SKW_OK;
+    for (size_t s = 0; s < sky.count; s++)
+      cr_assert(isfinite(sky.sources[s].ra + sky.sources[s].dec + sky.sources[s].stokes[0]));
+    skw_sky_release(&sky);
+    skw_layout *layout = NULL;
+    skw_layout_load(test_path("sky.txt"), &layout);
+    skw_release(layout);
+    unlink(test_path("sky.txt"));
+  }
+  cr_assert(accepted > 20 && accepted < 1000, "%zu", accepted);
+}
