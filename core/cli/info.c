@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "cli/device_flags.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "runtime/context.h"
 #include "sky/angles.h"
 #include "vis/reader_survey.h"
 
@@ -101,7 +103,9 @@ static void print_contents(const skw_reader *reader, size_t most) {
 
 static void print_angle(double angle) {
   const double arcseconds = angle * 180 * 3600 / M_PI;
-  if (arcseconds >= 60)
+  if (arcseconds >= 36000)
+    printf("%.3gdeg", arcseconds / 3600);
+  else if (arcseconds >= 60)
     printf("%.3gamin", arcseconds / 60);
   else if (arcseconds >= 0.01)
     printf("%.3gasec", arcseconds);
@@ -158,7 +162,10 @@ static skw_status describe_all(skw_words arguments, const char **paths) {
   if (count == 0)
     return skw_fail(SKW_ERROR_ARGUMENT, "name a file, as in `skyweft info data.ms`");
   skw_context *context = NULL;
-  SKW_TRY(skw_context_create(NULL, &context));
+  skw_terminal terminal = skw_terminal_open(stdout, stderr);
+  const skw_context_options choices = {
+      .struct_size = sizeof choices, .log = skw_terminal_log, .user = &terminal};
+  SKW_TRY(skw_context_create(&choices, &context));
   skw_status status = SKW_OK;
   for (size_t i = 0; status == SKW_OK && i < count; i++) {
     printf("%s", i ? "\n" : "");

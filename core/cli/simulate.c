@@ -1,7 +1,10 @@
 /* skyweft simulate: an observation of a known sky. */
 #include <math.h>
+#include <signal.h>
 
-#include "cli/device_flags.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "runtime/context.h"
 #include "sky/angles.h"
 #include "sky/simulate.h"
 
@@ -116,14 +119,39 @@ static skw_status simulate(skw_context *context, const settings *given, skw_sky 
   return skw_simulate(skw_context_services(context), simulation, sky, given->path);
 }
 
+static skw_context *_Atomic running;
+
+static void cancel(int number) {
+  (void)number;
+  skw_context *context = running;
+  if (context)
+    skw_context_cancel(context);
+}
+
+/* Ending in good order removes the unfinished set. A second signal ends the run at once. */
+static void cancel_on_signals(skw_context *context) {
+  const struct sigaction action = {.sa_handler = cancel, .sa_flags = SA_RESTART | SA_RESETHAND};
+  running = context;
+  (void)sigaction(SIGINT, &action, NULL);
+  (void)sigaction(SIGTERM, &action, NULL);
+}
+
 static skw_status run(skw_words arguments) {
   settings given = {0};
   SKW_TRY(parse(arguments, &given));
-  const skw_context_options choices = {.struct_size = sizeof choices, .threads = given.threads};
+  skw_terminal terminal = skw_terminal_open(stdout, stderr);
+  const skw_context_options choices = {.struct_size = sizeof choices,
+                                       .threads = given.threads,
+                                       .log = skw_terminal_log,
+                                       .progress = skw_terminal_progress,
+                                       .user = &terminal};
   skw_context *context = NULL;
   SKW_TRY(skw_context_create(&choices, &context));
   skw_sky sky = {0};
+  cancel_on_signals(context);
   const skw_status status = simulate(context, &given, &sky);
+  running = NULL;
+  skw_terminal_close(&terminal);
   if (status == SKW_OK)
     printf("Wrote %s\n", given.path);
   skw_sky_release(&sky);

@@ -249,7 +249,9 @@ int skw_match_title(const char *text, const skw_title *titles, int count, double
     for (int title = 0; title < count; title++) {
       if (!has_word(titles[title].names, key, stem))
         continue;
-      for (const skw_unit *unit = titles[title].units; unit && unit->names; unit++)
+      /* A single letter marks a part, as in RAh, RAm and RAs, and not a unit. */
+      const skw_unit *unit = length - stem > 1 ? titles[title].units : NULL;
+      for (; unit && unit->names; unit++)
         *factor = skw_is_one_of(key + stem, unit->names) ? unit->factor : *factor;
       if (stem == length || *factor != 0)
         return title;

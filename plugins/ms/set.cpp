@@ -44,6 +44,8 @@ std::runtime_error bad_cells(const std::string &column, const skw_chunk &chunk,
 
 std::string table_name(const std::string &path) {
   std::string name = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  while (name.size() > 1 && name.back() == '/')
+    name.pop_back();
   if (casacore::Path(name).absoluteName() != name.c_str())
     throw std::runtime_error("casacore would expand the '$' in this name; rename the set");
   return name;
