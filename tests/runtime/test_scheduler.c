@@ -64,6 +64,15 @@ Test(scheduler, devices_are_timed_and_later_rebalanced) {
   rig_close(&self);
 }
 
+Test(scheduler, a_far_slower_device_gets_nothing) {
+  const fake_card *card = fake_install("fake")->cards;
+  skw_context *context = test_context_with((skw_context_options){.devices = "cpu,fake"});
+  rig_set_speeds(context, (double[]){1e6, 1e4});
+  ASSERT_OK(rig_run(context));
+  cr_assert_eq(card->plans, 0);
+  ASSERT_CONTAINS(test_log(), "fake:0 gets no samples");
+}
+
 Test(scheduler, an_image_larger_than_the_device_goes_in_strips) {
   const fake_card *card = fake_install("fake")->cards;
   ASSERT_OK(rig_run(fake_context("150kB")));

@@ -12,6 +12,8 @@ typedef struct skw_worker {
   bool idle;         /* the CPU, when it only fills in for groups that the others lack */
   bool expendable;   /* if it fails, the others carry on */
   bool lost;
+  bool outrun;              /* the log has said that it is too slow to help */
+  unsigned warm_operations; /* a bit for each kind of pass that it has run */
 } skw_worker;
 
 typedef struct skw_pool {

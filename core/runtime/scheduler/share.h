@@ -21,7 +21,7 @@ typedef struct skw_share {
   size_t first, end; /* samples */
   size_t batches, strips;
   skw_gridder *gridder; /* only while resident */
-  double seconds;       /* of the last pass */
+  double seconds;       /* of the last pass; 0 if that tells nothing */
 } skw_share;
 
 struct skw_transform {

@@ -10,6 +10,7 @@
 /* Dividing again costs a new plan on every device, so it must promise a clear gain. */
 enum { MAX_REDIVISIONS = 2 };
 static const double worthwhile_gain = 1.25, worthwhile_seconds = 0.05;
+static const double least_speed = 0.02;
 
 static skw_status measure_workers(skw_pool *pool) {
   size_t gridders = 0;
@@ -25,8 +26,22 @@ static skw_status measure_workers(skw_pool *pool) {
   return SKW_OK;
 }
 
-static double speed_of(const skw_worker *worker) {
+/* Zero for a worker so slow that its transform of the whole image would only hold up the rest. */
+static double speed_of(const skw_pool *pool, const skw_worker *worker) {
+  for (const skw_worker *other = pool->workers; other < pool->workers + pool->count; other++)
+    if (skw_worker_grids(other) && worker->throughput < least_speed * other->throughput)
+      return 0;
   return skw_worker_grids(worker) ? fmax(worker->throughput, 1) : 0;
+}
+
+static void mention_bystanders(skw_pool *pool) {
+  for (skw_worker *worker = pool->workers; worker < pool->workers + pool->count; worker++)
+    if (skw_worker_grids(worker) && speed_of(pool, worker) == 0 && !worker->outrun) {
+      worker->outrun = true;
+      skw_log(worker->processor.context, SKW_LOG_INFO,
+              "%s gets no samples: it has under %g %% of the fastest device's speed",
+              worker->processor.label, 100 * least_speed);
+    }
 }
 
 skw_status skw_transform_divide(skw_transform *transform) {
@@ -34,14 +49,15 @@ skw_status skw_transform_divide(skw_transform *transform) {
   while (transform->share_count > 0)
     skw_share_evict(&transform->shares[--transform->share_count]);
   SKW_TRY(measure_workers(pool));
+  mention_bystanders(pool);
   double total = 0, so_far = 0;
   for (size_t i = 0; i < pool->count; i++)
-    total += speed_of(&pool->workers[i]);
+    total += speed_of(pool, &pool->workers[i]);
   if (total == 0)
     return skw_fail(SKW_ERROR_UNSUPPORTED, "no device is left that can grid");
   size_t first = 0;
   for (skw_worker *worker = pool->workers; so_far < total; worker++) {
-    so_far += speed_of(worker);
+    so_far += speed_of(pool, worker);
     const size_t end = skw_row_start(&transform->coordinates,
                                      (size_t)((double)transform->samples * (so_far / total)));
     if (end == first && (so_far < total || transform->share_count > 0))
@@ -80,6 +96,11 @@ static void work(member *self) {
     share->seconds = skw_now() - start;
   } while (self->status == SKW_ERROR_MEMORY && skw_share_make_room(share));
   skw_placement_leave(&binding);
+  /* The first pass of its kind may have spent most of its time compiling kernels. */
+  const unsigned kind = 1U << self->task.operation;
+  if (!(share->worker->warm_operations & kind))
+    share->seconds = 0;
+  share->worker->warm_operations |= kind;
   (void)snprintf(self->message, sizeof self->message, "%s", skw_last_error());
 }
 
@@ -147,13 +168,16 @@ static skw_status attempt(skw_transform *transform, const skw_task *task, float 
 /* Takes the workers' throughput from a pass that was long enough to tell. */
 static bool is_unbalanced(skw_transform *transform) {
   double slowest = 0, throughput = 0;
-  for (size_t i = 0; i < transform->share_count; i++)
+  for (size_t i = 0; i < transform->share_count; i++) {
+    if (transform->shares[i].seconds == 0)
+      return false;
     slowest = fmax(slowest, transform->shares[i].seconds);
+  }
   if (transform->share_count < 2 || slowest < worthwhile_seconds)
     return false;
   for (skw_share *share = transform->shares; share < transform->shares + transform->share_count;
        share++) {
-    share->worker->throughput = (double)(share->end - share->first) / fmax(share->seconds, 1e-6);
+    share->worker->throughput = (double)(share->end - share->first) / share->seconds;
     throughput += share->worker->throughput;
     share->seconds = 0;
   }
