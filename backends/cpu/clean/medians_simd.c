@@ -21,13 +21,18 @@ typedef struct bracket {
   float low, high;
   size_t capacity;
   float *kept;
-  size_t valid, below, inside;
+  size_t valid, below;
+  _Alignas(64) size_t inside; /* every thread adds to it, so it has a cache line to itself */
 } bracket;
 
+SKW_INLINE skw_floats magnitudes(skw_floats values) {
+  return (skw_floats)((skw_ints)values & INT32_MAX);
+}
+
 /* NaN, which no comparison accepts, for a sample that takes no part. */
-SKW_INLINE float member(float joined, bool deviations, float centre) {
-  const float value = deviations ? fabsf(joined - centre) : joined;
-  return (joined != 0) & (fabsf(joined) <= FLT_MAX) ? value : NAN;
+SKW_INLINE skw_floats members(skw_floats joined, bool deviations, float centre) {
+  const skw_ints usable = (joined != 0) & (magnitudes(joined) <= FLT_MAX);
+  return skw_select(usable, deviations ? magnitudes(joined - centre) : joined, skw_splat(NAN));
 }
 
 SKW_INLINE uint32_t ordered_bits(float value) {
@@ -64,7 +69,7 @@ static void narrow(const population *all, float *sample, bracket *range) {
     const size_t jitter = (uint32_t)(n * n * 2654435761U) / 256 % stretch;
     float room;
     const float joined = *joined_piece(all->search, n * all->size / SAMPLES + jitter, 1, &room);
-    sample[count] = member(joined, all->deviations, all->centre);
+    sample[count] = members(skw_splat(joined), all->deviations, all->centre)[0];
     count += !isnan(sample[count]);
   }
   const size_t margin = (size_t)(2 * sqrt((double)count)) + 1;
@@ -74,50 +79,56 @@ static void narrow(const population *all, float *sample, bracket *range) {
   range->high = value_of_rank(sample, count, count / 2 + margin);
 }
 
-/* Moves the values that lie in [low, high] to the front, and counts them. */
-SKW_INLINE int compact(float *values, int length, float low, float high) {
-  int inside = 0, i = 0;
+/* Writes the wanted lanes one after another, and perhaps more after them. Returns how many. */
+SKW_INLINE int compact(skw_floats values, skw_ints wanted, float *to) {
 #if defined(__AVX512F__)
-  for (; i + SKW_LANES <= length; i += SKW_LANES) {
-    const __m512 some = _mm512_loadu_ps(values + i);
-    const __mmask16 wanted = _mm512_cmp_ps_mask(some, _mm512_set1_ps(low), _CMP_GE_OQ) &
-                             _mm512_cmp_ps_mask(some, _mm512_set1_ps(high), _CMP_LE_OQ);
-    _mm512_storeu_ps(values + inside, _mm512_maskz_compress_ps(wanted, some));
-    inside += __builtin_popcount(wanted);
+  const __mmask16 lanes = _mm512_movepi32_mask((__m512i)wanted);
+  _mm512_storeu_ps(to, _mm512_maskz_compress_ps(lanes, values));
+  return __builtin_popcount(lanes);
+#else
+  int count = 0;
+  SKW_UNROLL
+  for (int i = 0; i < SKW_LANES; i++) {
+    to[count] = values[i];
+    count -= wanted[i];
   }
+  return count;
 #endif
-  for (; i < length; i++) {
-    const float value = values[i];
-    values[inside] = value;
-    inside += (value >= low) & (value <= high);
+}
+
+static void collect_piece(const population *all, size_t start, bracket *range, size_t *valid,
+                          size_t *below) {
+  const int length = all->size - start < PIECE ? (int)(all->size - start) : PIECE;
+  const float low = range->low, high = range->high, centre = all->centre;
+  const bool deviations = all->deviations;
+  float room[PIECE], kept[PIECE];
+  const float *joined = joined_piece(all->search, start, length, room);
+  if (length < PIECE) {
+    joined = memmove(room, joined, length * sizeof *room);
+    memset(room + length, 0, (PIECE - length) * sizeof *room);
   }
-  return inside;
+  skw_ints valid_lanes = {0}, below_lanes = {0};
+  size_t inside = 0;
+  for (int i = 0; i < PIECE; i += SKW_LANES) {
+    const skw_floats values = members(skw_load(joined + i), deviations, centre);
+    valid_lanes -= values >= -INFINITY;
+    below_lanes -= values < low;
+    inside += compact(values, (values >= low) & (values <= high), kept + inside);
+  }
+  for (int i = 0; i < SKW_LANES; i++) {
+    *valid += valid_lanes[i];
+    *below += below_lanes[i];
+  }
+  const size_t next = __atomic_fetch_add(&range->inside, inside, __ATOMIC_RELAXED);
+  if (next + inside <= range->capacity)
+    memcpy(range->kept + next, kept, inside * sizeof *kept);
 }
 
 static void collect(const population *all, int threads, bracket *range) {
-  const float low = range->low, high = range->high, centre = all->centre;
-  const bool deviations = all->deviations;
   size_t valid = 0, below = 0;
-  range->inside = 0;
 #pragma omp parallel for num_threads(threads) reduction(+ : valid, below) if (all->size > SAMPLES)
-  for (size_t start = 0; start < all->size; start += PIECE) {
-    const int length = all->size - start < PIECE ? (int)(all->size - start) : PIECE;
-    float room[PIECE], values[PIECE];
-    const float *joined = joined_piece(all->search, start, length, room);
-    int valid_here = 0, below_here = 0;
-#pragma omp simd reduction(+ : valid_here, below_here)
-    for (int i = 0; i < length; i++) {
-      values[i] = member(joined[i], deviations, centre);
-      valid_here += values[i] >= -INFINITY;
-      below_here += values[i] < low;
-    }
-    valid += valid_here;
-    below += below_here;
-    const size_t inside = compact(values, length, low, high);
-    const size_t next = __atomic_fetch_add(&range->inside, inside, __ATOMIC_RELAXED);
-    if (next + inside <= range->capacity)
-      memcpy(range->kept + next, values, inside * sizeof *values);
-  }
+  for (size_t start = 0; start < all->size; start += PIECE)
+    collect_piece(all, start, range, &valid, &below);
   range->valid = valid;
   range->below = below;
 }

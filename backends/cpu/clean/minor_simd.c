@@ -7,12 +7,20 @@
 
 #include "clean/pieces.h"
 
-enum { FAN = 16, GROUP = FAN * FAN, FAR_AWAY = 1 << 30 };
+enum {
+  FAN = 16,
+  GROUP = FAN * FAN,
+  WHOLE_BLOCK = (1 << FAN) - 1,
+  MOST_RUNS = 6,
+  FAR_AWAY = 1 << 30
+};
 
 /* Sixteen points, blocks or groups. An unused one lies far away, with no strength. */
 typedef struct node {
   int32_t low_x[FAN], low_y[FAN], high_x[FAN], high_y[FAN];
   float strength[FAN];
+  /* Of points: a bit for each that starts a run along a row, or 0 if there are too many runs. */
+  _Alignas(64) uint32_t runs;
 } node;
 
 typedef struct tree {
@@ -54,6 +62,14 @@ static void enclose(const node *child, node *parent, size_t member) {
   parent->strength[member] = 0;
 }
 
+static uint32_t find_runs(const skw_point *points) {
+  uint32_t runs = 1;
+  for (int i = 1; i < FAN; i++)
+    runs |= (uint32_t)((points[i].y != points[i - 1].y) | (points[i].x != points[i - 1].x + 1))
+            << i;
+  return __builtin_popcount(runs) <= MOST_RUNS ? runs : 0;
+}
+
 static void plant_group(const skw_short_list *list, const tree *index, size_t g) {
   const skw_point *points = cpu_data(list->points);
   for (size_t b = g * FAN; b < (g + 1) * FAN; b++) {
@@ -67,6 +83,7 @@ static void plant_group(const skw_short_list *list, const tree *index, size_t g)
       block->low_y[i] = block->high_y[i] = points[n].y;
       block->strength[i] = 0;
     }
+    block->runs = (b + 1) * FAN <= list->count ? find_runs(points + b * FAN) : 0;
     enclose(block, &index->groups[g], b % FAN);
   }
 }
@@ -128,12 +145,54 @@ SKW_INLINE void take_between(const source *from, size_t channels, uint32_t i, ui
                                           weights[2] * lower[c] + weights[3] * lower[channels + c]);
 }
 
+SKW_INLINE skw_ints load_ints(const int32_t *from) {
+  skw_ints loaded;
+  memcpy(&loaded, from, sizeof loaded);
+  return loaded;
+}
+
+/* With one plane and a PSF of whole pixels, a run of points needs one vector of the PSF. Returns
+ * false, having done nothing, if such a vector would cross an end of the PSF's memory. */
+SKW_INLINE bool take_runs(const source *from, const node *block, float *values) {
+  static const int32_t lanes[FAN] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const int32_t width = (int32_t)from->psf->width, height = (int32_t)from->psf->height;
+  const int32_t left = from->position.x - width / 2, top = from->position.y - height / 2;
+  const float *psf = from->psf->buffer->data;
+  skw_floats samples[FAN / SKW_LANES] = {{0}};
+  FOR_EACH_BIT(n, block->runs) {
+    const int32_t i = block->low_x[n] - left - (int32_t)n, j = block->low_y[n] - top;
+    const ptrdiff_t start = (ptrdiff_t)j * width + i;
+    if (j < 0 || j >= height || i <= -FAN || i >= width)
+      continue;
+    if (start < 0 || start + FAN > (ptrdiff_t)width * height)
+      return false;
+    SKW_UNROLL
+    for (int k = 0; k < FAN; k += SKW_LANES)
+      samples[k / SKW_LANES] = skw_select(load_ints(lanes + k) >= (int32_t)n,
+                                          skw_load(psf + start + k), samples[k / SKW_LANES]);
+  }
+  SKW_UNROLL
+  for (int k = 0; k < FAN; k += SKW_LANES) {
+    const skw_ints x = load_ints(block->low_x + k), y = load_ints(block->low_y + k);
+    const skw_ints dx = x - from->position.x, dy = y - from->position.y;
+    const int32_t reach = from->reach, beyond = from->beyond;
+    const skw_ints wanted = (x >= left) & (x < left + width) & (y >= top) & (y < top + height) &
+                            (dx <= reach) & (dx >= -reach) & (dy <= reach) & (dy >= -reach) &
+                            ((dx > beyond) | (dx < -beyond) | (dy > beyond) | (dy < -beyond));
+    const skw_floats old = skw_load(values + k);
+    skw_store(values + k, skw_select(wanted, old - *from->flux * samples[k / SKW_LANES], old));
+  }
+  return true;
+}
+
 /* Subtracts from a block's points, and returns a bit for each one that may have changed. */
 SKW_INLINE uint32_t take_off(const source *from, size_t channels, const node *block,
                              float *values) {
   const uint32_t shift = from->psf->shift, fraction = (1U << shift) - 1;
   const uint32_t middle_x = from->psf->width / 2, middle_y = from->psf->height / 2;
   const size_t planes = channels * from->polarisations;
+  if (planes == 1 && shift == 0 && block->runs && take_runs(from, block, values))
+    return WHOLE_BLOCK;
   const float step = 1.0F / (float)(1U << shift);
   uint32_t bits = 0, between = 0;
 #pragma omp simd reduction(| : bits, between)
@@ -164,6 +223,21 @@ SKW_INLINE uint32_t take_off(const source *from, size_t channels, const node *bl
    : (channels) == 8    ? function(__VA_ARGS__, 8, 1)                                              \
                         : function(__VA_ARGS__, channels, 1))
 
+/* Far from its centre the PSF comes from main memory, and waiting for it would be most of the
+ * work. So the samples for the component after next are asked for early. */
+SKW_INLINE void prefetch_runs(const skw_raster *psf, skw_point position, const node *block) {
+  const uintptr_t centre = (uintptr_t)psf->buffer->data +
+                           sizeof(float) * (psf->height / 2 * (size_t)psf->width + psf->width / 2);
+  FOR_EACH_BIT(n, block->runs) {
+    const ptrdiff_t offset = (ptrdiff_t)(block->low_y[n] - position.y) * psf->width +
+                             block->low_x[n] - position.x - (ptrdiff_t)n;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be outside the PSF. */
+    const char *start = (const char *)(centre + offset * sizeof(float));
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + (FAN - 1) * sizeof(float));
+  }
+}
+
 SKW_INLINE void subtract_from_group(const skw_subtract_request *request, const tree *index,
                                     size_t g, size_t channels, size_t polarisations) {
   const size_t planes = channels * polarisations;
@@ -178,6 +252,8 @@ SKW_INLINE void subtract_from_group(const skw_subtract_request *request, const t
                          polarisations};
     FOR_EACH_BIT(member, members_in_reach(&index->groups[g], &from)) {
       const size_t b = g * FAN + member;
+      if (planes == 1 && k + 2 < request->count)
+        prefetch_runs(&psf, request->positions[k + 2], &index->blocks[b]);
       take_off(&from, channels, &index->blocks[b], values + b * FAN * planes);
     }
   }
@@ -213,6 +289,14 @@ SKW_INLINE void weigh(const skw_minor_request *request, const tree *index, size_
   const float *values = cpu_data(request->list.values);
   const float *emphasis = cpu_data(request->list.emphasis);
   float *strengths = index->blocks[b].strength;
+  if (channels * polarisations == 1 && bits == WHOLE_BLOCK && !emphasis) {
+    const float weight = *request->joining.weights;
+    const int positive_only = request->joining.positive_only;
+#pragma omp simd
+    for (size_t i = 0; i < FAN; i++)
+      strengths[i] = strength_of(weight * values[b * FAN + i], 1, positive_only);
+    bits = 0;
+  }
   FOR_EACH_BIT(i, bits) {
     const size_t n = b * FAN + i;
     const float joined = join(values + n * channels * polarisations, request->joining.weights,

@@ -18,6 +18,8 @@ enum {
  * stand in for power laws, are good to a few per cent. */
 #define DEEPEST_APPROXIMATE 0.1F
 #define DEEPEST_EXACT 1e-4F
+/* How far, for each unit of -mgain, a cycle may go beyond its limit to reach the threshold. */
+#define STRETCH 0.6
 /* One scale's components lift points of the others, so their lists start below the floor. */
 #define MULTISCALE_MARGIN 0.8F
 
@@ -46,6 +48,7 @@ static skw_status measure(skw_deconvolver *self) {
   float peak = 0;
   SKW_TRY(skw_raster_maxima(&self->device, &search, NULL, &peak));
   self->report.peak = peak;
+  self->earlier_noise = self->report.iterations > 0 ? self->report.noise : INFINITY;
   return skw_field_noise(&self->field, &self->report.noise);
 }
 
@@ -234,6 +237,15 @@ static skw_status find_thresholds(skw_deconvolver *self, thresholds *levels) {
   return SKW_OK;
 }
 
+/* A cycle that would end just above the threshold goes on to it, since the rest is not worth a
+ * major cycle. Not so while the noise is falling and may yet bring the threshold down to more
+ * sources. */
+static double cycle_limit(const skw_deconvolver *self, float peak, double threshold) {
+  const double gain = self->settings.major_gain, limit = (1 - gain) * peak;
+  const bool settled = self->report.masked || self->report.noise > 0.9 * self->earlier_noise;
+  return limit > threshold * (settled ? 1 + STRETCH * gain : 1) ? limit : threshold;
+}
+
 static void end_stage(skw_deconvolver *self, const thresholds *levels) {
   if (levels->stage <= levels->last) {
     self->report.stop = SKW_CLEAN_THRESHOLD;
@@ -279,7 +291,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   for (;;) {
     SKW_TRY(find_thresholds(self, &levels));
     SKW_TRY(find_peaks(self, (float)report->peak, &found));
-    report->limit = fmax(levels.stage, (1 - self->settings.major_gain) * found.all);
+    report->limit = cycle_limit(self, found.all, levels.stage);
     if (found.all > (float)levels.stage)
       break;
     end_stage(self, &levels);
@@ -297,7 +309,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage) {
     end_stage(self, &levels);
     if (report->stop == SKW_CLEAN_RUNNING && has_major_cycles(self)) {
-      report->limit = fmax(levels.last, (1 - self->settings.major_gain) * peak);
+      report->limit = cycle_limit(self, peak, levels.last);
       SKW_TRY(go_on_in_mask(self, found.all, &round));
     }
   }

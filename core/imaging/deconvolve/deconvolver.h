@@ -32,6 +32,7 @@ struct skw_deconvolver {
   skw_model subtracted; /* the model that the residuals go with */
   skw_clean_health health;
   float first_peak;
+  double earlier_noise; /* before the last cycle */
   bool finished;
   skw_clean_report report;
 };

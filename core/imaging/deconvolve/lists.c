@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { KEY_DIGIT_BITS = 11, KEY_DIGITS = 1 << KEY_DIGIT_BITS };
+enum { TILE = 32, KEY_DIGIT_BITS = 11, KEY_DIGITS = 1 << KEY_DIGIT_BITS };
 
 void skw_list_release(const skw_clean_device *device, skw_list *list) {
   skw_release(list->found.positions);
@@ -40,16 +40,20 @@ static uint64_t spread(uint64_t bits) {
   return (bits | bits << 1) & 0x5555555555555555U;
 }
 
+/* Tiles in Morton order keep any stretch of the list compact on the sky. Rows within a tile make
+ * neighbours read neighbouring samples of the PSF. */
 static uint64_t morton_key(const skw_clean_device *device, skw_point point) {
-  return spread(point.x + device->width / 2) | spread(point.y + device->height / 2) << 1;
+  const uint32_t x = point.x + device->width / 2, y = point.y + device->height / 2;
+  return (spread(x / TILE) | spread(y / TILE) << 1) * TILE * TILE + y % TILE * TILE + x % TILE;
 }
 
-/* In Morton order, any run of the list is compact on the sky. A radix sort. */
+/* A radix sort. */
 static skw_status sort_points(const skw_clean_device *device, skw_point *points, size_t count) {
   skw_point *sorted = skw_allocate(count, sizeof *sorted);
   if (!sorted)
     return SKW_ERROR_MEMORY;
-  const uint64_t greatest_key = spread(device->width - 1) | spread(device->height - 1) << 1;
+  const uint64_t greatest_key =
+      morton_key(device, (skw_point){device->width / 2, device->height / 2}) | (TILE * TILE - 1);
   for (int shift = 0; greatest_key >> shift; shift += KEY_DIGIT_BITS) {
     size_t starts[KEY_DIGITS + 1] = {0};
     for (size_t n = 0; n < count; n++)

@@ -8,13 +8,16 @@
 
 enum {
   BOUT_ITERATIONS = 8192,
+  PATCH_SAMPLES = 64,
   IDLE_BOUTS = 32,        /* for each scale: so many without a lower peak end the round */
   SHORT_ENOUGH = 512,     /* points: such a list is cleaned with the whole PSF */
   CHEAP_ENOUGH = 1 << 16, /* components times points: so few are subtracted everywhere */
 };
 
 #define HOGBOM_BOUT_DEPTH 0.3F
-/* The inner patch holds all of a PSF above this part of its peak. */
+/* The inner patch holds all of a PSF above the first of these parts of its peak. It grows beyond
+ * PATCH_SAMPLES only for sidelobes above the second. */
+#define HIGH_SIDELOBE 0.2F
 #define PATCH_LEVEL 0.05F
 /* A component is subtracted wherever it gives more than this part of the floor. */
 #define NEGLIGIBLE 0.01F
@@ -26,9 +29,9 @@ typedef struct bout {
   size_t scale, count; /* of merged components */
   int32_t patch;
   uint32_t *chosen;
-  float *steps;     /* the fluxes of each iteration */
-  uint32_t *slots;  /* for each point of the list, 1 + its merged component, or 0 */
-  uint32_t *points; /* of each merged component, in the list */
+  float *steps;    /* the fluxes of each iteration */
+  uint32_t *slots; /* for each point of the list, its merged component */
+
   skw_point *positions;
   float *fluxes;
   int32_t *reaches;
@@ -61,23 +64,25 @@ skw_status skw_round_peak(const skw_round *round, float *peak, size_t *scale) {
   return SKW_OK;
 }
 
+/* In the list's order, so that neighbours share their reads of the PSF. */
 static void merge(size_t iterations, size_t planes, skw_components *found, bout *work) {
   work->count = 0;
+  memset(work->slots, 0, found->count * sizeof *work->slots);
+  for (size_t i = 0; i < iterations; i++)
+    work->slots[work->chosen[i]] = 1;
+  for (size_t point = 0; point < found->count; point++)
+    if (work->slots[point]) {
+      work->positions[work->count] = found->positions[point];
+      work->slots[point] = work->count++;
+    }
+  memset(work->fluxes, 0, work->count * planes * sizeof(float));
   for (size_t i = 0; i < iterations; i++) {
     const uint32_t point = work->chosen[i];
-    if (!work->slots[point]) {
-      memset(work->fluxes + work->count * planes, 0, planes * sizeof(float));
-      work->points[work->count] = point;
-      work->positions[work->count] = found->positions[point];
-      work->slots[point] = ++work->count;
-    }
     for (size_t p = 0; p < planes; p++) {
-      work->fluxes[(work->slots[point] - 1) * planes + p] += work->steps[i * planes + p];
+      work->fluxes[work->slots[point] * planes + p] += work->steps[i * planes + p];
       found->fluxes[point * planes + p] += work->steps[i * planes + p];
     }
   }
-  for (size_t k = 0; k < work->count; k++)
-    work->slots[work->points[k]] = 0;
 }
 
 /* Returns the longest. */
@@ -120,6 +125,15 @@ static skw_status subtract_everywhere(const skw_round *round, bout *work) {
   return SKW_OK;
 }
 
+static int32_t patch_of(const skw_cross_psf *psf, size_t points) {
+  if (points <= SHORT_ENOUGH)
+    return SKW_CLEAN_EVERYWHERE;
+  const int32_t wanted = skw_psf_reach(psf, PATCH_LEVEL * psf->sidelobes[0]);
+  const int32_t needed = skw_psf_reach(psf, HIGH_SIDELOBE * psf->sidelobes[0]);
+  const int32_t affordable = PATCH_SAMPLES << psf->table.shift;
+  return wanted <= affordable ? wanted : needed > affordable ? needed : affordable;
+}
+
 /* Sets round->end if the round must end here. A bout that runs away is thrown away. */
 static skw_status run_bout(skw_round *round, float peak, bout *work) {
   const skw_model_basis *basis = round->field->basis;
@@ -129,9 +143,7 @@ static skw_status run_bout(skw_round *round, float peak, bout *work) {
       round->settings->multiscale ? (float)round->settings->scale_gain : HOGBOM_BOUT_DEPTH;
   const size_t left = round->allowed - round->iterations;
   skw_minor_request request = request_for(round, work->scale);
-  request.reach = work->patch = request.list.count <= SHORT_ENOUGH
-                                    ? SKW_CLEAN_EVERYWHERE
-                                    : skw_psf_reach(psf, PATCH_LEVEL * psf->sidelobes[0]);
+  request.reach = work->patch = patch_of(psf, request.list.count);
   /* Just under the peak at least, so that rounding cannot leave the bout with nothing to do. */
   request.limit = fminf(fmaxf(round->floor, (1 - depth) * peak), 0.99999F * peak) / bias;
   request.ceiling = BOUT_CEILING * peak / bias;
@@ -205,12 +217,12 @@ skw_status skw_round_run(skw_round *round) {
     longest = round->lists[s].view.count > longest ? round->lists[s].view.count : longest;
   bout work = {.chosen = skw_allocate(BOUT_ITERATIONS, sizeof(uint32_t)),
                .steps = skw_allocate(BOUT_ITERATIONS * planes, sizeof(float)),
-               .slots = skw_allocate_zeroed(longest, sizeof(uint32_t)),
-               .points = skw_allocate(BOUT_ITERATIONS, sizeof(uint32_t)),
+               .slots = skw_allocate(longest, sizeof(uint32_t)),
+
                .positions = skw_allocate(BOUT_ITERATIONS, sizeof(skw_point)),
                .fluxes = skw_allocate(BOUT_ITERATIONS * planes, sizeof(float)),
                .reaches = skw_allocate(BOUT_ITERATIONS, sizeof(int32_t))};
-  void *const arrays[] = {work.chosen,    work.steps,  work.slots,  work.points,
+  void *const arrays[] = {work.chosen,    work.steps,  work.slots,
                           work.positions, work.fluxes, work.reaches};
   skw_status status = SKW_OK;
   for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++)
