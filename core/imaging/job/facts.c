@@ -18,9 +18,8 @@ static skw_label in_best_unit(double value, const char *const *units, const doub
 }
 
 skw_label skw_angle_label(double radians) {
-  return in_best_unit(radians * (180 / M_PI) * 3.6e9,
-                      (const char *[]){"uas", "mas", "asec", "amin", "deg"},
-                      (const double[]){1e3, 1e3, 60, 60}, 5);
+  return in_best_unit(radians * (180 / M_PI) * 3.6e9, (const char *[]){"uas", "mas", "asec", "deg"},
+                      (const double[]){1e3, 1e3, 3600}, 4);
 }
 
 skw_label skw_flux_label(double jansky) {

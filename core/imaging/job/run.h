@@ -26,9 +26,14 @@ typedef struct skw_run {
   uint8_t *mask;
 } skw_run;
 
-/* Evaluates a call that returns a status, inside a timer. */
+/* Evaluates a call that returns a status, as a stage that is announced and timed. */
 #define SKW_TIMED(context, stage, call)                                                            \
-  (skw_span_begin(context, stage), skw_end_stage(context, call))
+  (skw_begin_stage(context, stage), skw_end_stage(context, call))
+
+static inline void skw_begin_stage(skw_context *context, const char *stage) {
+  skw_progress(context, stage, 0, 0);
+  skw_span_begin(context, stage);
+}
 
 static inline skw_status skw_end_stage(skw_context *context, skw_status status) {
   skw_span_end(context);
