@@ -9,9 +9,9 @@
 #include "runtime/memory.h"
 
 /* Coordinates and the date are each two numbers that add up, since a float holds too few digits. */
-static const char *const parameter_names[] = {"UU",     "VV",     "WW",      "DATE",     "UU",
-                                              "VV",     "WW",     "DATE",    "ANTENNA1", "ANTENNA2",
-                                              "SOURCE", "INTTIM", "BASELINE"};
+static const char *const parameter_names[] = {
+    "UU",   "VV",       "WW",       "DATE",   "UU",     "VV",       "WW",
+    "DATE", "ANTENNA1", "ANTENNA2", "SOURCE", "INTTIM", "BASELINE", "SUBARRAY"};
 enum { PARAMETERS = sizeof parameter_names / sizeof *parameter_names, SPLIT = 4 };
 static const double degree = M_PI / 180;
 
@@ -138,6 +138,13 @@ static void write_stations(skw_new_set *set) {
   for (size_t i = 0; i < sizeof zeros / sizeof *zeros; i++)
     put_number(set, zeros[i], 0);
   put_number(set, "FREQ", set->info->windows->frequencies[0]);
+  const double turn_a_day = 360.98564736629;
+  put_number(set, "DEGPDY", turn_a_day);
+  put_number(set, "GSTIA0",
+             skw_wrap_ra((280.46061837 + turn_a_day * (set->day - 51544.5)) * degree) / degree);
+  put_whole(set, "NUMORB", 0);
+  put_whole(set, "NOPCAL", 0);
+  put_whole(set, "FREQID", 1);
   put_text(set, "ARRNAM", set->info->telescope);
   put_text(set, "FRAME", "ITRF");
   put_text(set, "XYZHAND", "RIGHT");
@@ -177,9 +184,10 @@ static void write_windows(skw_new_set *set) {
 }
 
 static void write_fields(skw_new_set *set) {
-  char *names[] = {"ID. NO.", "SOURCE", "RAEPO", "DECEPO", "EPOCH", "RAOBS", "DECOBS"};
-  char *forms[] = {"1J", "20A", "1D", "1D", "1D", "1D", "1D"};
-  start_table(set, "AIPS SU", 7, names, forms);
+  char *names[] = {"ID. NO.", "SOURCE", "RAEPO", "DECEPO", "EPOCH", "RAOBS",  "DECOBS",
+                   "RAAPP",   "DECAPP", "PMRA",  "PMDEC",  "QUAL",  "CALCODE"};
+  char *forms[] = {"1J", "20A", "1D", "1D", "1D", "1D", "1D", "1D", "1D", "1D", "1D", "1J", "4A"};
+  start_table(set, "AIPS SU", 13, names, forms);
   for (size_t i = 0; i < set->info->field_count; i++) {
     const skw_field *field = &set->info->fields[i];
     put_cell(set, 1, i, 0, (double)i + 1);
@@ -189,6 +197,8 @@ static void write_fields(skw_new_set *set) {
     put_cell(set, 5, i, 0, 2000);
     put_cell(set, 6, i, 0, field->pointing_ra / degree);
     put_cell(set, 7, i, 0, field->pointing_dec / degree);
+    put_cell(set, 8, i, 0, field->ra / degree);
+    put_cell(set, 9, i, 0, field->dec / degree);
   }
 }
 
@@ -215,8 +225,9 @@ static void encode_parameters(skw_new_set *set, uint32_t field, const skw_rows *
   const int32_t first = rows->stations[2 * i] + 1, second = rows->stations[2 * i + 1] + 1;
   const int32_t baseline =
       first < 256 && second < 256 ? 256 * first + second : 2048 * first + second + 65536;
-  const float rest[] = {(float)first, (float)second, (float)field + 1,
-                        (float)set->info->integration, (float)baseline};
+  const float rest[] = {(float)first,     (float)second,
+                        (float)field + 1, (float)set->info->integration,
+                        (float)baseline,  1};
   for (size_t p = 0; p < sizeof rest / sizeof *rest; p++)
     set->numbers[(size_t)2 * SPLIT + p] = encode(rest[p]);
 }

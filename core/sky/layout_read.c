@@ -78,7 +78,7 @@ static skw_status read_station(const skw_fields *fields, const columns *table, s
 
 static skw_status read_line(const char *line, columns *table, skw_layout *layout) {
   skw_fields fields;
-  const int is_comment = line[strspn(line, " \t")] == '#';
+  const int is_comment = skw_is_comment(line);
   const char *text = is_comment ? line + strspn(line, " \t#") : line;
   const char separator = skw_guess_separator(text);
   const skw_status status = skw_split(text, separator, &fields);

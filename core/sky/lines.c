@@ -122,11 +122,33 @@ static char *trim(char *text) {
   return text;
 }
 
+static int has_word(const char *words, const char *text, size_t length) {
+  while (*words) {
+    const size_t size = strcspn(words, " ");
+    if (size == length && strncasecmp(words, text, length) == 0)
+      return 1;
+    words += size + (words[size] == ' ');
+  }
+  return 0;
+}
+
+/* A spreadsheet's last row. */
+static int is_total(const char *line) {
+  line += *line == '"';
+  return has_word("total totals sum", line, strcspn(line, "\",;\t:"));
+}
+
+int skw_is_comment(const char *line) {
+  line += strspn(line, " \t");
+  return *line == '#' &&
+         !has_word("#DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #VALUE!", line, strcspn(line, ",;\t"));
+}
+
 const char *skw_lines_next(skw_lines *lines) {
   while (lines->next) {
     const char *line = trim(strsep(&lines->next, "\n"));
     lines->number++;
-    if (line[strspn(line, " \t\f,;|\"-=+:")])
+    if (line[strspn(line, " \t\f,;|\"-=+:`")] && !is_total(line))
       return line;
   }
   return NULL;
@@ -169,6 +191,13 @@ static const char *copy_quoted(const char *from, char **to) {
   return NULL;
 }
 
+static int may_have_thousands(const char *text) {
+  text += *text == '-';
+  const size_t digits = strspn(text, "0123456789");
+  return digits >= 1 && digits <= 3 && *text != '0' && text[digits] == ',' &&
+         strspn(text + digits + 1, "0123456789") == 3 && !text[digits + 4];
+}
+
 skw_status skw_split(const char *line, char separator, skw_fields *fields) {
   fields->count = 0;
   if (strlen(line) >= sizeof fields->text)
@@ -176,7 +205,7 @@ skw_status skw_split(const char *line, char separator, skw_fields *fields) {
   char *to = fields->text;
   for (size_t count = 0; *line; count++) {
     line += strspn(line, separator == '\t' ? " " : " \t");
-    if (*line == '#' && count > 0 && isblank((unsigned char)line[-1]))
+    if (skw_is_comment(line) && count > 0 && isblank((unsigned char)line[-1]))
       break;
     if (count == SKW_MAX_FIELDS)
       return skw_fail(SKW_ERROR_INPUT, "it has more than %d columns", SKW_MAX_FIELDS);
@@ -187,7 +216,7 @@ skw_status skw_split(const char *line, char separator, skw_fields *fields) {
       return skw_fail(SKW_ERROR_INPUT, "a quote is not closed");
     int brackets = 0;
     for (; *line && (brackets > 0 || !is_separator(*line, separator)); line++) {
-      if (*line == ' ' && line[1] == '#')
+      if (*line == ' ' && line[1] == '#' && skw_is_comment(line))
         break;
       brackets += (*line == '[') - (*line == ']');
       *to++ = *line;
@@ -195,6 +224,11 @@ skw_status skw_split(const char *line, char separator, skw_fields *fields) {
     *to++ = 0;
     line += *line != 0;
     fields->items[count] = trim(start);
+    if (separator == ',' && may_have_thousands(fields->items[count]))
+      return skw_fail(
+          SKW_ERROR_INPUT,
+          "the comma in '%s' may mark thousands or decimals; leave it out, or use a point",
+          fields->items[count]);
     if (fields->items[count][0])
       fields->count = count + 1;
   }
@@ -221,16 +255,6 @@ int skw_read_number(const char *text, double *value) {
   return *end == 0 && isfinite(*value);
 }
 
-static int has_word(const char *words, const char *text, size_t length) {
-  while (*words) {
-    const size_t size = strcspn(words, " ");
-    if (size == length && strncasecmp(words, text, length) == 0)
-      return 1;
-    words += size + (words[size] == ' ');
-  }
-  return 0;
-}
-
 int skw_is_one_of(const char *text, const char *words) {
   return has_word(words, text, strlen(text));
 }
@@ -249,8 +273,8 @@ int skw_match_title(const char *text, const skw_title *titles, int count, double
     for (int title = 0; title < count; title++) {
       if (!has_word(titles[title].names, key, stem))
         continue;
-      /* A single letter marks a part, as in RAh, RAm and RAs, and not a unit. */
-      const skw_unit *unit = length - stem > 1 ? titles[title].units : NULL;
+      /* Apart from metres, a single letter is no unit: RAh is only the first part of an angle. */
+      const skw_unit *unit = length - stem > 1 || key[stem] == 'm' ? titles[title].units : NULL;
       for (; unit && unit->names; unit++)
         *factor = skw_is_one_of(key + stem, unit->names) ? unit->factor : *factor;
       if (stem == length || *factor != 0)

@@ -15,8 +15,11 @@ typedef struct skw_lines {
 skw_status skw_lines_open(const char *path, skw_lines *lines);
 void skw_lines_close(skw_lines *lines);
 
-/* Trimmed, or NULL at the end. Skips lines that are blank, or only separators or a rule. */
+/* Trimmed, or NULL at the end. Skips blank lines, rules, rows of separators, and totals. */
 const char *skw_lines_next(skw_lines *lines);
+
+/* It starts with '#', and not with a spreadsheet's error such as #N/A. */
+int skw_is_comment(const char *line);
 
 /* Puts "PATH, line N: " before the last error, unless `status` is SKW_OK. */
 skw_status skw_lines_blame(const skw_lines *lines, skw_status status);

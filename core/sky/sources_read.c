@@ -229,8 +229,7 @@ static skw_status read_row(parser *in, const char *line, skw_sky *sky) {
 
 /* A header may come again, as in files that were joined. Lines above the first are a title. */
 static skw_status read_line(parser *in, const char *line, skw_sky *sky) {
-  const int is_comment = line[strspn(line, " \t\"")] == '#' && line[0] != '"';
-  if (in->has_header && !is_comment) {
+  if (in->has_header && !skw_is_comment(line)) {
     const skw_status status = read_row(in, line, sky);
     if (status != SKW_ERROR_INPUT)
       return status;

@@ -83,6 +83,9 @@ Test(sources, faults_name_the_line_and_the_cause) {
       {"ra,dec,flux\n\"1,2,3", "line 2: a quote is not closed"},
       {"ra,dec,flux,freq\n1,2,3,1.4", "is its unit missing"},
       {"title\nra,dec,mag\n1,2,3", "line 2: no column is I, flux_jy or flux_mjy"},
+      {"ra,dec,flux\n1,2,\"1,234\"", "thousands or decimals"},
+      {"ra,dec,flux\n#DIV/0!,2,3", "line 2: '#DIV/0!' is not"},
+      {"RAh,RAm,RAs,DEd,DEm,DEs,flux\n1,2,3,4,5,6,7", "no header"},
       {"1,2,3\n", "no header"},
       {"", "is empty"},
       {LIST "\ns,DISK,1h,2d,3", "line 2: the type 'DISK'"},
@@ -153,7 +156,7 @@ Test(layouts, every_spelling_gives_the_same_array) {
       "# metres east, north, up of the core\n1.5,-2,0\n30,40.25,0\n",
       "\xef\xbb\xbfMy array of 2 dishes\r\n\r\n1,5;-2\r\n30;40,25\r\n",
       "a 1.5 -2 0\nb   30 40.25 0 # far\n",
-      "Pad,North (km),East [m],Up,Owner\n7,-0.002,1.5,0,x\n8,0.04025,30,0,y\n",
+      "Pad,North (km),East [m],Up,Owner\n7,-0.002,1.5,0,x\n8,0.04025,30,0,y\nTotal,0.04,31.5,0,\n",
       "# name\ty\tx\nA\t-2\t1.5\nB\t40.25\t30\n"};
   for (size_t i = 0; i < COUNT(texts); i++) {
     skw_layout *layout = NULL;
