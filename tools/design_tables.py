@@ -6,12 +6,13 @@ is kept in tables: each kernel's best taper, and how much bandwidth a number of 
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
 
-Reals = NDArray[np.float64]
+Reals = NDArray[np.floating[Any]]
 
 RUNTIME = Path(__file__).resolve().parents[1] / "core" / "runtime"
 OVERSAMPLINGS = (1.2, 1.25, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.875, 2, 2.25, 2.5, 2.75, 3)
@@ -44,7 +45,9 @@ def kernel_error(taper: Reals, support: int, oversampling: float) -> float:
     fitted = band * np.cos(np.pi * (np.arange(16) + 0.5) / 32)
     weights = fit(nodes, band, correction(fitted, support, taper), fractions)
     tried = band * np.sin(np.linspace(0, np.pi / 2, 100))
-    found = correction(tried, support, taper)[:, None] * np.exp(1j * np.outer(tried, nodes)) @ weights
+    found = (
+        correction(tried, support, taper)[:, None] * np.exp(1j * np.outer(tried, nodes)) @ weights
+    )
     error = found * np.exp(-1j * np.outer(tried, fractions)) - 1
     return float(np.sqrt((np.abs(error) ** 2).mean(1) + np.abs(error.mean(1)) ** 2).max())
 

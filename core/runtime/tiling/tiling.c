@@ -144,6 +144,19 @@ static skw_status add_phasors(const skw_services *services, const skw_coordinate
   return SKW_OK;
 }
 
+static void log_choice(const skw_services *services, const skw_tiling *tiling) {
+  size_t columns = 0;
+  for (size_t l = 0; l < tiling->layer_count; l++)
+    columns += tiling->layers[l].width;
+  services->log(services, SKW_LOG_VERBOSE,
+                "Gridder: %zu samples, support %u on a grid of %u x %u; tiles of %u in subgrids of "
+                "%u; %zu bricks of %u planes, %zu towers, %zu %s layers with %zu columns",
+                tiling->sample_count, tiling->support, tiling->grid_width, tiling->grid_height,
+                tiling->tile, tiling->subgrid, tiling->brick_count, tiling->planes,
+                tiling->tower_count, tiling->layer_count,
+                tiling->subgrid_depth ? "collapsed" : "plain", columns);
+}
+
 static skw_status fill_tiling(const skw_services *services, const skw_tiling_request *request,
                               skw_tiling *tiling) {
   skw_layout layout;
@@ -157,12 +170,7 @@ static skw_status fill_tiling(const skw_services *services, const skw_tiling_req
     status = add_phasors(services, request->coordinates, tiling);
   services->span_end(services);
   SKW_TRY(status);
-  services->log(services, SKW_LOG_VERBOSE,
-                "Gridder: %zu samples, support %u on a grid of %u x %u; tiles of %u in subgrids of "
-                "%u; %zu bricks of %u planes, %zu towers, %zu %s layers",
-                tiling->sample_count, tiling->support, tiling->grid_width, tiling->grid_height,
-                tiling->tile, tiling->subgrid, tiling->brick_count, tiling->planes,
-                tiling->tower_count, tiling->layer_count, layout.collapsed ? "collapsed" : "plain");
+  log_choice(services, tiling);
   return SKW_OK;
 }
 

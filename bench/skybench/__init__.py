@@ -1,0 +1,1 @@
+"""skyweft beside its peers, in speed and in error. `./dev bench` runs it."""

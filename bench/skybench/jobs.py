@@ -1,0 +1,53 @@
+"""The whole job, from a MeasurementSet to a cleaned image, beside WSClean."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from astropy.io import fits
+
+from . import briggs
+from .observations import (
+    OBSERVATIONS,
+    SKYWEFT,
+    WSCLEAN,
+    Observation,
+    arrays,
+    quoted,
+    run,
+    simulated,
+)
+from .problem import Floats, relative_error
+from .results import Measure, Race, Timing
+
+CLEAN = "-niter 100000 -mgain 0.8 -auto-mask 5 -auto-threshold 1 -no-update-model-required"
+
+
+def run_job(program: str, observation: Observation, prefix: Path) -> tuple[float, float]:
+    path = simulated(observation, prefix.parent)
+    for part in path.glob("table.*"):  # every program starts with the set in the page cache
+        with part.open("rb") as stream:
+            while stream.read(1 << 24):
+                pass
+    flags = f"{observation.image_flags} -weight briggs {observation.robust} {CLEAN}"
+    return run(f"{program} -name {quoted(prefix)} {flags} {quoted(path)}")
+
+
+def product(prefix: Path, kind: str) -> Floats:
+    return np.asarray(fits.getdata(f"{prefix}-{kind}.fits"), np.float32).squeeze()
+
+
+def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
+    for observation in OBSERVATIONS:
+        problem = briggs.weighted(arrays(observation, folder), observation.robust)
+        x, y = problem.probe_pixels(24)
+        truth = problem.direct_image(x, y) / problem.weights.sum(dtype=float)
+        timings, noise = [], []
+        for name, program in ("skyweft", quoted(SKYWEFT)), ("WSClean", WSCLEAN):
+            prefix = folder / f"{observation.name}-{name}"
+            seconds, gigabytes = run_job(f"{program} -j {threads}", observation, prefix)
+            error = relative_error(product(prefix, "dirty")[y, x], truth)
+            timings.append(Timing(name, seconds, error, gigabytes))
+            noise.append(float(product(prefix, "residual").std()))
+        yield Race(f"{observation.name}, whole job", *timings)
+        yield Measure(f"{observation.name}, residual RMS", noise[0] / noise[1], "of WSClean's")

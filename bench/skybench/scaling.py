@@ -1,0 +1,55 @@
+"""How skyweft's time follows the threads, the samples and the memory."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from .calls import fastest
+from .jobs import product, run_job
+from .library import Skyweft
+from .observations import OBSERVATIONS, SKYWEFT, Observation, arrays, quoted
+from .problem import relative_error
+from .results import Measure
+
+MEMORY_LIMIT = 0.8  # GB; dsa-tile's samples alone take 0.94
+
+
+def seconds_outside_files(observation: Observation, folder: Path, threads: int) -> float:
+    prefix, trace = folder / "scaling", folder / "scaling-trace.json"
+    command = f"{quoted(SKYWEFT)} -j {threads} -trace {quoted(trace)}"
+    tries = []
+    for _ in range(2):
+        seconds, _ = run_job(command, observation, prefix)
+        spans = json.loads(trace.read_text())["traceEvents"]
+        in_files = ("open", "read coordinates", "read samples", "write")
+        tries.append(seconds - sum(span["dur"] for span in spans if span["name"] in in_files) / 1e6)
+    return float(min(tries))
+
+
+def measure(folder: Path, threads: int) -> Iterator[Measure]:
+    for observation in OBSERVATIONS:
+        name, whole = observation.name, arrays(observation, folder)
+        one, many = (seconds_outside_files(observation, folder, j) for j in (1, threads))
+        yield Measure(
+            f"{name}, job outside files, {threads} threads", one / many, "times one's speed"
+        )
+
+        tenth = replace(
+            whole,
+            uvw=whole.uvw[::10].copy(),
+            values=whole.values[::10].copy(),
+            weights=whole.weights[::10].copy(),
+        )
+        few, lots = (fastest(partial(Skyweft(threads).image, p))[0] for p in (tenth, whole))
+        yield Measure(f"{name}, image, ten times the samples", lots / few, "times the time")
+
+    tile, command = OBSERVATIONS[0], f"{quoted(SKYWEFT)} -j {threads}"
+    free, _ = run_job(command, tile, folder / "scaling")
+    seconds, gigabytes = run_job(f"{command} -abs-mem {MEMORY_LIMIT}", tile, folder / "limited")
+    change = relative_error(*(product(folder / name, "dirty") for name in ("limited", "scaling")))
+    case = f"{tile.name} with -abs-mem {MEMORY_LIMIT}"
+    yield Measure(f"{case}, peak memory", gigabytes, "GB")
+    yield Measure(f"{case}, time", seconds / free, "times the unlimited job's")
+    yield Measure(f"{case}, change in the dirty image", change, "relative")
