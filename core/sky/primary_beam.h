@@ -11,7 +11,8 @@
 typedef struct skw_primary_beam skw_primary_beam;
 
 /* `model` is the text of -beam-model, or NULL to choose by the telescope's name. `dish` is the
- * diameter in metres that the file gives, or 0. An unknown name is an error that lists the models. */
+ * diameter in metres that the file gives, or 0. An unknown name is an error that lists the models.
+ */
 skw_status skw_primary_beam_create(const char *model, const char *telescope, double dish,
                                    skw_primary_beam **beam);
 /* NULL is fine. */

@@ -35,7 +35,9 @@ template <typename Item> void put(const Table &table, const char *name, size_t r
 template <typename Item>
 void put_cell(const Table &table, const char *name, size_t row, CellShape shape,
               const Item *items) {
-  ArrayColumn<Item>(table, name).put(row, casacore::Array<Item>(axes_of(shape), items));
+  casacore::Array<Item> cell(axes_of(shape));
+  std::copy_n(items, shape.size(), cell.data());
+  ArrayColumn<Item>(table, name).put(row, cell);
 }
 
 /* Consecutive rows of the main table. */

@@ -22,7 +22,7 @@ def band(first, count, step=1):
     return (first + step * np.arange(count)) * 1e6
 
 
-def records(stations=range(5), times=4):
+def records(stations=(0, 1, 2, 3, 4), times=4):
     return [(t, a, b) for t in range(times) for a, b in itertools.combinations(stations, 2)]
 
 
@@ -70,7 +70,13 @@ def write_ms(name, windows, order="time", manager=None, tile=None, spectrum=True
     ms = tables.default_ms(name, description, tables.makedminfo(description, tiles))
     ms.addrows(len(rows))
     w, t, a, b = np.array(rows).T
-    scalars = {"DATA_DESC_ID": w, "TIME": START + t, "ANTENNA1": a, "ANTENNA2": b, "FLAG_ROW": b == 4}
+    scalars = {
+        "DATA_DESC_ID": w,
+        "TIME": START + t,
+        "ANTENNA1": a,
+        "ANTENNA2": b,
+        "FLAG_ROW": b == 4,
+    }
     for column, values in {**scalars, "UVW": np.array([uvw_of(*r[1:]) for r in rows])}.items():
         ms.putcol(column, values)
     # Backwards, so that cells are not stored in the order of their rows.
@@ -120,7 +126,9 @@ def measurement_sets():
     # Here a step of five channels keeps a row's weights alike.
     even = [(band(100, 4, 5), XX_YY), (band(200, 4, 5), XX_YY)]
     write_ms("row-weights.ms", even, spectrum=False).close()
-    write_ms("some-spectra.ms", even, manager="TiledShapeStMan", tile=[2, 4, 8], spectrum="some").close()
+    write_ms(
+        "some-spectra.ms", even, manager="TiledShapeStMan", tile=[2, 4, 8], spectrum="some"
+    ).close()
     write_ms("galactic.ms", even, frame="GALACTIC").close()
     with write_ms("columns.ms", even, "window", "TiledColumnStMan", [2, 4, 8]) as ms:
         for name, shape in ("CORRECTED_DATA", []), ("MODEL_DATA", [3, 2]):
@@ -158,14 +166,25 @@ def write_uvfits(name, bands, rows, corrs=(9, 12), dtype=">f4", swap=False, tabl
         cells = [cell((t, a, b), freq, corrs) for freq in bands[t % len(bands)]]
         data = np.array([np.stack([v.real, v.imag, np.where(f, -w, w)], -1) for v, w, f in cells])
         data = data.transpose(1, 2, 0, 3) if swap else data
-        head = [*uvw_of(t, a, b), baseline, *dates, 7 - 4 * (t % 2 if tables else 0), t % len(bands) + 1]
+        head = [
+            *uvw_of(t, a, b),
+            baseline,
+            *dates,
+            7 - 4 * (t % 2 if tables else 0),
+            t % len(bands) + 1,
+        ]
         numbers = np.r_[head, data.ravel() / scale]
         groups.append(np.rint(numbers) if integers else numbers)
     codes = [FITS_CODE[c] for c in corrs]
     step = first[1] - first[0]
     axes = [("STOKES", len(corrs), codes[0], -1), ("FREQ", len(first), first[1], step)]
     axes.insert(0 if swap else 2, ("IF", len(bands[0]), 1, 1))
-    axes = [("COMPLEX", 3, 1, 1), *axes, ("RA", 1, np.degrees(RA), 1), ("DEC", 1, np.degrees(DEC), 1)]
+    axes = [
+        ("COMPLEX", 3, 1, 1),
+        *axes,
+        ("RA", 1, np.degrees(RA), 1),
+        ("DEC", 1, np.degrees(DEC), 1),
+    ]
     bits = 8 * int(dtype[2]) * (1 if integers else -1)
     header = {"SIMPLE": True, "BITPIX": bits, "NAXIS": 7, "NAXIS1": 0}
     header |= {f"NAXIS{i}": axis[1] for i, axis in enumerate(axes, 2)}
@@ -232,10 +251,12 @@ def write_uvh5(name, freq, header, old=False, data=None, dtype="c8"):
 
     rows = records()
     t, a, b = np.array(rows).T
-    value, weight, flag = map(np.array, zip(*(cell(row, freq, XX_YY) for row in rows)))
+    value, weight, flag = map(np.array, zip(*(cell(row, freq, XX_YY) for row in rows), strict=True))
     value = value.conj() if data is None else data
     if dtype == "i4":
-        value = np.rec.fromarrays([value.real * 2**20, value.imag * 2**20], [("r", "i4"), ("i", "i4")])
+        value = np.rec.fromarrays(
+            [value.real * 2**20, value.imag * 2**20], [("r", "i4"), ("i", "i4")]
+        )
     arrays = {"visdata": value, "flags": flag, "nsamples": weight.astype("f4")}
     header = {
         **SITE,
@@ -257,7 +278,9 @@ def write_uvh5(name, freq, header, old=False, data=None, dtype="c8"):
             file[f"Header/{key}"] = item
         for key, item in arrays.items():
             item = item.astype(dtype) if key == "visdata" and dtype != "i4" else item
-            file.create_dataset(f"Data/{key}", data=item[:, None] if old else item, compression="lzf")
+            file.create_dataset(
+                f"Data/{key}", data=item[:, None] if old else item, compression="lzf"
+            )
 
 
 def drifting(name, freq, dec, header, positions=POSITIONS):
@@ -275,7 +298,13 @@ def drifting(name, freq, dec, header, positions=POSITIONS):
 
     def toward(hour_angle, declination):
         east = turn - hour_angle
-        return np.array([np.cos(declination) * np.cos(east), np.cos(declination) * np.sin(east), np.sin(declination) + 0 * east]).T
+        return np.array(
+            [
+                np.cos(declination) * np.cos(east),
+                np.cos(declination) * np.sin(east),
+                np.sin(declination) + 0 * east,
+            ]
+        ).T
 
     baselines = POSITIONS[b] - POSITIONS[a]
     axes = [toward(-np.pi / 2, 0.0), toward(0.0, dec + np.pi / 2), toward(0.0, dec)]
@@ -299,13 +328,18 @@ def uvh5_files():
     write_uvh5("integers.uvh5", freq, phased, dtype="i4")
     write_uvh5("fk4.uvh5", freq, {**phased, "phase_center_frame": "fk4"})
     write_uvh5("short.uvh5", freq, {**phased, "time_array": [2457200.5]})
-    ids = {"phase_center_id_array": np.repeat([2, 10], 20), "flex_spw_id_array": np.repeat([4, 1], [20, 12])}
+    ids = {
+        "phase_center_id_array": np.repeat([2, 10], 20),
+        "flex_spw_id_array": np.repeat([4, 1], [20, 12]),
+    }
     entry = {"cat_type": "sidereal", "cat_frame": "icrs", "cat_lon": RA, "cat_lat": DEC}
     groups, texts = dict(ids), dict(ids)
     for number, title in (2, "target"), (10, "other"):
         items = {**entry, "cat_name": title}.items()
         groups |= {f"phase_center_catalog/{number}/{key}": value for key, value in items}
-        texts[f"phase_center_catalog/{title}"] = np.bytes_(str({**entry, "cat_id": number}).replace("'", '"'))
+        texts[f"phase_center_catalog/{title}"] = np.bytes_(
+            str({**entry, "cat_id": number}).replace("'", '"')
+        )
     write_uvh5("catalogue.uvh5", freq, groups)
     write_uvh5("json.uvh5", freq, texts)
 
@@ -315,7 +349,9 @@ def uvh5_files():
     meridian = {"extra_keywords/phase_center_dec": 0.3, "extra_keywords/ha_phase_center": 0.0}
     drifting("meridian.uvh5", freq, 0.3, drift | meridian)
     scan = {"cat_type": "driftscan", "cat_lon": np.pi, "cat_lat": np.pi / 2 - zenith + 0.3}
-    drifting("driftscan.uvh5", freq, 0.3, {f"phase_center_catalog/0/{k}": v for k, v in scan.items()})
+    drifting(
+        "driftscan.uvh5", freq, 0.3, {f"phase_center_catalog/0/{k}": v for k, v in scan.items()}
+    )
 
 
 if __name__ == "__main__":
