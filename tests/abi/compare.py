@@ -18,7 +18,9 @@ def types_in(folder):
     source = re.sub(r"(?m)^#.*", "", source)
     types = {}
     for kind, name, body in re.findall(r"\b(struct|enum) (\w*) ?\{([^{}]*)\}", source):
-        members = ["".join(member.split()) for member in body.split(";" if kind == "struct" else ",")]
+        members = [
+            "".join(member.split()) for member in body.split(";" if kind == "struct" else ",")
+        ]
         name = name or members[0].split("=")[0]
         if name.lower().startswith("skw_"):
             types[f"{kind} {name}"] = [member for member in members if member]
