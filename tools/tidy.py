@@ -7,6 +7,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# Left to find this by itself, clang-tidy would ignore a file that it cannot parse, and pass.
+CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # The analyser's default budget spends many seconds on each unrolled loop, and finds no more.
 ANALYSER_FLAGS = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
 CLANG_FLAGS = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Wno-error"]
@@ -23,7 +25,7 @@ def compiled_as(source: Path, compiled: set[Path]) -> Path | None:
 def tidy(build: Path, path: Path) -> bool:
     extra = [f"--extra-arg={flag}" for flag in ANALYSER_FLAGS + CLANG_FLAGS]
     result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", str(build), *extra, str(path)],
+        ["clang-tidy", "--quiet", f"--config-file={CONFIG}", "-p", str(build), *extra, str(path)],
         capture_output=True,
         text=True,
     )
