@@ -1,4 +1,4 @@
-/* The power pattern of a uniformly lit dish with a central blockage. */
+/* The pattern of a uniformly lit dish with a central blockage. */
 #ifndef SKW_SKY_AIRY_H
 #define SKW_SKY_AIRY_H
 
@@ -7,10 +7,14 @@
 #include "skyweft/types.h"
 
 /* `sine` is that of the angle from the pointing. The diameters are in metres. */
-static inline double skw_airy_power(double sine, double frequency, double dish, double blockage) {
+static inline double skw_airy_voltage(double sine, double frequency, double dish, double blockage) {
   const double x = fmax(M_PI * dish * sine * frequency / SKW_SPEED_OF_LIGHT, 1e-9);
   const double ratio = blockage / dish;
-  const double voltage = 2 * (j1(x) - ratio * j1(ratio * x)) / (x * (1 - ratio * ratio));
+  return 2 * (j1(x) - ratio * j1(ratio * x)) / (x * (1 - ratio * ratio));
+}
+
+static inline double skw_airy_power(double sine, double frequency, double dish, double blockage) {
+  const double voltage = skw_airy_voltage(sine, frequency, dish, blockage);
   return voltage * voltage;
 }
 

@@ -27,6 +27,10 @@ skw_status skw_primary_beam_check_band(const skw_primary_beam *beam, double lowe
 /* A step in l or m at which the pattern is well sampled: a hundredth of its width at half power. */
 double skw_primary_beam_step(const skw_primary_beam *beam, double frequency);
 
+/* In metres: the pattern changes with frequency no faster than the fringe of a baseline so long.
+ * Infinite for a table of measurements, which need not be smooth. */
+double skw_primary_beam_aperture(const skw_primary_beam *beam);
+
 /* Where the dishes point, as a rotation from the frame in which directions will be given. */
 static inline skw_rotation skw_pointing_from(double frame_ra, double frame_dec, double pointing_ra,
                                              double pointing_dec) {
