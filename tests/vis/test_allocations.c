@@ -1,0 +1,75 @@
+/* Each small allocation fails in turn. The sanitizers' run of this test finds what leaks. */
+#include <errno.h>
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "rig.h"
+
+static atomic_long allocations_left = -1;
+
+/* Hidden, so that it takes the C library's place only in the core, which is linked in here. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("hidden"))) int posix_memalign(void **block, size_t alignment,
+                                                         size_t bytes) {
+  *block = allocations_left-- == 0 ? NULL : memalign(alignment, bytes);
+  return *block ? 0 : ENOMEM;
+}
+
+/* Calls `attempt` until it gets through without meeting the failure. */
+static void fail_each_allocation(skw_status (*attempt)(rig *), rig *r) {
+  for (long survived = 0;; survived++) {
+    allocations_left = survived;
+    const skw_status status = attempt(r);
+    const bool failed = allocations_left < 0;
+    allocations_left = -1;
+    if (!failed) {
+      ASSERT_OK(status);
+      cr_assert_gt(survived, 10);
+      return;
+    }
+    ASSERT_FAILS(status, SKW_ERROR_MEMORY, "out of memory");
+  }
+}
+
+static rig small_rig(void) {
+  const made_shape shape = {
+      .stations = 3, .times = 2, .channels = 2, .channel_step = -1e7, .two_fields = true};
+  return (rig){.paths = {made_set_write(made_set_create(shape), "a.ms")},
+               .selection = {.all_fields = true,
+                             .polarization_count = 2,
+                             .polarizations = {SKW_CORR_I, SKW_CORR_V}},
+               .access = SKW_ACCESS_IMAGE | SKW_ACCESS_MODEL,
+               .settings = {.weighting = skw_default_weighting(), .model_terms = 2}};
+}
+
+static skw_status open_again(rig *r) {
+  skw_observation *observation = NULL;
+  const skw_status status =
+      skw_observation_open(r->context, r->paths, 1, &r->selection, SKW_ACCESS_IMAGE, &observation);
+  skw_observation_close(observation);
+  return status;
+}
+
+static skw_status load(rig *r) {
+  return rig_load(r, 0, 0, 1);
+}
+
+static skw_status predict(rig *r) {
+  const skw_plane_model models[2] = {{2, {r->buffers[0], r->buffers[1]}}};
+  return skw_operator_predict(r->op, &(skw_plane_group){0, {0, 1}}, models);
+}
+
+Test(allocations, a_failure_is_reported_and_the_operator_still_works) {
+  rig r = small_rig();
+  ASSERT_OK(rig_open(&r));
+  (void)rig_model(&r, made_sky, 0, 0, 2);
+  ASSERT_OK(load(&r));
+  const float *before = rig_dirty(&r, 0, 0);
+  fail_each_allocation(open_again, &r);
+  fail_each_allocation(predict, &r);
+  fail_each_allocation(load, &r);
+  const size_t pixels = (size_t)made_geometry.width * made_geometry.height;
+  cr_assert_lt(skw_relative_error(rig_dirty(&r, 0, 0), before, pixels), RIG_LIMIT);
+  rig_close(&r);
+}
