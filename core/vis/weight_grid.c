@@ -77,9 +77,10 @@ typedef struct tiling {
 static tiling cut(const skw_block *block) {
   if (block->channels == 0)
     return (tiling){1, 1, 1, 0};
-  const size_t across = (block->channels - 1) / SKW_WEIGHT_TILE_SAMPLES + 1;
-  const size_t channels = across > 1 ? SKW_WEIGHT_TILE_SAMPLES : block->channels;
-  const size_t rows = SKW_WEIGHT_TILE_SAMPLES / channels;
+  const bool wide = block->channels >= SKW_WEIGHT_TILE_SAMPLES;
+  const size_t channels = wide ? SKW_WEIGHT_TILE_SAMPLES : block->channels;
+  const size_t rows = wide ? 1 : SKW_WEIGHT_TILE_SAMPLES / channels;
+  const size_t across = (block->channels + channels - 1) / channels;
   return (tiling){rows, channels, across, across * ((block->rows + rows - 1) / rows)};
 }
 

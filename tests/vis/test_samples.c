@@ -115,7 +115,7 @@ Test(samples, every_instruction_set_gives_the_true_image) {
   const made_set *set = damaged_set();
   const char *path = made_set_write(set, "a.ms");
   const char *const names[] = {"portable", "avx2", "avx512"};
-  for (size_t isa = 0; isa <= skw_context_services(test_context())->isa; isa++) {
+  for (size_t isa = 0; isa < 3 && isa <= skw_context_services(test_context())->isa; isa++) {
     setenv("SKYWEFT_ISA", names[isa], 1);
     rig r = {.paths = {path},
              .selection = {.has_phase_centre = true, .ra = made_ra + 4e-4, .dec = made_dec},
