@@ -28,8 +28,15 @@
 #define SKW_JOIN_EXPANDED(name, variant) name##_##variant
 #define SKW_JOIN(name, variant) SKW_JOIN_EXPANDED(name, variant)
 #define SKW_VARIANT(name) SKW_JOIN(name, SKW_VARIANT_NAME)
+
+/* With a check on every access, the unrolled loops would take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define SKW_INLINE static inline
+#define SKW_UNROLL
+#else
 #define SKW_INLINE static inline __attribute__((always_inline))
 #define SKW_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 #if defined(__AVX512F__)
 #define SKW_LANES 16
