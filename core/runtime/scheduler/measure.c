@@ -6,14 +6,15 @@
 
 enum { SIDE = 512, SMALLEST_SIDE = 32 };
 
-/* The first pass may compile kernels, so the second one counts. */
+/* The first pass may compile kernels, and either may be interrupted, so the better one counts. */
 static skw_status time_passes(skw_worker *worker, const skw_trial *trial, size_t samples) {
   const skw_processor *processor = &worker->processor;
   for (int pass = 0; pass < 2; pass++) {
     const double start = skw_now();
     SKW_TRY(processor->backend.gridder->image(trial->gridder, &trial->pass));
     SKW_TRY(processor->backend.device->wait(processor->device));
-    worker->throughput = (double)samples / fmax(skw_now() - start, 1e-6);
+    const double seconds = fmax(skw_now() - start, 1e-6);
+    worker->throughput = fmax(worker->throughput, (double)samples / seconds);
   }
   return SKW_OK;
 }
