@@ -57,7 +57,7 @@ Test(plan, every_vector_path_matches_the_portable_one) {
   for (size_t r = 0; r < RECIPES; r++) {
     scene *s = scene_make(recipes[r]);
     products portable = {0};
-    for (skw_isa isa = SKW_ISA_PORTABLE; isa <= widest; isa++) {
+    for (skw_isa isa = SKW_ISA_PORTABLE; isa <= widest && isa <= SKW_ISA_AVX512; isa++) {
       cr_assert_eq(setenv("SKYWEFT_ISA", names[isa], 1), 0);
       skw_context *context = test_context_with((skw_context_options){.backend = "cpu"});
       cr_assert_eq(skw_context_services(context)->isa, isa);

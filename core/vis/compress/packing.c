@@ -98,27 +98,27 @@ static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uin
 }
 
 skw_status skw_packing_create(skw_compressor *compressor, const skw_block *rows,
-                              skw_packing **created) {
-  *created = NULL;
-  skw_packing *packing = skw_allocate_zeroed(1, sizeof *packing);
-  if (!packing)
+                              skw_packing **packing) {
+  *packing = NULL;
+  skw_packing *made = skw_allocate_zeroed(1, sizeof *made);
+  if (!made)
     return SKW_ERROR_MEMORY;
-  packing->services = compressor->services;
-  packing->channels = rows->channels;
-  packing->nodes = (skw_coordinates){sizeof packing->nodes, 0, packing->blocks};
-  packing->rows = skw_allocate(rows->rows, sizeof *packing->rows);
-  packing->uvw = skw_allocate(rows->rows, 3 * sizeof *packing->uvw);
-  packing->stations = skw_allocate(rows->stations ? rows->rows : 0, 2 * sizeof *packing->stations);
-  packing->times = skw_allocate(rows->times ? rows->rows : 0, sizeof *packing->times);
+  made->services = compressor->services;
+  made->channels = rows->channels;
+  made->nodes = (skw_coordinates){sizeof made->nodes, 0, made->blocks};
+  made->rows = skw_allocate(rows->rows, sizeof *made->rows);
+  made->uvw = skw_allocate(rows->rows, 3 * sizeof *made->uvw);
+  made->stations = skw_allocate(rows->stations ? rows->rows : 0, 2 * sizeof *made->stations);
+  made->times = skw_allocate(rows->times ? rows->rows : 0, sizeof *made->times);
   uint8_t *classes = skw_allocate(rows->rows, sizeof *classes);
   skw_status status = SKW_ERROR_MEMORY;
-  if (packing->rows && packing->uvw && packing->stations && packing->times && classes)
-    status = rows->channels ? arrange(compressor, rows, classes, packing) : SKW_OK;
+  if (made->rows && made->uvw && made->stations && made->times && classes)
+    status = rows->channels ? arrange(compressor, rows, classes, made) : SKW_OK;
   skw_release(classes);
   if (status == SKW_OK)
-    *created = packing;
+    *packing = made;
   else
-    skw_packing_destroy(packing);
+    skw_packing_destroy(made);
   return status;
 }
 
