@@ -142,7 +142,7 @@ static skw_status finish_set(skw_group *group, size_t first) {
   }
   if (first == 0 && run->settings->source_list)
     SKW_TRY(SKW_TIMED(run->context, "write", save_source_list(group)));
-  skw_deconvolver **deconvolver = &group->deconvolvers[first / group->set_size];
+  skw_deconvolver **deconvolver = &group->deconvolvers[group->planes[first].index.polarization];
   if (*deconvolver && !skw_job_updates_model(run->settings)) {
     skw_deconvolver_destroy(*deconvolver);
     *deconvolver = NULL;

@@ -69,13 +69,13 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
       .geometry = run->frame.geometry,
       .theoretical_beam = 1 / longest,
       .channel_count = group->channels,
-      .polarization_count = group->set_size / group->channels,
+      .polarization_count = skw_job_joined_polarizations(run->settings),
       .channels = channels,
       .residuals = buffers,
       .starts = run->settings->resume ? (const skw_buffer *const *)starts : NULL,
       .mask = run->mask};
   return skw_deconvolver_create(run->primary, &run->settings->clean, &problem,
-                                &group->deconvolvers[first / group->set_size]);
+                                &group->deconvolvers[group->planes[first].index.polarization]);
 }
 
 static skw_status create_deconvolver(skw_group *group, size_t first) {
@@ -104,7 +104,7 @@ static skw_status update_residuals(skw_group *group, size_t first) {
 skw_status skw_group_clean(skw_group *group, size_t first) {
   skw_run *run = group->run;
   SKW_TRY(SKW_TIMED(run->context, "minor cycles", create_deconvolver(group, first)));
-  skw_deconvolver *deconvolver = group->deconvolvers[first / group->set_size];
+  skw_deconvolver *deconvolver = group->deconvolvers[group->planes[first].index.polarization];
   if (!deconvolver)
     return SKW_OK;
   skw_cycle_record cycle = {.first = group->planes[first].index};

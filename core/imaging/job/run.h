@@ -57,6 +57,6 @@ skw_status skw_run_restore(skw_run *run);
 skw_status skw_run_choose_frame(skw_run *run);
 
 /* Images, cleans and writes the planes of a group, and updates their part of the model column. */
-skw_status skw_run_group(skw_run *run, const skw_plane_group *group);
+skw_status skw_run_group(skw_run *run, const skw_plane_group *range);
 
 #endif
