@@ -109,6 +109,15 @@ static skw_status give_up(skw_deconvolver *self, skw_clean_stop stop) {
   return renew_residuals(self);
 }
 
+/* A peak may rise harmlessly: as the sidelobes that hid it go, or far under the noise in a tight
+ * mask. After the last cycle there is no later one to show a trend, so the test is stricter. */
+static bool has_diverged(const skw_clean_health *health, const skw_clean_report *report) {
+  const double allowed = report->noise < health->best_noise ? 4 : 2;
+  if (report->peak > allowed * health->best_peak && report->peak > report->noise)
+    return true;
+  return report->stop != SKW_CLEAN_RUNNING && report->noise > 1.2 * health->best_noise;
+}
+
 /* Keeps the model if its residual is about the best so far, and gives up if it is far worse. */
 static skw_status judge(skw_deconvolver *self) {
   skw_clean_health *health = &self->health;
@@ -119,8 +128,7 @@ static skw_status judge(skw_deconvolver *self) {
     health->best_noise = report->noise;
     health->best_iterations = report->iterations;
     SKW_TRY(skw_model_copy(&self->basis, &health->best, &self->model));
-  } else if (report->peak > 2 * health->best_peak ||
-             (report->stop != SKW_CLEAN_RUNNING && report->noise > 1.2 * health->best_noise)) {
+  } else if (has_diverged(health, report)) {
     return give_up(self, SKW_CLEAN_DIVERGED);
   }
   if (report->stop == SKW_CLEAN_STALLED || report->stop == SKW_CLEAN_DIVERGED)
