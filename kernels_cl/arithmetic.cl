@@ -46,18 +46,28 @@ static inline float wide_value(wide a) {
   return a.hi + a.lo;
 }
 
+/* rint up to 2^22, and a nearby whole number beyond. PoCL's own has branches. */
+static inline float rounded(float x) {
+  return (x + 12582912.0f) - 12582912.0f;
+}
+
+static inline float negated_if(float x, uint odd) {
+  return as_float(as_uint(x) ^ (odd << 31));
+}
+
 /* exp(2 pi i turns), to 1e-7. Whole quarter turns come off exactly, which leaves short series. */
 static inline float2 phasor_of(wide turns) {
-  const float high = turns.hi - rint(turns.hi), low = turns.lo - rint(turns.lo);
-  const float quarters = rint(4.0f * (high + low));
+  const float high = turns.hi - rounded(turns.hi), low = turns.lo - rounded(turns.lo);
+  const float quarters = rounded(4.0f * (high + low));
   const float x = 6.283185307f * ((high - 0.25f * quarters) + low), xx = x * x;
   const float sine =
       x + x * xx * (-1.0f / 6 + xx * (1.0f / 120 + xx * (-1.0f / 5040 + xx * (1.0f / 362880))));
   const float cosine =
       1.0f + xx * (-0.5f + xx * (1.0f / 24 + xx * (-1.0f / 720 + xx * (1.0f / 40320))));
-  const int quadrant = (int)quarters;
-  const float re = quadrant & 1 ? -sine : cosine, im = quadrant & 1 ? cosine : sine;
-  return quadrant & 2 ? complex_of(-re, -im) : complex_of(re, im);
+  const uint quadrant = (uint)(int)quarters;
+  const float odd = (float)(quadrant & 1), even = 1.0f - odd;
+  return complex_of(negated_if(even * cosine - odd * sine, quadrant >> 1),
+                    negated_if(even * sine + odd * cosine, quadrant >> 1));
 }
 
 #ifndef HAVE_FLOAT_ATOMICS

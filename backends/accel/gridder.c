@@ -1,7 +1,6 @@
 /* Making a gridder. All that its passes will need is reserved here, so that a lack of memory shows
  * while the core can still choose a smaller batch of samples. */
 #include "gridder.h"
-#include <stdlib.h>
 
 typedef struct tuning {
   skw_tiling_costs costs;
@@ -13,7 +12,7 @@ typedef struct tuning {
 static const tuning gpu_tuning = {
     {sizeof(skw_tiling_costs), 0.008, 0.02, 0.02, 0.008}, 256 << 20, 1024};
 /* Measured on PoCL. A batch stays in the last-level cache. */
-static const tuning cpu_tuning = {{sizeof(skw_tiling_costs), 0.6, 5, 10, 6}, 8 << 20, 1 << 16};
+static const tuning cpu_tuning = {{sizeof(skw_tiling_costs), 1, 6, 22, 15}, 8 << 20, 1 << 16};
 
 enum { SUBGRID = 128, MOST_IN_A_BATCH = 1 << 14 };
 
@@ -116,7 +115,7 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
                                      .costs = &tuned->costs,
                                      .patch = PATCH,
                                      .subgrid =
-                                         getenv("SUBGRID") ? atoi(getenv("SUBGRID")) : SUBGRID,
+                                         SUBGRID,
                                      .max_grid_bytes = device->limit / 4};
   skw_tiling *tiling = NULL;
   SKW_TRY(device->services->tiling_create(device->services, &wanted, &tiling));

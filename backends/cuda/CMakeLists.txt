@@ -19,6 +19,9 @@ if(NOT architectures)
 endif()
 list(SORT architectures COMPARE NATURAL)
 list(GET architectures 0 oldest)
+if(SKW_SANITIZE) # the sanitizers see only host code
+  set(architectures ${oldest})
+endif()
 
 # The kernels need nothing newer than the oldest card has, so its PTX is the source of all the
 # machine code, and is kept for later cards.
@@ -26,8 +29,11 @@ list(TRANSFORM architectures PREPEND sm_ OUTPUT_VARIABLE codes)
 list(JOIN codes "," codes)
 set(image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels_c[lu]/*)
-add_custom_command(OUTPUT ${image} DEPENDS ${kernels} VERBATIM
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -lineinfo -Wno-deprecated-gpu-targets
+# The compiler's report of registers is kept for the tests, and shown only if it fails.
+set(report ${CMAKE_CURRENT_BINARY_DIR}/kernels.txt)
+add_custom_command(OUTPUT ${image} BYPRODUCTS ${report} DEPENDS ${kernels} VERBATIM
+  COMMAND sh -c [["$@" >"$0" 2>&1 || { cat "$0"; exit 1; }]] ${report}
+          ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -lineinfo --resource-usage
           -arch=compute_${oldest} -code=${codes},compute_${oldest}
           -o ${image} ${PROJECT_SOURCE_DIR}/kernels_cu/kernels.cu)
 set_source_files_properties(driver.c PROPERTIES

@@ -29,7 +29,7 @@ template <class To, class From> To same_bits(From from) {
 
 } // namespace
 
-using std::exp, std::fabs, std::fma, std::fmax, std::max, std::min, std::rint, std::sqrt;
+using std::exp, std::fabs, std::fma, std::fmax, std::max, std::min, std::sqrt;
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,bugprone-suspicious-include)
 #undef __global__
