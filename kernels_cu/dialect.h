@@ -8,7 +8,8 @@
 typedef unsigned char uchar;
 typedef unsigned int uint;
 
-#define KERNEL(width, height) extern "C" __global__ void __launch_bounds__((width) * (height))
+/* Without the second bound, ptxas may spill a register to fill a multiprocessor with blocks. */
+#define KERNEL(width, height) extern "C" __global__ void __launch_bounds__((width) * (height), 2)
 #define __global
 #define __local __shared__
 #define inline __device__ __forceinline__

@@ -114,8 +114,7 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
                                      .mask = request->mask,
                                      .costs = &tuned->costs,
                                      .patch = PATCH,
-                                     .subgrid =
-                                         SUBGRID,
+                                     .subgrid = SUBGRID,
                                      .max_grid_bytes = device->limit / 4};
   skw_tiling *tiling = NULL;
   SKW_TRY(device->services->tiling_create(device->services, &wanted, &tiling));

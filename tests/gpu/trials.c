@@ -3,6 +3,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "io/fits_read.h"
+#include "runtime/check/check.h"
+#include "runtime/scheduler/pool.h"
+#include "runtime/tiling/tiling.h"
+
 enum { PROBES = 100 };
 
 void require_backend(const char *name) {
@@ -10,11 +15,18 @@ void require_backend(const char *name) {
     cr_skip_test("this build has no %s backend", name);
 }
 
+static skw_context *context;
+
+void close_processor(void) {
+  if (context)
+    skw_pool_close(skw_context_pool(context));
+}
+
 const skw_processor *open_processor(const char *backend, const char *memory) {
+  close_processor();
+  context = test_context_with((skw_context_options){.backend = backend, .gpu_memory = memory});
   const skw_processor *processor = NULL;
-  ASSERT_OK(skw_primary(
-      test_context_with((skw_context_options){.backend = backend, .gpu_memory = memory}),
-      &processor));
+  ASSERT_OK(skw_primary(context, &processor));
   cr_assert_str_eq(processor->backend.name, backend);
   return processor;
 }
@@ -71,6 +83,59 @@ void assert_shape_accurate(const skw_processor *processor, skw_problem_shape sha
   ASSERT_OK(skw_problem_create(shape, &problem));
   assert_accurate(processor, &problem, tolerance);
   skw_problem_destroy(&problem);
+}
+
+static void count_finding(void *user, const skw_finding *finding) {
+  cr_assert_eq(finding->verdict, SKW_PASSED, "%s: %s", finding->name, finding->message);
+  ++*(size_t *)user;
+}
+
+void assert_conforms(const skw_processor *processor, const char *filter) {
+  size_t passed = 0;
+  ASSERT_OK(skw_check_device(processor, filter, count_finding, &passed));
+  cr_assert_gt(passed, 0, "no case is named '%s'", filter);
+}
+
+static skw_tiling_costs forced_costs;
+static uint32_t forced_subgrid;
+
+static skw_status create_forced_tiling(const skw_services *services,
+                                       const skw_tiling_request *request, skw_tiling **tiling) {
+  skw_tiling_request forced = *request;
+  forced.costs = &forced_costs;
+  forced.subgrid = forced_subgrid;
+  return skw_tiling_create(services, &forced, tiling);
+}
+
+/* Plain layers cost a whole transform each, and save the transforms of subgrids. */
+void force_layers(const skw_processor *processor, layering kind, uint32_t subgrid) {
+  const double layer = kind == COLLAPSED_LAYERS ? 1e6 : 1e-6;
+  forced_costs = (skw_tiling_costs){sizeof forced_costs, 0, 1, layer, layer};
+  forced_subgrid = subgrid;
+  ((skw_services *)skw_context_services(processor->context))->tiling_create = create_forced_tiling;
+}
+
+void simulate_sky(void) {
+  test_shell_ok(
+      "skyweft simulate -size 128 -scale 10asec -times 6 -channels 4 -points 5 sky.uvfits");
+}
+
+double image_difference(const char *name, const char *other) {
+  skw_fits_image found = {0}, truth = {0};
+  ASSERT_OK(skw_fits_read(test_path(name), true, &found));
+  ASSERT_OK(skw_fits_read(test_path(other), true, &truth));
+  ASSERT_OK(skw_fits_check_frame(name, &found, &truth.frame, 1e-6));
+  const size_t pixels = (size_t)truth.frame.geometry.width * truth.frame.geometry.height;
+  const double difference = skw_relative_error(found.pixels, truth.pixels, pixels);
+  skw_fits_image_release(&found);
+  skw_fits_image_release(&truth);
+  return difference;
+}
+
+double difference_from_cpu(const char *prefix, const char *flags, const char *kind) {
+  test_shell_ok("skyweft " JOB " %s -backend cpu -name cpu sky.uvfits", flags);
+  return image_difference(test_format("%s-%s.fits", prefix, kind),
+                          test_format("cpu-%s.fits", kind));
 }
 
 double figure_before(const char *log, const char *words) {

@@ -41,7 +41,7 @@ using std::exp, std::fabs, std::fma, std::fmax, std::max, std::min, std::sqrt;
 #define __device__
 #define __shared__ static
 #define __forceinline__ __inline__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 #define __syncthreads fibers_barrier
 #define __uint_as_float same_bits<float>
 #define __float_as_uint same_bits<unsigned>

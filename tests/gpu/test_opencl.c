@@ -1,0 +1,54 @@
+/* The OpenCL plugin on PoCL. Each new FFT size compiles for seconds, so there are few. */
+#include <stdlib.h>
+
+#include "trials.h"
+
+static void choose_pocl(void) {
+  require_backend("opencl");
+  setenv("OCL_ICD_VENDORS", "pocl.icd", 1);
+}
+
+TestSuite(opencl, .init = choose_pocl, .fini = close_processor);
+
+Test(opencl, conforms) {
+  static const char *const cases[] = {"device/",          "predict/",    "clean/",
+                                      "fft/small kernel", "fft/unknown", "gridder/no samples"};
+  const skw_processor *processor = open_processor("opencl", NULL);
+  for (size_t c = 0; c < sizeof cases / sizeof *cases; c++)
+    assert_conforms(processor, cases[c]);
+}
+
+Test(opencl, both_kinds_of_layer_hold_the_tightest_tolerance) {
+  const skw_processor *processor = open_processor("opencl", "64MB");
+  const skw_problem_shape shape = {128, 128, 0.1, 600, 3000, 1};
+  force_layers(processor, COLLAPSED_LAYERS, 128);
+  assert_shape_accurate(processor, shape, 1e-6);
+  force_layers(processor, PLAIN_LAYERS, 128);
+  assert_shape_accurate(processor, shape, 1e-6);
+  ASSERT_CONTAINS(test_log(), "collapsed layers");
+  ASSERT_CONTAINS(test_log(), "plain layers");
+}
+
+Test(opencl, a_job_matches_the_cpu) {
+  simulate_sky();
+  test_shell_ok("skyweft " JOB " -backend opencl -name gpu sky.uvfits");
+  cr_assert_lt(difference_from_cpu("gpu", "", "dirty"), 2e-4);
+  cr_assert_lt(image_difference("gpu-image.fits", "cpu-image.fits"), 0.01);
+}
+
+Test(opencl, two_devices_and_the_cpu_give_the_same_image) {
+  simulate_sky();
+  const test_result run =
+      test_shell_ok("POCL_DEVICES='pthread pthread' skyweft " JOB
+                    " -devices opencl:0,opencl:1,cpu -name all sky.uvfits 2>&1");
+  ASSERT_CONTAINS(run.out, "opencl:1");
+  cr_assert_lt(difference_from_cpu("all", "", "dirty"), 2e-4);
+}
+
+Test(opencl, with_no_driver_it_names_the_remedy) {
+  const test_result run =
+      test_shell("mkdir none && OCL_ICD_VENDORS=$PWD/none skyweft check -backend opencl");
+  cr_assert_neq(run.status, 0);
+  ASSERT_CONTAINS(run.err, "no OpenCL driver (ICD)");
+  ASSERT_CONTAINS(run.err, "pocl-opencl-icd");
+}
