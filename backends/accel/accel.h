@@ -78,7 +78,7 @@ skw_status accel_check_features(const skw_services *services, uint64_t required)
 
 /* memory.c */
 skw_status accel_allocate(skw_device *device, size_t bytes, accel_placement placement,
-                          skw_buffer **buffer);
+                          skw_buffer **allocated);
 void accel_release(skw_device *device, skw_buffer *buffer);
 /* Makes `buffer`, which may be NULL, hold at least `bytes`. Its contents may be lost. */
 skw_status accel_reserve(skw_device *device, size_t bytes, accel_placement placement,

@@ -60,7 +60,7 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
 void driver_close(driver *self);
 
 /* With `on_host`, host memory that kernels reach across the bus. */
-skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **memory);
+skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **allocated);
 /* Queued work may still be using it. */
 void driver_free(driver *self, driver_memory *memory);
 
@@ -76,8 +76,9 @@ skw_status driver_copy(driver *self, driver_memory *to, driver_memory *from, siz
 skw_status driver_launch(driver *self, const driver_launch_request *request);
 skw_status driver_wait(driver *self);
 
-/* If it fails after setting `fft`, the caller still destroys that. */
-skw_status driver_fft_create(driver *self, fft_shape shape, driver_fft **fft, size_t *work_bytes);
+/* If it fails after setting `created`, the caller still destroys that. */
+skw_status driver_fft_create(driver *self, fft_shape shape, driver_fft **created,
+                             size_t *work_bytes);
 void driver_fft_destroy(driver *self, driver_fft *fft);
 /* In place and not normalised. */
 skw_status driver_fft_run(driver *self, driver_fft *fft, driver_memory *data, driver_memory *work,

@@ -32,19 +32,26 @@ static skw_status reserve_work(skw_gridder *gridder, accel_workspace which, size
 skw_status gridder_claim_work(skw_gridder *gridder) {
   for (int which = 0; which < WORK_COUNT; which++)
     SKW_TRY(reserve_work(gridder, which, 0));
+  return accel_reserve(gridder->device, gridder->fft_work_bytes, ON_DEVICE,
+                       &gridder->device->fft_work);
+}
+
+static skw_status prepare_fft(skw_gridder *gridder, fft_shape shape) {
+  SKW_TRY(accel_prepare_fft(gridder->device, shape));
+  gridder->fft_work_bytes = most_of(gridder->fft_work_bytes, gridder->device->plans[0].work_bytes);
   return SKW_OK;
 }
 
 static skw_status reserve_ffts(skw_gridder *gridder, accel_workspace which, fft_shape shape,
                                bool planned) {
   SKW_TRY(reserve_work(gridder, which, (size_t)shape.width * shape.height * shape.batch));
-  return planned ? accel_prepare_fft(gridder->device, shape) : SKW_OK;
+  return planned ? prepare_fft(gridder, shape) : SKW_OK;
 }
 
 static skw_status reserve_lines(skw_gridder *gridder, uint32_t length, uint32_t lines) {
   const uint32_t full = least_of(lines, gridder->batch_lines), rest = lines % gridder->batch_lines;
   SKW_TRY(reserve_ffts(gridder, WORK_BATCH, line_ffts(length, full), true));
-  return rest ? accel_prepare_fft(gridder->device, line_ffts(length, rest)) : SKW_OK;
+  return rest ? prepare_fft(gridder, line_ffts(length, rest)) : SKW_OK;
 }
 
 static skw_status reserve_layer(skw_gridder *gridder, const scheduled_layer *layer) {

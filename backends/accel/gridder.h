@@ -27,7 +27,7 @@ struct skw_gridder {
   uint32_t batch_lines;
   schedule schedule;
   skw_buffer *tables[GRIDDER_TABLES];
-  size_t work_bytes[WORK_COUNT];
+  size_t work_bytes[WORK_COUNT], fft_work_bytes;
 };
 
 /* Batches are rounded up to 2^k or 3 * 2^k, so that a few FFT plans serve them all. */
@@ -52,7 +52,7 @@ skw_status gridder_send_screens(skw_gridder *gridder, const skw_tiling *tiling);
 skw_status gridder_create(skw_device *device, const skw_gridder_request *request,
                           skw_gridder **created);
 void gridder_destroy(skw_gridder *gridder);
-/* Remakes any workspace that was lost when a later, larger gridder failed to fit. */
+/* Remakes any workspace that has been given up since, as when a larger gridder failed to fit. */
 skw_status gridder_claim_work(skw_gridder *gridder);
 
 #endif

@@ -133,8 +133,8 @@ static size_t image_bytes(const skw_gridder *gridder) {
   return (size_t)gridder->width * gridder->height * sizeof(float);
 }
 
-static skw_status image_from_values(const skw_gridder *gridder, const skw_gridder_pass *pass,
-                                    bool subtract) {
+static skw_status image_layers(const skw_gridder *gridder, const skw_gridder_pass *pass,
+                               bool subtract) {
   skw_device *device = gridder->device;
   const scheduled_layer *layers = gridder->schedule.layers.items;
   const batch *batches = gridder->schedule.batches.items;
@@ -153,6 +153,18 @@ static skw_status image_from_values(const skw_gridder *gridder, const skw_gridde
     SKW_TRY(transform_columns(gridder, layer, pass, IMAGING));
   }
   return SKW_OK;
+}
+
+/* A driver that allocates lazily can run out here. The core would take that as a reason to repeat
+ * the pass, and so add part of it twice. */
+static skw_status image_from_values(const skw_gridder *gridder, const skw_gridder_pass *pass,
+                                    bool subtract) {
+  const skw_status status = image_layers(gridder, pass, subtract);
+  if (status != SKW_ERROR_MEMORY || !pass->accumulate)
+    return status;
+  return gridder->device->services->fail(
+      SKW_ERROR_DEVICE, "the %s device ran out of memory in the middle of a pass; lower -gpu-mem",
+      driver_name);
 }
 
 /* Leaves the prediction in WORK_SORTED. */

@@ -8,23 +8,20 @@
 #include "driver.h"
 
 /* cuda.h maps many of these names to versioned ones, here as everywhere. */
-#define DRIVER_CALLS(X)                                                                            \
-  X(cuInit)                                                                                        \
-  X(cuDriverGetVersion)                                                                            \
-  X(cuGetErrorString)                                                                              \
-  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)                    \
-      X(cuDeviceGetPCIBusId) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)                       \
-          X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuModuleLoadData) X(cuModuleUnload)    \
-              X(cuModuleGetFunction) X(cuLaunchKernel) X(cuStreamCreate) X(cuStreamDestroy)        \
-                  X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy)   \
-                      X(cuEventRecord) X(cuEventSynchronize) X(cuMemAlloc) X(cuMemFree)            \
-                          X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemHostGetDevicePointer)          \
-                              X(cuMemcpyAsync)
-#define CUFFT_CALLS(X)                                                                             \
-  X(cufftCreate)                                                                                   \
-  X(cufftDestroy)                                                                                  \
-  X(cufftSetAutoAllocation)                                                                        \
-  X(cufftMakePlanMany64) X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C)
+/* clang-format off */
+#define DRIVER_CALLS(X) \
+  X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) \
+  X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceGetPCIBusId) X(cuDeviceTotalMem) \
+  X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) \
+  X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
+  X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+  X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) \
+  X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemHostGetDevicePointer) \
+  X(cuMemcpyAsync)
+#define CUFFT_CALLS(X) \
+  X(cufftCreate) X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftMakePlanMany64) \
+  X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C)
+/* clang-format on */
 
 #define CALL_FIELD(name) __typeof__(name) *name; /* NOLINT(*-macro-parentheses) */
 typedef struct cuda_calls {

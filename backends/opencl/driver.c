@@ -83,7 +83,7 @@ void driver_close(driver *self) {
   self->services->release(self);
 }
 
-skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **memory) {
+skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **allocated) {
   if (bytes > self->largest_buffer)
     return self->services->fail(SKW_ERROR_MEMORY,
                                 "a buffer needs %zu MiB of memory, and this OpenCL device allows "
@@ -91,7 +91,7 @@ skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memo
                                 bytes >> 20, (size_t)self->largest_buffer >> 20);
   cl_int result = CL_SUCCESS;
   const cl_mem_flags flags = CL_MEM_READ_WRITE | (on_host ? CL_MEM_ALLOC_HOST_PTR : 0);
-  *memory = (driver_memory *)clCreateBuffer(self->context, flags, bytes, NULL, &result);
+  *allocated = (driver_memory *)clCreateBuffer(self->context, flags, bytes, NULL, &result);
   return opencl_check(self->services,
                       result == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : result,
                       "allocate a buffer");

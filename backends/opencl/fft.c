@@ -47,13 +47,14 @@ static clfftStatus bake(driver *self, fft_shape shape, clfftPlanHandle *plan, si
   return result == CLFFT_SUCCESS ? clfftGetTmpBufSize(*plan, work_bytes) : result;
 }
 
-skw_status driver_fft_create(driver *self, fft_shape shape, driver_fft **fft, size_t *work_bytes) {
-  *fft = self->services->allocate(1, sizeof **fft);
-  if (!*fft)
+skw_status driver_fft_create(driver *self, fft_shape shape, driver_fft **created,
+                             size_t *work_bytes) {
+  driver_fft *fft = *created = self->services->allocate(1, sizeof *fft);
+  if (!fft)
     return SKW_ERROR_MEMORY;
-  (*fft)->plan = 0; /* handles start at 1 */
+  fft->plan = 0; /* handles start at 1 */
   pthread_mutex_lock(&library_lock);
-  const clfftStatus result = bake(self, shape, &(*fft)->plan, work_bytes);
+  const clfftStatus result = bake(self, shape, &fft->plan, work_bytes);
   pthread_mutex_unlock(&library_lock);
   if (result == CLFFT_NOTIMPLEMENTED)
     return self->services->fail(SKW_ERROR_UNSUPPORTED, "clFFT cannot transform %u x %u points",
