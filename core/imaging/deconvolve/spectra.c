@@ -80,7 +80,7 @@ void skw_spectra_release(skw_spectra *spectra) {
  * Bands that cannot tell the terms apart give fewer terms. */
 static void solve_moments(const skw_spectra *spectra, size_t terms, const float *heights,
                           double moments[MOST]) {
-  for (; terms > 0; moments[--terms] = 0) {
+  for (; terms > 0; terms--) {
     double matrix[MOST * MOST] = {0};
     for (size_t b = 0; b < spectra->bands; b++) {
       const double *powers = spectra->powers + b * MOST;
@@ -91,6 +91,7 @@ static void solve_moments(const skw_spectra *spectra, size_t terms, const float 
     }
     if (skw_solve(terms, matrix, moments))
       return;
+    moments[terms - 1] = 0;
   }
 }
 
@@ -129,8 +130,10 @@ static double newton_step(const skw_spectra *spectra, size_t terms, const double
     for (size_t i = 0; i < terms; i++) {
       double slope = flux * spectra->powers[band * MOST + i];
       step[i] -= slope;
-      for (size_t j = 0; j < terms; j++, slope *= x)
+      for (size_t j = 0; j < terms; j++) {
         slopes[i * terms + j] += slope;
+        slope *= x;
+      }
     }
   }
   if (!skw_solve(terms, slopes, step))
@@ -165,8 +168,10 @@ skw_spectrum skw_spectrum_fit(const skw_spectra *spectra, size_t terms, const fl
     solve_moments(spectra, terms, NULL, fit->terms);
   }
   double unit = 1;
-  for (size_t t = 0; t < terms; t++, unit *= spectra->span)
+  for (size_t t = 0; t < terms; t++) {
     fit->terms[t] /= unit;
+    unit *= spectra->span;
+  }
   return *fit;
 }
 
