@@ -57,7 +57,7 @@ static int split_angle(const char *text, parts *found) {
 
 static int is_sexagesimal(const parts *found) {
   static const char *const marks[] = {"", "m min ' : .", "s sec \" ''"};
-  for (size_t i = 1; i < found->count; i++)
+  for (size_t i = 1; i < found->count && i < 3; i++)
     if (found->values[i - 1] != floor(found->values[i - 1]) || found->values[i] > 60 ||
         (i == 1 && found->values[i] == 60) ||
         (found->marks[i][0] && !skw_is_one_of(found->marks[i], marks[i])))
