@@ -41,6 +41,7 @@ void skw_operator_destroy(skw_operator *op) {
   if (!op)
     return;
   skw_operator_unload(op);
+  skw_set_grid_budget(op->context, 0);
   skw_release(op->planes);
   skw_weight_grid_clear(&op->band_grid);
   skw_store_clear(&op->store);

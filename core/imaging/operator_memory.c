@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "imaging/operator_state.h"
+#include "runtime/tiling/tiling.h"
 
 enum {
   MEGABYTE = 1 << 20,
@@ -28,33 +29,27 @@ static size_t largest_factors(const skw_weight_grid *grid) {
   return skw_weight_grid_peak_bytes(grid) / 3;
 }
 
-/* The CPU gridder's padded grid, for baselines of up to `reach` wavelengths: it holds only the
- * occupied columns, and chooses its padding so as to stay under a ceiling. */
-static double padded_grid_bytes(const skw_operator_settings *settings, double reach) {
-  const skw_geometry *g = &settings->geometry;
-  const double padding = 3.1, rim = 384, ceiling = 32.0 * MEGABYTE + 14 * pixels_of(settings);
-  const double width = rim + padding * g->width * 2 * reach * g->pixel_l;
-  const double height = rim + padding * g->height * 2 * reach * g->pixel_m;
-  return fmin(ceiling, width * fmax(height, g->height) * sizeof(skw_complex));
+static skw_grid_bytes padded_grid(const skw_operator_settings *settings, double reach) {
+  return skw_grid_memory(&settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, reach);
 }
 
 /* What the job takes however few samples are in memory. */
 static double fixed_bytes(const skw_observation *observation, const skw_operator_settings *settings,
-                          const skw_weight_grid *grid, double reach) {
+                          const skw_weight_grid *grid, double padded_bytes) {
   double bytes = (double)settings->reserved_memory + PROGRAM_BYTES +
                  (double)THREAD_BYTES * skw_context_threads(observation->context);
   for (size_t i = 0; i < observation->input_count; i++)
     bytes += FILE_ROW_BYTES * (double)observation->inputs[i].reader->info->rows;
   /* A residual pass has two padded grids. The density is gone before the first pass. */
-  const double grids = (settings->model_terms ? 2 : 1) * padded_grid_bytes(settings, reach);
+  const double grids = (settings->model_terms ? 2 : 1) * padded_bytes;
   return bytes + fmax(grids, (double)skw_weight_grid_peak_bytes(grid));
 }
 
 static double least_budget(const skw_observation *observation,
                            const skw_operator_settings *settings, const skw_weight_grid *grid,
                            double reach) {
-  return fixed_bytes(observation, settings, grid, reach) + (double)largest_factors(grid) +
-         least_room(settings);
+  return fixed_bytes(observation, settings, grid, padded_grid(settings, reach).least) +
+         (double)largest_factors(grid) + least_room(settings);
 }
 
 /* Reads all the coordinates. Rephasing or shifting may turn some of w into u and v. */
@@ -98,8 +93,12 @@ skw_status skw_operator_divide_budget(skw_operator *op) {
   const double needed = least_budget(observation, settings, &op->band_grid, reach);
   if (needed > budget)
     return refuse(op, needed);
-  op->room = (size_t)(budget - fixed_bytes(observation, settings, &op->band_grid, reach));
-  const double sure_room = budget - needed + least_room(settings);
+  /* Samples that stay in memory save more time than a roomier grid does. */
+  const skw_grid_bytes padded = padded_grid(settings, reach);
+  const double padded_bytes = fmin(padded.most, padded.least + (budget - needed) / 8);
+  skw_set_grid_budget(op->context, padded_bytes < padded.most ? (size_t)padded_bytes : 0);
+  op->room = (size_t)(budget - fixed_bytes(observation, settings, &op->band_grid, padded_bytes));
+  const double sure_room = (double)op->room - (double)largest_factors(&op->band_grid);
   op->store.slab_bytes = (size_t)fmin(sure_room / SLABS_IN_ROOM, LARGEST_SLAB);
   return SKW_OK;
 }

@@ -17,7 +17,7 @@ struct skw_context {
   skw_services services;       /* first, for skw_context_of */
   skw_context_options options; /* only the callbacks stay valid */
   skw_settings settings;
-  size_t memory_budget;
+  size_t memory_budget, grid_budget;
   atomic_bool cancelled;
   pthread_mutex_t callback_lock;
   skw_spans *spans;
@@ -39,6 +39,14 @@ skw_context *skw_context_of(const skw_services *services) {
 
 int skw_context_threads(const skw_context *context) {
   return context->services.threads;
+}
+
+void skw_set_grid_budget(skw_context *context, size_t bytes) {
+  context->grid_budget = bytes;
+}
+
+size_t skw_grid_budget(const skw_context *context) {
+  return context->grid_budget ? context->grid_budget : context->memory_budget;
 }
 
 size_t skw_memory_budget(const skw_context *context) {

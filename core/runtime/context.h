@@ -15,6 +15,9 @@ int skw_context_threads(const skw_context *context);
 
 /* The host memory, in bytes, that the whole job should stay under. */
 size_t skw_memory_budget(const skw_context *context);
+/* The part of it for one padded grid. Setting zero lifts the limit. */
+size_t skw_grid_budget(const skw_context *context);
+void skw_set_grid_budget(skw_context *context, size_t bytes);
 
 /* All of these may be called from any thread. */
 void skw_log(skw_context *context, skw_log_level level, const char *format, ...) SKW_PRINTF(3, 4);

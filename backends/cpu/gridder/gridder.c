@@ -8,7 +8,7 @@ static const skw_tiling_costs costs = {.struct_size = sizeof costs,
                                        .grid_point = 1.0,
                                        .pixel = 1.0};
 
-enum { PATCH = 16, GRID_BYTES_A_PIXEL = 14, SMALL_GRID_BYTES = 32 << 20 };
+enum { PATCH = 16 };
 
 static void destroy_gridder(skw_gridder *gridder) {
   if (!gridder)
@@ -39,15 +39,13 @@ static skw_status plan_axis(skw_gridder *gridder, int axis, uint32_t pixels, uin
 static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request) {
   const skw_services *services = gridder->services;
   const skw_geometry *g = request->geometry;
-  const skw_tiling_request wanted = {
-      .struct_size = sizeof wanted,
-      .geometry = g,
-      .tolerance = request->tolerance,
-      .coordinates = request->coordinates,
-      .mask = request->mask,
-      .costs = &costs,
-      .patch = PATCH,
-      .max_grid_bytes = SMALL_GRID_BYTES + (size_t)GRID_BYTES_A_PIXEL * g->width * g->height};
+  const skw_tiling_request wanted = {.struct_size = sizeof wanted,
+                                     .geometry = g,
+                                     .tolerance = request->tolerance,
+                                     .coordinates = request->coordinates,
+                                     .mask = request->mask,
+                                     .costs = &costs,
+                                     .patch = PATCH};
   SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
   SKW_TRY(plan_axis(gridder, 0, g->width, tiling->grid_width));

@@ -55,7 +55,7 @@ typedef struct skw_tiling_request {
   const skw_tiling_costs *costs;
   uint32_t patch;        /* 8 or 16: a brick's samples are grouped in squares of this many cells */
   uint32_t subgrid;      /* 0, or the one side to use: 64, 96, 128, 192 or 256 */
-  size_t max_grid_bytes; /* 0, or what the occupied box of one padded grid should stay under */
+  size_t max_grid_bytes; /* for the occupied box of one padded grid; 0 for the host's budget */
 } skw_tiling_request;
 
 /* u and v are fixed-point: the cell (cu, cv) within the tile, above SKW_TILED_FRACTION_BITS of a
@@ -101,7 +101,7 @@ typedef struct skw_tiling {
   uint32_t kernel_terms, plane_terms;
   float kernel[SKW_TILING_MAX_TERMS][SKW_TILING_MAX_SUPPORT];
   float plane_weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES]; /* real, then imaginary */
-  double plane_offsets[SKW_TILING_MAX_PLANES]; /* symmetric about zero */
+  double plane_offsets[SKW_TILING_MAX_PLANES];                        /* symmetric about zero */
 
   double centre_n, slope_x, slope_y; /* for skw_tiling_depth */
   const double *subgrid_depth;       /* [subgrid][subgrid] in DFT order; NULL with no collapse */

@@ -132,8 +132,7 @@ static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t
   const double cost = spreading + bricklaying + passes * fmin(layout->stack_count, bricks) * layer;
 
   const double grid_bytes = box_width * fmax(box_height, g->height) * sizeof(skw_complex);
-  const double limit = p->request->max_grid_bytes ? (double)p->request->max_grid_bytes : INFINITY;
-  return cost * pow(fmax(1, grid_bytes / limit), 8);
+  return cost * pow(fmax(1, grid_bytes / (double)p->request->max_grid_bytes), 16);
 }
 
 static skw_status pick_cheapest(planner *p, int threads, skw_layout *layout) {

@@ -33,7 +33,8 @@ static inline size_t skw_layout_keys(const skw_layout *layout) {
          layout->slabs_per_stack;
 }
 
-/* `caution` multiplies the estimated margins; infinity rules out collapsing. */
+/* `caution` multiplies the estimated margins; infinity rules out collapsing. The request must
+ * have a max_grid_bytes. */
 skw_status skw_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
                              const skw_survey *survey, double caution, int threads,
                              skw_layout *layout);

@@ -1,7 +1,6 @@
 #include "runtime/tiling/tiling.h"
 
-#include "runtime/error.h"
-#include "runtime/memory.h"
+#include "runtime/context.h"
 #include "runtime/tiling/field.h"
 #include "runtime/tiling/sort.h"
 #include "runtime/tiling/towers.h"
@@ -184,8 +183,12 @@ skw_status skw_tiling_create(const skw_services *services, const skw_tiling_requ
   owned->geometry = *request->geometry;
   owned->tiling.struct_size = sizeof owned->tiling;
   skw_status status = skw_field_start(&owned->geometry, &owned->tiling);
+  skw_tiling_request bounded = *request;
+  if (!bounded.max_grid_bytes)
+    bounded.max_grid_bytes = (size_t)fmin(skw_grid_ceiling(request->geometry),
+                                          (double)skw_grid_budget(skw_context_of(services)));
   if (status == SKW_OK)
-    status = fill_tiling(services, request, &owned->tiling);
+    status = fill_tiling(services, &bounded, &owned->tiling);
   if (status == SKW_OK)
     *tiling = &owned->tiling;
   else
