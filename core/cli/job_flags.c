@@ -19,7 +19,7 @@
 #define REFUSED(names, why)                                                                        \
   { names, NULL, why, SKW_OPTION_REFUSED, 0, 0, 0, NULL }
 
-enum { LONGEST_SIDE = 1 << 20, MOST_PLANES = 1 << 20, MOST_THREADS = 4096 };
+enum { LONGEST_SIDE = 1 << 17, MOST_PLANES = 1 << 20, MOST_THREADS = 4096 };
 
 static const char in_memory[] = "No reordered copy of the data is made.";
 static const char all_threads[] = "Every stage uses the threads of -j.";
@@ -165,6 +165,8 @@ static const skw_option flags[] = {
   HEADING("Models"),
   ON("predict", predict, "Do not image: fill the model column from PREFIX-model.fits."),
   ON("continue", resume, "Start from PREFIX-model.fits, and add to it."),
+  ON("checkpoint", checkpoint,
+     "Save the clean's state at each major cycle; the same command resumes a job that was killed."),
   ON("subtract-model", selection.subtract_model, "Image the data less the model column."),
   VALUE("model-column", "NAME", TEXT, selection.model_column, "Default: MODEL_DATA."),
   ON("update-model-required", update_model,
@@ -263,7 +265,6 @@ static const skw_option flags[] = {
   REFUSED("dd-psf-grid", no_facets),
   REFUSED("mpi", no_clusters),
   REFUSED("no-work-on-master", no_clusters),
-  REFUSED("checkpoint", "Use -continue to go on from a finished run."),
   REFUSED("iuwt", other_cleans),
   REFUSED("iuwt-snr-test", other_cleans),
   REFUSED("no-iuwt-snr-test", other_cleans),

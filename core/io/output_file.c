@@ -19,6 +19,13 @@ static void temporary_name(const char *path, char *name, size_t size) {
   (void)snprintf(name, size, "%s.%d-%u.part", path, (int)getpid(), atomic_fetch_add(&serial, 1));
 }
 
+/* A link cannot replace a file, so a complete draft has this name between two system calls. The
+ * next run removes one that SIGKILL left there. */
+static void clear_passing_name(const char *path, char *name, size_t size) {
+  (void)snprintf(name, size, "%s.skyweft-part", path);
+  (void)unlink(name);
+}
+
 static int open_nameless(skw_output *output) {
   char folder[sizeof output->path];
   memcpy(folder, output->path, sizeof folder);
@@ -43,6 +50,7 @@ skw_status skw_output_begin(const char *path, skw_output *output) {
   if (exists && !S_ISREG(old.st_mode))
     return skw_fail(SKW_ERROR_OUTPUT, "cannot write %s: it exists, and is not a plain file", path);
 
+  clear_passing_name(path, output->draft, sizeof output->draft);
   int descriptor = open_nameless(output);
   output->nameless = descriptor >= 0;
   if (!output->nameless) {
@@ -60,14 +68,22 @@ skw_status skw_output_begin(const char *path, skw_output *output) {
   return cannot_write(path, ENOMEM);
 }
 
+skw_status skw_output_check(const char *path) {
+  skw_output output = {0};
+  const skw_status status = skw_output_begin(path, &output);
+  skw_output_discard(&output);
+  return status;
+}
+
 static int give_name(skw_output *output) {
   if (output->nameless) {
     if (linkat(AT_FDCWD, output->draft, AT_FDCWD, output->path, AT_SYMLINK_FOLLOW) == 0)
       return 0;
-    /* A link cannot replace a file. */
+    if (errno != EEXIST)
+      return -1;
     char name[sizeof output->draft];
-    temporary_name(output->path, name, sizeof name);
-    if (errno != EEXIST || linkat(AT_FDCWD, output->draft, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+    clear_passing_name(output->path, name, sizeof name);
+    if (linkat(AT_FDCWD, output->draft, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
       return -1;
     memcpy(output->draft, name, sizeof name);
     output->nameless = 0;

@@ -18,6 +18,9 @@ typedef struct skw_output {
 
 skw_status skw_output_begin(const char *path, skw_output *output);
 
+/* Fails if the file could not be begun, and leaves nothing. */
+skw_status skw_output_check(const char *path);
+
 /* Reports any failed write to the stream, replaces an older file, and releases `output`. */
 skw_status skw_output_commit(skw_output *output);
 

@@ -144,7 +144,8 @@ static skw_status check_columns(skw_context *context, skw_input *input,
       selection->data_column ? selection->data_column : skw_reader_default_column(input->reader);
   if (access & SKW_ACCESS_IMAGE) {
     SKW_TRY(check_readable(input->reader, input->data_column));
-    if (selection->subtract_model)
+    if (selection->subtract_model ||
+        (selection->continues_model && skw_reader_column(input->reader, selection->model_column)))
       SKW_TRY(check_readable(input->reader, selection->model_column));
   }
   if (access & SKW_ACCESS_MODEL)

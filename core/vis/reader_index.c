@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "runtime/context.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
 
 enum { KEYS_AT_ONCE = 2048 };
 
@@ -35,7 +36,7 @@ static skw_status scan_keys(const skw_services *services, skw_reader *reader, ui
   for (uint64_t row = 0; row < info->rows; row++) {
     if (row % KEYS_AT_ONCE == 0) {
       const uint64_t left = info->rows - row;
-      SKW_TRY(skw_check_cancelled(skw_context_of(services)));
+      SKW_TRY(services->check_cancelled(services));
       SKW_TRY(
           reader->format->keys(reader->set, row, left < KEYS_AT_ONCE ? left : KEYS_AT_ONCE, keys));
     }

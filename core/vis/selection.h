@@ -22,6 +22,7 @@ typedef struct skw_selection {
   const char *data_column;  /* NULL: CORRECTED_DATA where there is one, else DATA */
   const char *model_column; /* NULL: MODEL_DATA */
   bool subtract_model;      /* image the data column less the model column */
+  bool continues_model;     /* the model column is not read, but must not be half written */
 
   bool all_fields;
   size_t field_count; /* 0: field 0, with a warning if that leaves rows out */

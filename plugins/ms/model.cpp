@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include <fcntl.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <casacore/tables/Tables/ArrColDesc.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/TableDesc.h>
+#include <casacore/tables/Tables/TableInfo.h>
 #include <casacore/tables/Tables/TableLock.h>
 #include <casacore/tables/Tables/TableRecord.h>
 
@@ -81,6 +83,20 @@ void check_space(const std::string &folder, uint64_t bytes) {
                              " MB, and the disk has " + std::to_string(free >> 20) + " MB free");
 }
 
+/* casacore writes a table's description from destructors, where a full disk ends the process. So
+ * the room is tried just before each change, by a real allocation, which quotas see too. */
+void check_room_for_description(const std::string &folder) {
+  constexpr off_t bytes = 1 << 20;
+  check_space(folder, bytes);
+  const int probe = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+  if (probe < 0)
+    return;
+  const int cause = fallocate(probe, 0, 0, bytes) == 0 ? 0 : errno;
+  close(probe);
+  if (cause == ENOSPC || cause == EDQUOT)
+    throw std::runtime_error(std::strerror(cause));
+}
+
 void check_existing(const Table &table, const RowShapes &shapes, const std::string &name) {
   const casacore::TableColumn column(table, name);
   const casacore::ColumnDesc &description = column.columnDesc();
@@ -138,6 +154,9 @@ Table open_table(const std::string &name, bool writing, casacore::TSMOption::Opt
     {
       Table table(name, casacore::TableLock(casacore::TableLock::UserNoReadLocking),
                   writing ? Table::Update : Table::Old, casacore::TSMOption(tiles));
+      /* Or casacore would empty table.info and write it again, unchanged, if it lived so long. */
+      if (writing)
+        table.tableInfo().flush("/dev/null");
       if (!writing || table.lock(true, 1))
         return table;
     }
@@ -165,6 +184,7 @@ void check_model_column(const Table &table, const skw_set_info &info, const std:
 
 Table begin_model_column(const std::string &name, const skw_set_info &info,
                          const std::string &column) {
+  check_room_for_description(name);
   {
     /* With mapped tiles casacore extends a file without writing its zeros. */
     Table table = open_table(name, true, casacore::TSMOption::MMap);
@@ -188,6 +208,7 @@ Table begin_model_column(const std::string &name, const skw_set_info &info,
 }
 
 void end_model_column(Table &table, const std::string &column) {
+  check_room_for_description(table.tableName());
   table.flush();
   casacore::TableColumn(table, column).rwKeywordSet().removeField(incomplete_mark);
   table.flush();

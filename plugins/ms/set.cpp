@@ -62,6 +62,16 @@ struct Set::Columns {
       widen_bucket_cache(table, column);
   }
 
+  /* A table that is closed with its lock held is written once more, which a full disk would turn
+   * into an abort. Unlocking writes only what has changed, and throws. */
+  ~Columns() {
+    try {
+      if (table.hasLock(true))
+        table.unlock();
+    } catch (const std::exception &) { /* the column is still marked as incomplete */
+    }
+  }
+
   Cells<Complex> &values(const std::string &column, bool writable = false) {
     const Lock lock;
     return value_columns.try_emplace(column, table, column, writable).first->second;

@@ -113,6 +113,19 @@ def fill_subtables(name, windows, frame="J2000"):
     fill("DATA_DESCRIPTION", ids)
 
 
+def write_dysco(name):
+    from casacore import tables
+
+    with write_ms(name, [(band(100, 7), FULL)]) as ms:
+        data = ms.getcol("DATA")
+        ms.removecols("DATA")
+        column = tables.makearrcoldesc("DATA", 0j, shape=[7, 4], options=5, valuetype="complex")
+        spec = {"dataBitCount": 16, "weightBitCount": 12, "distribution": "Uniform"}
+        spec |= {"normalization": "Row", "studentTNu": 0.0, "distributionTruncation": 2.5}
+        ms.addcols(column, {"TYPE": "DyscoStMan", "NAME": "dysco", "SPEC": spec})
+        ms.putcol("DATA", data)
+
+
 def measurement_sets():
     from casacore import tables
 
@@ -134,14 +147,7 @@ def measurement_sets():
         for name, shape in ("CORRECTED_DATA", []), ("MODEL_DATA", [3, 2]):
             ms.addcols(tables.makearrcoldesc(name, 0j, ndim=2, shape=shape, valuetype="complex"))
         ms.putcol("CORRECTED_DATA", ms.getcol("DATA", 0, 40), 0, 40)
-    with write_ms("dysco.ms", [(band(100, 7), FULL)]) as ms:
-        data = ms.getcol("DATA")
-        ms.removecols("DATA")
-        column = tables.makearrcoldesc("DATA", 0j, shape=[7, 4], options=5, valuetype="complex")
-        spec = {"dataBitCount": 16, "weightBitCount": 12, "distribution": "Uniform"}
-        spec |= {"normalization": "Row", "studentTNu": 0.0, "distributionTruncation": 2.5}
-        ms.addcols(column, {"TYPE": "DyscoStMan", "NAME": "dysco", "SPEC": spec})
-        ms.putcol("DATA", data)
+    write_dysco("dysco.ms")
     with tables.table("columns.ms", ack=False) as ms:
         ms.sort("ANTENNA2").rename("reference.ms")
 

@@ -1,20 +1,6 @@
 /* Each small allocation fails in turn. The sanitizers' run of this test finds what leaks. */
-#include <errno.h>
-#include <malloc.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-
 #include "rig.h"
-
-static atomic_long allocations_left = -1;
-
-/* Hidden, so that it takes the C library's place only in the core, which is linked in here. */
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-__attribute__((visibility("hidden"))) int posix_memalign(void **block, size_t alignment,
-                                                         size_t bytes) {
-  *block = allocations_left-- == 0 ? NULL : memalign(alignment, bytes);
-  return *block ? 0 : ENOMEM;
-}
+#include "support/allocations.h"
 
 /* Calls `attempt` until it gets through without meeting the failure. */
 static void fail_each_allocation(skw_status (*attempt)(rig *), rig *r) {

@@ -13,6 +13,7 @@
 #ifndef SKW_IMAGING_DECONVOLVE_H
 #define SKW_IMAGING_DECONVOLVE_H
 
+#include "io/archive.h"
 #include "runtime/processor.h"
 #include "sky/sources.h"
 
@@ -107,6 +108,14 @@ void skw_deconvolver_destroy(skw_deconvolver *deconvolver);
 
 /* Judges the residuals, then does one major cycle's minor iterations. */
 skw_status skw_deconvolver_step(skw_deconvolver *deconvolver, skw_clean_report *report);
+
+/* Adds the state after a step to an archive. */
+skw_status skw_deconvolver_save(skw_deconvolver *deconvolver, skw_archive *archive);
+
+/* Gives that state, the rest of an archive, to a new deconvolver of the same problem. The report is
+ * as after that step: do the major cycle if it wants one, and step again. */
+skw_status skw_deconvolver_resume(skw_deconvolver *deconvolver, skw_archive *archive,
+                                  skw_clean_report *report);
 
 /* How many terms a plane's model has under these settings: 1 without a spectral fit, at most 3. */
 size_t skw_clean_model_terms(const skw_clean_settings *settings);

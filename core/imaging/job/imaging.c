@@ -1,6 +1,7 @@
 /* The imaging task: check everything that can be checked, then work through the groups. */
 #include <math.h>
 
+#include "imaging/job/checkpoint.h"
 #include "imaging/job/images.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
@@ -72,6 +73,7 @@ static skw_status prepare(skw_run *run) {
                                         .reserved_memory = reserved_memory(run)};
   SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
   SKW_TRY(check_earlier_files(run));
+  SKW_TRY(skw_checkpoints_check(run));
   SKW_TRY(skw_primary(run->context, &run->primary));
   return skw_products_create(run);
 }

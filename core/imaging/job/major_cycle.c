@@ -1,6 +1,7 @@
 /* Cotton-Schwab cycles: the deconvolver's minor iterations, then data less model, in turn. */
 #include <math.h>
 
+#include "imaging/job/checkpoint.h"
 #include "imaging/job/group.h"
 #include "imaging/job/report.h"
 
@@ -108,10 +109,15 @@ skw_status skw_group_clean(skw_group *group, size_t first) {
   if (!deconvolver)
     return SKW_OK;
   skw_cycle_record cycle = {.first = group->planes[first].index};
+  skw_checkpoint checkpoint;
+  SKW_TRY(skw_checkpoint_open(group, first, deconvolver, &checkpoint, &cycle.report));
+  if (cycle.report.wants_major_cycle)
+    SKW_TRY(SKW_TIMED(run->context, "major cycles", update_residuals(group, first)));
   for (;;) {
     const size_t iterations = cycle.report.iterations;
     SKW_TRY(
         SKW_TIMED(run->context, "minor cycles", skw_deconvolver_step(deconvolver, &cycle.report)));
+    SKW_TRY(skw_checkpoint_save(&checkpoint));
     SKW_TRY(skw_record_cycle(run->record, &cycle));
     skw_log_cycle(run, &cycle, iterations);
     if (!cycle.report.wants_major_cycle)

@@ -1,5 +1,6 @@
 #include "imaging/job/run.h"
 
+#include "imaging/job/checkpoint.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
 
@@ -12,6 +13,8 @@ skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
                                                        : skw_run_imaging(&run);
   if (status == SKW_OK)
     status = skw_report(&run);
+  if (status == SKW_OK)
+    status = skw_checkpoints_remove(&run);
   skw_release(run.mask);
   skw_products_destroy(run.products);
   if (run.op)

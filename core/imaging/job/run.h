@@ -24,6 +24,7 @@ typedef struct skw_run {
   skw_operator *op;
   skw_products *products;
   uint8_t *mask;
+  double mask_digest; /* with -checkpoint */
 } skw_run;
 
 /* Evaluates a call that returns a status, as a stage that is announced and timed. */

@@ -31,19 +31,13 @@ static skw_path fits_path(const skw_run *run, skw_plane_index index, skw_product
   return skw_product_path(run, run->settings->name, index, product, ".fits");
 }
 
-static skw_status check_path(const char *path) {
-  skw_output output = {0};
-  const skw_status status = skw_output_begin(path, &output);
-  skw_output_discard(&output);
-  return status;
-}
-
 static skw_status check_plane(const skw_run *run, skw_plane_index index) {
   for (skw_product product = 0; product < SKW_PRODUCTS; product++) {
     if (is_written(run->settings, product) && !run->options->no_fits_files)
-      SKW_TRY(check_path(fits_path(run, index, product).text));
+      SKW_TRY(skw_output_check(fits_path(run, index, product).text));
     if (has_png(run, index, product))
-      SKW_TRY(check_path(skw_product_path(run, run->settings->name, index, product, ".png").text));
+      SKW_TRY(skw_output_check(
+          skw_product_path(run, run->settings->name, index, product, ".png").text));
   }
   return skw_check_cancelled(run->context);
 }
@@ -57,12 +51,12 @@ skw_status skw_check_outputs(const skw_run *run) {
       for (int p = 0; p < (int)selection->polarization_count; p++)
         SKW_TRY(check_plane(run, (skw_plane_index){interval, channel, p}));
     if (run->settings->source_list)
-      SKW_TRY(check_path(skw_source_list_path(run, interval).text));
+      SKW_TRY(skw_output_check(skw_source_list_path(run, interval).text));
   }
   if (!run->settings->report)
     return SKW_OK;
-  SKW_TRY(check_path(skw_report_path(run, ".json").text));
-  return check_path(skw_report_path(run, ".html").text);
+  SKW_TRY(skw_output_check(skw_report_path(run, ".json").text));
+  return skw_output_check(skw_report_path(run, ".html").text);
 }
 
 static skw_status open_cube(const skw_run *run, skw_plane plane, skw_product product,

@@ -27,6 +27,7 @@ static void apply_implications(skw_job_settings *settings) {
   selection->dec = settings->phase_centre.dec;
   /* -continue subtracts the model images themselves, which the column would only repeat. */
   selection->subtract_model &= !settings->resume;
+  selection->continues_model = settings->resume;
 
   settings->weighting.multi_frequency = settings->mf_weighting == SKW_UNSTATED
                                             ? settings->join_channels

@@ -53,7 +53,7 @@ typedef struct skw_job_settings {
   const char *fits_mask;
   skw_beam_settings beam;
 
-  bool predict, resume, update_model, dry_run;
+  bool predict, resume, checkpoint, update_model, dry_run;
   const char *reuse_psf, *reuse_dirty;
   const char *restore[3], *restore_list[3]; /* residual, model or list, output */
 

@@ -1,0 +1,4 @@
+threads: 4
+backend: auto
+devices: [cuda:0, cpu]
+gpu-mem: 80%
