@@ -51,47 +51,49 @@ cufftResult cufftCreate(cufftHandle *handle) {
   return CUFFT_SUCCESS;
 }
 
-cufftResult cufftDestroy(cufftHandle handle) {
+cufftResult cufftDestroy(cufftHandle plan) {
   const standin::Call call("cufftDestroy", false);
-  return plans().erase(handle) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN;
+  return plans().erase(plan) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN;
 }
 
-cufftResult cufftSetAutoAllocation(cufftHandle handle, int automatic) {
-  return with_plan("cufftSetAutoAllocation", handle, [&](Plan &) { return !automatic; });
+cufftResult cufftSetAutoAllocation(cufftHandle plan, int autoAllocate) {
+  return with_plan("cufftSetAutoAllocation", plan, [&](Plan &) { return !autoAllocate; });
 }
 
-cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *lengths,
-                                long long *in_embedding, long long /*in_stride*/,
-                                long long /*in_distance*/, long long *out_embedding,
-                                long long /*out_stride*/, long long /*out_distance*/,
-                                cufftType type, long long batch, size_t *work_bytes) {
-  return with_plan("cufftMakePlanMany64", handle, [&](Plan &plan) {
-    plan.lengths.assign(lengths, lengths + rank);
-    for (const int length : plan.lengths)
-      plan.points *= length;
-    plan.batch = int(batch);
-    *work_bytes = plan.bytes = sizeof(cufftComplex) * plan.points * batch;
-    return type == CUFFT_C2C && !in_embedding && !out_embedding && plan.bytes > 0;
+cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long *n, long long *inembed,
+                                long long /*in_stride*/, long long /*in_distance*/,
+                                long long *onembed, long long /*out_stride*/,
+                                long long /*out_distance*/, cufftType type, long long batch,
+                                size_t *workSize) {
+  return with_plan("cufftMakePlanMany64", plan, [&](Plan &held) {
+    held.lengths.assign(n, n + rank);
+    for (const int length : held.lengths)
+      held.points *= length;
+    held.batch = int(batch);
+    *workSize = held.bytes = sizeof(cufftComplex) * held.points * batch;
+    return type == CUFFT_C2C && !inembed && !onembed && held.bytes > 0;
   });
 }
 
-cufftResult cufftSetStream(cufftHandle handle, cudaStream_t stream) {
-  return with_plan("cufftSetStream", handle,
-                   [&](Plan &plan) { return (plan.stream = stream) != nullptr; });
+cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream) {
+  return with_plan("cufftSetStream", plan,
+                   [&](Plan &held) { return (held.stream = stream) != nullptr; });
 }
 
-cufftResult cufftSetWorkArea(cufftHandle handle, void *work) {
-  return with_plan("cufftSetWorkArea", handle,
-                   [&](Plan &plan) { return (plan.work = work) != nullptr; });
+cufftResult cufftSetWorkArea(cufftHandle plan, void *work) {
+  return with_plan("cufftSetWorkArea", plan,
+                   [&](Plan &held) { return (held.work = work) != nullptr; });
 }
 
-cufftResult cufftExecC2C(cufftHandle handle, cufftComplex *in, cufftComplex *out, int sign) {
-  return with_plan("cufftExecC2C", handle, [&](Plan &plan) {
-    if (in != out || !plan.stream || !standin::is_allocated(CUdeviceptr(in), plan.bytes) ||
-        !standin::is_allocated(CUdeviceptr(plan.work), plan.bytes))
+cufftResult cufftExecC2C(cufftHandle plan, cufftComplex *idata, cufftComplex *odata,
+                         int direction) {
+  return with_plan("cufftExecC2C", plan, [&](Plan &held) {
+    if (idata != odata || !held.stream || !standin::is_allocated(CUdeviceptr(idata), held.bytes) ||
+        !standin::is_allocated(CUdeviceptr(held.work), held.bytes))
       return false;
-    standin::enqueue(plan.stream,
-                     [=] { return execute(plan, reinterpret_cast<fftwf_complex *>(in), sign); });
+    standin::enqueue(held.stream, [=] {
+      return execute(held, reinterpret_cast<fftwf_complex *>(idata), direction);
+    });
     return true;
   });
 }

@@ -57,8 +57,8 @@ CUresult cuDriverGetVersion(int *version) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuGetErrorString(CUresult error, const char **text) {
-  *text = error == CUDA_ERROR_OUT_OF_MEMORY   ? "out of memory"
+CUresult cuGetErrorString(CUresult error, const char **pStr) {
+  *pStr = error == CUDA_ERROR_OUT_OF_MEMORY   ? "out of memory"
           : error == CUDA_ERROR_LAUNCH_FAILED ? "unspecified launch failure"
                                               : "invalid use of the stand-in driver";
   return CUDA_SUCCESS;
@@ -81,8 +81,8 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice /*device*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device) {
-  (void)std::snprintf(address, length, "0000:%02X:00.0", 0x3b + device);
+CUresult cuDeviceGetPCIBusId(char *pciBusId, int length, CUdevice device) {
+  (void)std::snprintf(pciBusId, length, "0000:%02X:00.0", 0x3b + device);
   return CUDA_SUCCESS;
 }
 
@@ -91,17 +91,17 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice /*device*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute what, CUdevice /*device*/) {
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice /*device*/) {
   const int architecture = int(standin::setting("ARCHITECTURE", 90));
-  *value = what == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? architecture / 10
-           : what == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture % 10
-                                                                  : 0;
+  *pi = attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? architecture / 10
+        : attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? architecture % 10
+                                                                 : 0;
   return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice device) {
   STANDIN_CALL("cuDevicePrimaryCtxRetain", false);
-  *context = &contexts[device];
+  *pctx = &contexts[device];
   return CUDA_SUCCESS;
 }
 
@@ -110,8 +110,8 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSetCurrent(CUcontext context) {
-  current = context;
+CUresult cuCtxSetCurrent(CUcontext ctx) {
+  current = ctx;
   return CUDA_SUCCESS;
 }
 
@@ -127,9 +127,8 @@ CUresult cuModuleUnload(CUmodule /*module*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetFunction(CUfunction *function, CUmodule /*module*/, const char *name) {
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule /*module*/, const char *name) {
   STANDIN_CALL("cuModuleGetFunction");
-  *function =
-      reinterpret_cast<CUfunction>(const_cast<standin::Kernel *>(standin::find_kernel(name)));
-  return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+  *hfunc = reinterpret_cast<CUfunction>(const_cast<standin::Kernel *>(standin::find_kernel(name)));
+  return *hfunc ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }

@@ -153,54 +153,54 @@ CUresult cuEventSynchronize(CUevent event) {
   return run_until(*event) ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
 }
 
-CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytes) {
   STANDIN_CALL("cuMemAlloc");
   void *memory = nullptr;
   const CUresult result = allocate(&memory, bytes, true);
-  *address = CUdeviceptr(memory);
+  *dptr = CUdeviceptr(memory);
   return result;
 }
 
-CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned /*flags*/) {
+CUresult cuMemHostAlloc(void **pp, size_t bytes, unsigned /*flags*/) {
   STANDIN_CALL("cuMemHostAlloc");
-  return allocate(memory, bytes, false);
+  return allocate(pp, bytes, false);
 }
 
-CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory, unsigned /*flags*/) {
-  *address = CUdeviceptr(memory);
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned /*flags*/) {
+  *pdptr = CUdeviceptr(p);
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemFree(CUdeviceptr address) {
-  return release(address, true);
+CUresult cuMemFree(CUdeviceptr dptr) {
+  return release(dptr, true);
 }
 
-CUresult cuMemFreeHost(void *memory) {
-  return release(CUdeviceptr(memory), false);
+CUresult cuMemFreeHost(void *p) {
+  return release(CUdeviceptr(p), false);
 }
 
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream stream) {
   STANDIN_CALL("cuMemcpyAsync");
-  if (!standin::is_allocated(to, bytes) || !standin::is_allocated(from, bytes))
+  if (!standin::is_allocated(dst, ByteCount) || !standin::is_allocated(src, ByteCount))
     return CUDA_ERROR_INVALID_VALUE;
-  standin::enqueue(stream,
-                   [=] { return std::memcpy(pointer_to(to), pointer_to(from), bytes) != nullptr; });
+  standin::enqueue(
+      stream, [=] { return std::memcpy(pointer_to(dst), pointer_to(src), ByteCount) != nullptr; });
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned blocks_x, unsigned blocks_y,
-                        unsigned blocks_z, unsigned threads_x, unsigned threads_y,
-                        unsigned threads_z, unsigned shared_bytes, CUstream stream,
-                        void **arguments, void ** /*extra*/) {
+CUresult cuLaunchKernel(CUfunction function, unsigned gridDimX, unsigned gridDimY,
+                        unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY,
+                        unsigned blockDimZ, unsigned sharedMemBytes, CUstream stream,
+                        void **kernelParams, void ** /*extra*/) {
   STANDIN_CALL("cuLaunchKernel");
   const auto *kernel = reinterpret_cast<const standin::Kernel *>(function);
-  if (blocks_x == 0 || blocks_x > INT32_MAX || blocks_y == 0 || blocks_y > UINT16_MAX ||
-      blocks_z != 1 || threads_x != kernel->threads[0] || threads_y != kernel->threads[1] ||
-      threads_z != 1 || shared_bytes != 0)
+  if (gridDimX == 0 || gridDimX > INT32_MAX || gridDimY == 0 || gridDimY > UINT16_MAX ||
+      gridDimZ != 1 || blockDimX != kernel->threads[0] || blockDimY != kernel->threads[1] ||
+      blockDimZ != 1 || sharedMemBytes != 0)
     return CUDA_ERROR_INVALID_VALUE;
   const standin::Launch launch = {
-      {blocks_x, blocks_y}, {threads_x, threads_y}, standin::setting("REVERSED", 0) != 0};
+      {gridDimX, gridDimY}, {blockDimX, blockDimY}, standin::setting("REVERSED", 0) != 0};
   stream->queue->computes = true;
-  standin::enqueue(stream, kernel->bind(launch, arguments));
+  standin::enqueue(stream, kernel->bind(launch, kernelParams));
   return CUDA_SUCCESS;
 }
