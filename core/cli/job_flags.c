@@ -25,7 +25,7 @@ static const char in_memory[] = "No reordered copy of the data is made.";
 static const char all_threads[] = "Every stage uses the threads of -j.";
 static const char planned[] = "The gridder's parameters follow from -wgridder-accuracy.";
 static const char one_minor_cycle[] = "There is one minor cycle, for the whole image.";
-static const char no_beams[] = "Primary beams are not built yet.";
+static const char no_beams[] = "Primary beams are real, and the same for every station.";
 static const char no_idg[] = "Image-domain gridding and a-terms are not built yet.";
 static const char no_drawing[] = "Drawing or predicting a source list is not built yet.";
 static const char no_facets[] = "Facets and direction-dependent solutions are not built.";
@@ -162,6 +162,22 @@ static const skw_option flags[] = {
   CUSTOM("beam-shape beamshape", "MAJOR MINOR ANGLE", beam_shape, beam,
          "Use this ellipse; bare numbers are in arcseconds, arcseconds and degrees."),
 
+  HEADING("Primary beam"),
+  ON("apply-primary-beam", apply_primary_beam,
+     "Also write images divided by the beam, averaged over the pointings and channels, as -pb."),
+  ON("grid-with-beam", grid_with_beam,
+     "Apply the beam of each pointing and channel in imaging and prediction: for drift scans and "
+     "mosaics. With -predict, it reads -model-pb."),
+  VALUE("beam-model", "MODEL", TEXT, beam_model,
+        "dsa110, meerkat, vla, evla, airy[:DISH[:BLOCKAGE]], gaussian[:DISH] or a FILE.fits. "
+        "Default: by the telescope's name."),
+  RANGED("primary-beam-limit", "LEVEL", NUMBER, primary_beam_limit, 0, 1,
+         "Blank -pb images where the beam is below 0.707 times this, as WSClean does. Default: "
+         "0.005."),
+  ON("reuse-primary-beam", reuse_primary_beam,
+     "Divide by an earlier run's -beam-0 and -beam-15 files, if they fit this job."),
+  ON("save-psf-pb", save_psf_pb, "Also write the PSF divided by the beam."),
+
   HEADING("Models"),
   ON("predict", predict, "Do not image: fill the model column from PREFIX-model.fits."),
   ON("continue", resume, "Start from PREFIX-model.fits, and add to it."),
@@ -227,23 +243,17 @@ static const skw_option flags[] = {
   HINT("grid-mode gridmode", "KERNEL", planned),
   HINT("kernel-size gkernelsize", "CELLS", planned),
   HINT("oversampling", "FACTOR", planned),
+  HINT("pb-grid-size", "PIXELS", "The beam is sampled as finely as the tolerance needs."),
   HINT("baseline-averaging", "WAVELENGTHS", "Samples are always compressed, without smearing."),
   HINT("parallel-deconvolution", "PIXELS", one_minor_cycle),
   HINT("no-fast-subminor", NULL, one_minor_cycle),
   HINT("no-multiscale-fast-subminor", NULL, one_minor_cycle),
   HINT("multiscale-convolution-padding", "FACTOR", one_minor_cycle),
 
-  REFUSED("apply-primary-beam", no_beams),
-  REFUSED("reuse-primary-beam", no_beams),
-  REFUSED("primary-beam-limit", no_beams),
-  REFUSED("grid-with-beam", no_beams),
-  REFUSED("beam-model", no_beams),
   REFUSED("beam-mode", no_beams),
   REFUSED("beam-normalisation-mode", no_beams),
   REFUSED("use-differential-lofar-beam", no_beams),
   REFUSED("mwa-path", no_beams),
-  REFUSED("save-psf-pb", no_beams),
-  REFUSED("pb-grid-size", no_beams),
   REFUSED("use-idg", no_idg),
   REFUSED("aterm-config", no_idg),
   REFUSED("aterm-kernel-size", no_idg),

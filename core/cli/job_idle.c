@@ -20,6 +20,10 @@ static bool tunes_scales(const skw_option *option) {
   return !is_hint(option) && strncmp(option->names, "multiscale-", strlen("multiscale-")) == 0;
 }
 
+static bool tunes_beam(const skw_option *option) {
+  return strstr(option->names, "primary-beam") != NULL;
+}
+
 static void log_those(skw_context *context, skw_words words, bool (*is_idle)(const skw_option *),
                       const char *opening) {
   skw_text idle = {0};
@@ -42,6 +46,9 @@ void skw_log_idle_flags(skw_context *context, skw_words words, const skw_job_set
     log_those(context, words, tunes_cleaning, "Without -niter, these have");
   else if (!settings->clean.multiscale)
     log_those(context, words, tunes_scales, "Without -multiscale, these have");
+
+  if (!skw_job_has_beam(settings))
+    log_those(context, words, tunes_beam, "Without a primary beam, these have");
 
   const skw_settings *machine = skw_context_settings(context);
   const char *name = machine->gridder, *gridder = NULL;

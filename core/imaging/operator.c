@@ -11,9 +11,12 @@ static skw_status set_up(skw_operator *op) {
       skw_weight_grid_init(op->context, &settings->weighting, &settings->geometry, &op->band_grid));
   SKW_TRY(skw_operator_divide_budget(op));
   SKW_TRY(skw_primary(op->context, &op->primary));
-  return skw_compressor_create(
+  op->beam_work.primary = op->primary;
+  SKW_TRY(skw_compressor_create(
       skw_context_services(op->context), &settings->geometry, settings->tolerance,
-      settings->model_terms ? SKW_COMPRESS_RESIDUALS : SKW_COMPRESS_ONE_WAY, &op->compressor);
+      settings->model_terms ? SKW_COMPRESS_RESIDUALS : SKW_COMPRESS_ONE_WAY, &op->compressor));
+  skw_compressor_allow(op->compressor, skw_beams_delay(settings->beams));
+  return SKW_OK;
 }
 
 skw_status skw_operator_create(skw_context *context, skw_observation *observation,
@@ -40,9 +43,8 @@ skw_status skw_operator_create(skw_context *context, skw_observation *observatio
 void skw_operator_destroy(skw_operator *op) {
   if (!op)
     return;
-  skw_operator_unload(op);
+  skw_operator_drop_planes(op);
   skw_set_grid_budget(op->context, 0);
-  skw_release(op->planes);
   skw_weight_grid_clear(&op->band_grid);
   skw_store_clear(&op->store);
   if (op->compressor)
@@ -62,7 +64,17 @@ void skw_operator_unload(skw_operator *op) {
   skw_operator_drop_nodes(op);
   for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
     skw_weight_grid_clear(&op->planes[p].grid);
+  skw_beam_work_clear(&op->beam_work);
   op->residence = SKW_UNLOADED;
+}
+
+void skw_operator_drop_planes(skw_operator *op) {
+  skw_operator_unload(op);
+  for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
+    skw_plane_beam_clear(&op->planes[p].beam);
+  skw_release(op->planes);
+  op->planes = NULL;
+  op->group = (skw_plane_group){0};
 }
 
 skw_status skw_operator_check_group(const skw_operator *op, const skw_plane_group *group) {
@@ -107,23 +119,28 @@ bool skw_operator_weigh(const skw_operator *op, const skw_plane *plane, const sk
 skw_status skw_operator_add_nodes(skw_operator *op, skw_plane *plane, const skw_slab *slab,
                                   skw_packing *packing) {
   const size_t count = skw_packing_size(packing), payload = skw_operator_imaging_payload(op);
-  skw_weighted_nodes *full = plane->nodes;
-  if (!full || full->set.count + count > full->capacity) {
+  const size_t cluster = skw_beams_cluster(op->settings.beams, slab);
+  skw_weighted_nodes *nodes = plane->nodes;
+  while (nodes && nodes->set.beams.cluster != cluster)
+    nodes = nodes->next;
+  if (!nodes || nodes->set.count + count > nodes->capacity) {
     const double most =
         fmin(fmin((double)plane->samples, SKW_MAX_SAMPLES), (double)op->room / (double)payload);
-    const skw_status status = skw_weighted_nodes_create(
-        (size_t)fmax(most, (double)count), op->polarizations, op->terms, &plane->nodes);
+    const skw_status status = skw_weighted_nodes_create((size_t)fmax(most, (double)count),
+                                                        op->polarizations, op->terms, &nodes);
     if (status != SKW_OK) {
       skw_packing_destroy(packing);
       return status;
     }
-    plane->nodes->next = full;
+    nodes->next = plane->nodes;
+    plane->nodes = nodes;
   }
   op->node_bytes += skw_operator_node_bytes(op, slab->rows, count, payload);
   skw_span_begin(op->context, "compress");
-  const skw_status status = skw_weighted_nodes_add(plane->nodes, slab, plane->channel, packing);
+  const skw_status status = skw_weighted_nodes_add(nodes, slab, plane->channel, packing);
   skw_span_end(op->context);
-  return status;
+  SKW_TRY(status);
+  return skw_node_beams_add(&nodes->set.beams, &plane->beam, slab, skw_packing_nodes(packing));
 }
 
 bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
@@ -135,6 +152,10 @@ bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
 const skw_plane_statistics *skw_operator_statistics(const skw_operator *op, size_t channel,
                                                     size_t polarization) {
   return &op->planes[channel - op->group.channels.first].statistics[polarization];
+}
+
+const float *skw_operator_response(const skw_operator *op, size_t channel) {
+  return op->planes[channel - op->group.channels.first].beam.response;
 }
 
 const skw_coverage *skw_operator_coverage(const skw_operator *op) {

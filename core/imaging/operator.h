@@ -13,6 +13,7 @@
 #ifndef SKW_IMAGING_OPERATOR_H
 #define SKW_IMAGING_OPERATOR_H
 
+#include "imaging/beams/beams.h"
 #include "runtime/processor.h"
 #include "vis/counts.h"
 #include "vis/observation.h"
@@ -28,6 +29,8 @@ typedef struct skw_operator_settings {
   skw_weighting weighting;
   size_t model_terms;     /* the most that skw_operator_residual will get; 0 if it is not used */
   size_t reserved_memory; /* bytes of the budget that the caller needs, for images and cleaning */
+  const skw_beams *beams; /* NULL, or primary beams that outlive the operator. Where they are
+                           * gridded, a model has only one term */
 } skw_operator_settings;
 
 /* Consecutive output channels of one interval, in all the selected polarisations. */
@@ -81,6 +84,8 @@ void skw_operator_unload(skw_operator *op);
 const skw_plane_statistics *skw_operator_statistics(const skw_operator *op, size_t channel,
                                                     size_t polarization);
 const skw_coverage *skw_operator_coverage(const skw_operator *op);
+/* A map on the beams' grid, from the weights of the first polarisation. */
+const float *skw_operator_response(const skw_operator *op, size_t channel);
 
 /* Each is divided by the plane's weight sum. The PSF is the image of a unit source at the central
  * pixel, in the first polarisation. */

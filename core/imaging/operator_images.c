@@ -10,7 +10,23 @@ typedef struct request {
   bool begun; /* the image holds part of the sum */
 } request;
 
+/* The PSF is that of a source whose beam is the same in every sample. */
+static bool meets_beams(const request *wanted) {
+  return wanted->model && skw_beams_are_gridded(wanted->op->settings.beams);
+}
+
+static skw_status add_through_beams(request *wanted, const skw_weighted_nodes *nodes) {
+  const size_t p = wanted->polarization;
+  const skw_beam_pass pass = {&wanted->op->beam_work, &wanted->plane->beam, &nodes->set.beams,
+                              nodes->set.transform};
+  return skw_beam_image_add(&pass, nodes->values[p], nodes->weights[p][0],
+                            wanted->model->term_count ? wanted->model->terms[0] : NULL,
+                            1 / wanted->plane->statistics[p].weight_sum);
+}
+
 static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
+  if (meets_beams(wanted))
+    return add_through_beams(wanted, nodes);
   const size_t p = wanted->polarization;
   skw_pass pass = {.image = wanted->image,
                    .scale = 1 / wanted->plane->statistics[p].weight_sum,
@@ -67,6 +83,14 @@ static skw_status stream(request *wanted) {
   return status;
 }
 
+static skw_status add_all(request *wanted) {
+  if (wanted->op->residence == SKW_STREAMED)
+    return stream(wanted);
+  for (const skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next)
+    SKW_TRY(add_image(wanted, nodes));
+  return SKW_OK;
+}
+
 static skw_status make_image(skw_operator *op, size_t channel, size_t polarization,
                              const skw_plane_model *model, skw_buffer *image) {
   const skw_range loaded = op->group.channels;
@@ -79,11 +103,11 @@ static skw_status make_image(skw_operator *op, size_t channel, size_t polarizati
     const size_t pixels = (size_t)op->settings.geometry.width * op->settings.geometry.height;
     return skw_buffer_zero(op->primary, image, pixels * sizeof(float));
   }
-  if (op->residence == SKW_STREAMED)
-    return stream(&wanted);
-  for (const skw_weighted_nodes *nodes = wanted.plane->nodes; nodes; nodes = nodes->next)
-    SKW_TRY(add_image(&wanted, nodes));
-  return SKW_OK;
+  if (!meets_beams(&wanted))
+    return add_all(&wanted);
+  SKW_TRY(skw_beam_image_begin(&op->beam_work, &wanted.plane->beam));
+  SKW_TRY(add_all(&wanted));
+  return skw_beam_image_end(&op->beam_work, &wanted.plane->beam, image);
 }
 
 skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image) {

@@ -8,11 +8,10 @@
 enum { COVERAGE_DRAWS = 16384 }; /* from each plane of each slab */
 
 static skw_status begin_group(skw_operator *op, const skw_plane_group *group) {
-  skw_operator_unload(op);
+  skw_operator_drop_planes(op);
   skw_plane *planes = skw_allocate_zeroed(skw_range_size(group->channels), sizeof *planes);
   if (!planes)
     return SKW_ERROR_MEMORY;
-  skw_release(op->planes);
   op->planes = planes;
   op->group = *group;
   for (size_t c = group->channels.first; c < group->channels.end; c++, planes++) {
@@ -22,6 +21,7 @@ static skw_status begin_group(skw_operator *op, const skw_plane_group *group) {
     SKW_TRY(skw_observation_measure(op->observation, planes->extent, &rows, &planes->samples));
     SKW_TRY(skw_weight_grid_init(op->context, &op->settings.weighting, &op->settings.geometry,
                                  &planes->grid));
+    SKW_TRY(skw_plane_beam_init(&planes->beam, op->settings.beams, planes->channel));
   }
   return SKW_OK;
 }
@@ -91,6 +91,7 @@ static skw_status load_plane(skw_operator *op, skw_plane *plane, const skw_slab 
   if (!skw_operator_weigh(op, plane, slab, plane->sums))
     return SKW_OK;
   add_coverage(&op->coverage, &view);
+  SKW_TRY(skw_plane_beam_weigh(&plane->beam, slab, &view));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
   skw_packing *packing = NULL;
@@ -123,6 +124,7 @@ static skw_status finish_plane(skw_operator *op, skw_plane *plane) {
         .counts = sums->counts};
     skw_sample_counts_add(&op->counts, &sums->counts);
   }
+  SKW_TRY(skw_plane_beam_respond(&plane->beam));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
   skw_weight_grid_clear(&plane->grid);

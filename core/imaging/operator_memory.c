@@ -106,7 +106,8 @@ skw_status skw_operator_divide_budget(skw_operator *op) {
 size_t skw_operator_node_bytes(const skw_operator *op, uint64_t rows, uint64_t nodes,
                                size_t payload) {
   const size_t phasors = skw_is_shifted(&op->settings.geometry) ? 2 * sizeof(skw_complex) : 0;
-  return rows * PACKED_ROW_BYTES + nodes * (payload + PLANNED_NODE_BYTES + phasors);
+  const size_t beams = skw_beams_are_gridded(op->settings.beams) ? SKW_BEAM_NODE_BYTES : 0;
+  return rows * PACKED_ROW_BYTES + nodes * (payload + PLANNED_NODE_BYTES + phasors + beams);
 }
 
 size_t skw_operator_imaging_payload(const skw_operator *op) {

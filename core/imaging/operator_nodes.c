@@ -52,6 +52,7 @@ void skw_node_set_clear(skw_node_set *set) {
   destroy_packings(set);
   skw_release(set->packings);
   skw_release(set->blocks);
+  skw_node_beams_clear(&set->beams);
   *set = (skw_node_set){0};
 }
 

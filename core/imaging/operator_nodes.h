@@ -2,6 +2,7 @@
 #ifndef SKW_IMAGING_OPERATOR_NODES_H
 #define SKW_IMAGING_OPERATOR_NODES_H
 
+#include "imaging/beams/passes.h"
 #include "imaging/operator.h"
 #include "runtime/transform.h"
 #include "vis/compress.h"
@@ -15,6 +16,7 @@ typedef struct skw_node_set {
   skw_block *blocks;
   skw_coordinates coordinates;
   skw_transform *transform;
+  skw_node_beams beams;
 } skw_node_set;
 
 static inline size_t skw_packing_size(const skw_packing *packing) {

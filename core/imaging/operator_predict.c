@@ -9,6 +9,7 @@ typedef struct predicted_plane {
   skw_node_set set;
   skw_complex *values; /* [term_count][set.count] */
   size_t next_packing, next_node;
+  skw_plane_beam *beam, own_beam; /* the loaded plane's, if its models were cleaned with it */
 } predicted_plane;
 
 typedef struct prediction {
@@ -18,6 +19,7 @@ typedef struct prediction {
   predicted_plane *planes;
   skw_slab *waiting, **tail;
   size_t bytes, nodes;
+  size_t cluster; /* of the waiting slabs' beams */
 } prediction;
 
 static void clear(prediction *state) {
@@ -34,16 +36,20 @@ static void clear(prediction *state) {
   state->bytes = state->nodes = 0;
 }
 
-static skw_status predict_nodes(const skw_operator *op, predicted_plane *plane) {
+static skw_status predict_nodes(skw_operator *op, predicted_plane *plane) {
   if (plane->set.count == 0)
     return SKW_OK;
   SKW_TRY(skw_node_set_plan(&plane->set, op->context, &op->settings, NULL));
   skw_complex *values = skw_allocate(plane->term_count * plane->set.count, sizeof *values);
   if (!(plane->values = values))
     return SKW_ERROR_MEMORY;
+  const skw_beam_pass through = {&op->beam_work, plane->beam, &plane->set.beams,
+                                 plane->set.transform};
   for (size_t p = 0; p < op->polarizations; p++)
     for (size_t t = 0; t < plane->models[p].term_count; t++, values += plane->set.count)
-      SKW_TRY(skw_transform_predict(plane->set.transform, plane->models[p].terms[t], values));
+      SKW_TRY(plane->beam->beams
+                  ? skw_beam_predict(&through, plane->models[p].terms[t], values)
+                  : skw_transform_predict(plane->set.transform, plane->models[p].terms[t], values));
   skw_transform_destroy(plane->set.transform);
   plane->set.transform = NULL;
   return SKW_OK;
@@ -135,14 +141,19 @@ static skw_status pack(prediction *state, predicted_plane *plane, const skw_slab
   state->nodes += skw_packing_size(packing);
   state->bytes += skw_operator_node_bytes(state->op, slab->rows, skw_packing_size(packing),
                                           plane->term_count * sizeof(skw_complex));
-  return skw_node_set_add(&plane->set, packing);
+  SKW_TRY(skw_node_set_add(&plane->set, packing));
+  return skw_node_beams_add(&plane->set.beams, plane->beam, slab, skw_packing_nodes(packing));
 }
 
 static skw_status take_slab(void *user, skw_slab *slab) {
   prediction *state = user;
+  const size_t cluster = skw_beams_cluster(state->op->settings.beams, slab);
+  const skw_status flushed = cluster == state->cluster ? SKW_OK : flush(state);
+  state->cluster = cluster;
   const size_t bytes_before = state->bytes;
   *state->tail = slab;
   state->tail = &slab->next;
+  SKW_TRY(flushed);
   state->bytes += skw_slab_bytes(slab->observation, slab->rows * slab->part_count, 0);
   for (size_t p = 0; p < state->plane_count; p++)
     if (needs_packing(&state->planes[p], slab))
@@ -153,6 +164,19 @@ static skw_status take_slab(void *user, skw_slab *slab) {
   return SKW_OK;
 }
 
+static skw_status choose_beam(const skw_operator *op, size_t index, predicted_plane *plane) {
+  const skw_beams *beams = op->settings.beams;
+  plane->beam = &plane->own_beam;
+  if (!skw_beams_are_gridded(beams))
+    return SKW_OK;
+  if (beams->request.use == SKW_BEAMS_PREDICTED)
+    return skw_plane_beam_init(plane->beam, beams, plane->channel);
+  if (index >= skw_range_size(op->group.channels) || op->planes[index].channel != plane->channel)
+    return skw_fail(SKW_ERROR_ARGUMENT, "a model that was cleaned with the beam needs its group");
+  plane->beam = &op->planes[index].beam;
+  return SKW_OK;
+}
+
 static skw_status predict(prediction *state, const skw_plane_group *group,
                           const skw_plane_model *models) {
   skw_operator *op = state->op;
@@ -160,11 +184,13 @@ static skw_status predict(prediction *state, const skw_plane_group *group,
     predicted_plane *plane = &state->planes[c];
     plane->channel = &op->observation->output_channels[group->channels.first + c];
     plane->models = models + c * op->polarizations;
+    SKW_TRY(choose_beam(op, c, plane));
     for (size_t p = 0; p < op->polarizations; p++)
       plane->term_count += plane->models[p].term_count;
   }
   SKW_TRY(skw_compressor_create(skw_context_services(op->context), &op->settings.geometry,
                                 op->settings.tolerance, SKW_COMPRESS_ONE_WAY, &state->compressor));
+  skw_compressor_allow(state->compressor, skw_beams_delay(op->settings.beams));
   const skw_scan scan = {skw_operator_extent(op, group), op->store.slab_bytes, true, take_slab,
                          state};
   SKW_TRY(skw_scan_run(op->observation, &scan));
@@ -183,6 +209,9 @@ skw_status skw_operator_predict(skw_operator *op, const skw_plane_group *group,
     return SKW_ERROR_MEMORY;
   const skw_status status = predict(&state, group, models);
   clear(&state);
+  for (size_t p = 0; p < state.plane_count; p++)
+    skw_plane_beam_clear(&state.planes[p].own_beam);
+  skw_beam_work_clear(&op->beam_work);
   skw_release(state.planes);
   if (state.compressor)
     skw_compressor_destroy(state.compressor);

@@ -14,7 +14,8 @@ typedef struct skw_plane {
   skw_weight_grid grid; /* unused with multi-frequency weighting */
   skw_weight_sums sums[SKW_MAX_POLARIZATIONS];
   skw_plane_statistics statistics[SKW_MAX_POLARIZATIONS];
-  skw_weighted_nodes *nodes; /* a list; only the first has room for more */
+  skw_weighted_nodes *nodes; /* a list; each cluster of beams has its own */
+  skw_plane_beam beam;
 } skw_plane;
 
 /* Where a loaded group's nodes are. */
@@ -29,6 +30,7 @@ struct skw_operator {
   size_t room;                 /* bytes for samples, weight factors and nodes together */
   skw_compressor *compressor;
   skw_store store;
+  skw_beam_work beam_work;
 
   skw_weight_grid band_grid; /* for multi-frequency weighting */
   size_t band_grid_interval; /* the one that it is ready for, or SIZE_MAX */
@@ -58,6 +60,8 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_plane *plane, const skw_
                                   skw_packing *packing);
 /* Frees the nodes of every plane. */
 void skw_operator_drop_nodes(skw_operator *op);
+/* Frees the planes themselves. */
+void skw_operator_drop_planes(skw_operator *op);
 
 /* Sets `room` and the store's slab size, or refuses the job. */
 skw_status skw_operator_divide_budget(skw_operator *op);

@@ -16,7 +16,7 @@
 
 /* A chunk stays in the core's cache between swapping and writing. The kernel takes writes to one
  * file in turn, so more threads than a few would only wait. */
-enum { CHUNK = 128 << 10, MOST_WRITERS = 8 };
+enum { CHUNK = 128 << 10, PIECE = 2048, MOST_WRITERS = 8 };
 
 struct skw_fits_writer {
   skw_output output;
@@ -116,8 +116,22 @@ static bool to_big_endian(uint16_t *restrict to, const float *restrict from, siz
   return any != 0;
 }
 
-skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane, const float *pixels,
-                               const skw_fits_plane *row, int threads) {
+static bool fill_chunk(uint16_t *to, const skw_pixel_source *pixels, size_t first, size_t count) {
+  if (!pixels->make)
+    return to_big_endian(to, pixels->values + first, count);
+  bool any = false;
+  for (size_t done = 0; done < count; done += PIECE) {
+    const size_t length = count - done < PIECE ? count - done : PIECE;
+    float piece[PIECE];
+    pixels->make(pixels->user, first + done, length, piece);
+    any |= to_big_endian(to + 2 * done, piece, length);
+  }
+  return any;
+}
+
+skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
+                               const skw_pixel_source *pixels, const skw_fits_plane *row,
+                               int threads) {
   const size_t count = writer->plane_pixels, start = writer->header_bytes + 4 * plane * count;
   const int team = count <= CHUNK ? 1 : threads < MOST_WRITERS ? threads : MOST_WRITERS;
   uint16_t *buffers = skw_allocate((size_t)team * CHUNK, sizeof(float));
@@ -127,7 +141,7 @@ skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane, const floa
   for (size_t first = 0; first < count; first += CHUNK) {
     uint16_t *buffer = buffers + (size_t)omp_get_thread_num() * 2 * CHUNK;
     const size_t length = count - first < CHUNK ? count - first : CHUNK;
-    if (to_big_endian(buffer, pixels + first, length))
+    if (fill_chunk(buffer, pixels, first, length))
       put(writer, start + 4 * first, buffer, 4 * length);
   }
   skw_release(buffers);
@@ -209,6 +223,11 @@ void skw_fits_writer_close(skw_fits_writer *writer) {
 
 skw_status skw_fits_save(const char *path, const skw_text *header, const float *pixels,
                          size_t count, int threads) {
+  return skw_fits_save_source(path, header, &(skw_pixel_source){.values = pixels}, count, threads);
+}
+
+skw_status skw_fits_save_source(const char *path, const skw_text *header,
+                                const skw_pixel_source *pixels, size_t count, int threads) {
   skw_fits_writer *writer = NULL;
   SKW_TRY(skw_fits_writer_open(path, header, count, 1, &writer));
   skw_status status = skw_fits_writer_put(writer, 0, pixels, NULL, threads);

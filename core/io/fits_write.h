@@ -13,12 +13,20 @@ typedef struct skw_fits_plane {
   double frequency, bandwidth, weight;
 } skw_fits_plane;
 
+/* An image in memory, or if `make` is set, one that is made piece by piece, on any thread. */
+typedef struct skw_pixel_source {
+  const float *values;
+  void (*make)(const void *user, size_t first, size_t count, float *values);
+  const void *user;
+} skw_pixel_source;
+
 skw_status skw_fits_writer_open(const char *path, const skw_text *header, size_t plane_pixels,
                                 size_t planes, skw_fits_writer **writer);
 
 /* Planes may come in any order. With `row`, which all must have or lack, a BEAMS table follows. */
-skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane, const float *pixels,
-                               const skw_fits_plane *row, int threads);
+skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
+                               const skw_pixel_source *pixels, const skw_fits_plane *row,
+                               int threads);
 skw_status skw_fits_writer_commit(skw_fits_writer *writer);
 
 /* Discards the file unless it was committed. NULL is fine. */
@@ -27,5 +35,7 @@ void skw_fits_writer_close(skw_fits_writer *writer);
 /* All of the above, for one plane. */
 skw_status skw_fits_save(const char *path, const skw_text *header, const float *pixels,
                          size_t count, int threads);
+skw_status skw_fits_save_source(const char *path, const skw_text *header,
+                                const skw_pixel_source *pixels, size_t count, int threads);
 
 #endif

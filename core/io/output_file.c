@@ -101,6 +101,16 @@ skw_status skw_output_commit(skw_output *output) {
   return status;
 }
 
+bool skw_output_link(const char *existing, const char *path) {
+  char name[PATH_MAX + 32];
+  temporary_name(path, name, sizeof name);
+  if (link(existing, name) != 0)
+    return false;
+  const bool renamed = rename(name, path) == 0;
+  unlink(name);
+  return renamed;
+}
+
 void skw_output_discard(skw_output *output) {
   if (!output->stream)
     return;

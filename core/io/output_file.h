@@ -3,6 +3,7 @@
 #define SKW_IO_OUTPUT_FILE_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "skyweft/types.h"
@@ -23,6 +24,9 @@ skw_status skw_output_check(const char *path);
 
 /* Reports any failed write to the stream, replaces an older file, and releases `output`. */
 skw_status skw_output_commit(skw_output *output);
+
+/* Gives a finished file a second name, in place of any older file. False if it cannot. */
+bool skw_output_link(const char *existing, const char *path);
 
 /* Does nothing to an output that is zeroed, committed or failed. */
 void skw_output_discard(skw_output *output);

@@ -102,7 +102,8 @@ Test(fits, an_unfinished_file_leaves_the_old_one_alone) {
   skw_text header = header_of(2, 2);
   skw_fits_writer *writer = NULL;
   ASSERT_OK(skw_fits_writer_open(test_path("a.fits"), &header, 4, 1, &writer));
-  ASSERT_OK(skw_fits_writer_put(writer, 0, (const float[]){1, 2, 3, 4}, NULL, 1));
+  ASSERT_OK(skw_fits_writer_put(
+      writer, 0, &(skw_pixel_source){.values = (const float[]){1, 2, 3, 4}}, NULL, 1));
   skw_fits_writer_close(writer);
   skw_text_release(&header);
   cr_assert_str_eq(list_files("*"), "a.fits ");

@@ -1,5 +1,6 @@
 #include "imaging/job/group.h"
 
+#include "imaging/job/beam_products.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
 
@@ -51,6 +52,8 @@ static skw_status load(skw_group *group) {
     if (plane->statistics.weight_sum <= 0)
       skw_log(run->context, SKW_LOG_WARNING, "no usable samples for %s, which will be blank",
               skw_product_label(run, plane->index, SKW_PRODUCT_IMAGE).text);
+    if (p == 0)
+      SKW_TRY(skw_beam_products_take(run, plane));
   }
   return SKW_OK;
 }
@@ -123,8 +126,10 @@ static skw_status save_source_list(skw_group *group) {
     status = skw_deconvolver_sources(group->deconvolvers[0], run->frame.ra, run->frame.dec, &sky);
   if (status == SKW_OK)
     status = skw_sky_write(path.text, &sky);
-  skw_sky_release(&sky);
   skw_record_entry(&run->record->files, path.text);
+  if (status == SKW_OK)
+    status = skw_save_corrected_sources(run, (int)group->range.interval, &sky);
+  skw_sky_release(&sky);
   return status;
 }
 

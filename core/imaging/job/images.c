@@ -63,6 +63,8 @@ static skw_status check_file(const skw_run *run, const char *path, const skw_pla
   }
   const size_t bad = zero_non_finite(run, file->pixels);
   const double weight = plane->statistics.weight_sum;
+  if (product == SKW_PRODUCT_MODEL_PB)
+    return SKW_OK; /* WSClean blanks it where the beam is below its limit */
   if (bad > 0 && (product == SKW_PRODUCT_MODEL || weight > 0))
     return skw_fail(SKW_ERROR_INPUT, "%s has %zu pixels that are not finite", path, bad);
   if (product != SKW_PRODUCT_MODEL && file->weight > 0 &&

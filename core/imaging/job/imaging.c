@@ -1,6 +1,7 @@
 /* The imaging task: check everything that can be checked, then work through the groups. */
 #include <math.h>
 
+#include "imaging/job/beam_products.h"
 #include "imaging/job/checkpoint.h"
 #include "imaging/job/images.h"
 #include "imaging/job/products.h"
@@ -13,13 +14,14 @@ static size_t reserved_memory(const skw_run *run) {
   const size_t joined = skw_job_joined_polarizations(settings);
   const size_t planes = channels * settings->selection.polarization_count;
   const size_t image_bytes = skw_run_pixels(run) * sizeof(float);
+  const size_t held = skw_products_held(settings) + skw_beam_images_held(settings);
   if (!skw_job_has_model(settings))
-    return (1 + skw_products_held(settings)) * image_bytes;
-  const size_t terms = skw_clean_model_terms(&settings->clean);
+    return (1 + held) * image_bytes;
+  const size_t terms = skw_job_model_terms(settings);
   size_t images = channels * (1 + joined) + terms;
   if (skw_job_updates_model(settings) && planes * terms > images)
     images = planes * terms;
-  images += skw_products_held(settings) + (settings->resume ? planes : 0);
+  images += held + (settings->resume ? planes : 0);
   const size_t deconvolvers = skw_job_updates_model(settings) ? planes / channels / joined : 1;
   return images * image_bytes + (settings->fits_mask ? skw_run_pixels(run) : 0) +
          deconvolvers *
@@ -61,6 +63,7 @@ static skw_status prepare(skw_run *run) {
   SKW_TRY(skw_run_choose_frame(run));
   skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
   skw_log_opening(run);
+  SKW_TRY(skw_run_prepare_beams(run));
   if (settings->cube)
     warn_of_uneven_cube(run);
   const bool subtracts =
@@ -68,8 +71,9 @@ static skw_status prepare(skw_run *run) {
   const skw_operator_settings wanted = {.geometry = run->frame.geometry,
                                         .tolerance = settings->tolerance,
                                         .weighting = settings->weighting,
+                                        .beams = run->beams,
                                         .model_terms =
-                                            subtracts ? skw_clean_model_terms(&settings->clean) : 0,
+                                            subtracts ? skw_job_model_terms(settings) : 0,
                                         .reserved_memory = reserved_memory(run)};
   SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
   SKW_TRY(check_earlier_files(run));

@@ -25,7 +25,7 @@ skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, sk
 }
 
 static skw_status draw_and_predict(skw_group *group, skw_mirror *images, skw_plane_model *models) {
-  const size_t terms = skw_clean_model_terms(&group->run->settings->clean);
+  const size_t terms = skw_job_model_terms(group->run->settings);
   const size_t polarizations = group->plane_count / group->channels;
   for (size_t i = 0; i < group->plane_count; i++)
     SKW_TRY(skw_group_model(group, i, terms, images + i * SKW_MAX_MODEL_TERMS,
@@ -90,7 +90,7 @@ static skw_status create_deconvolver(skw_group *group, size_t first) {
 }
 
 static skw_status update_residuals(skw_group *group, size_t first) {
-  const size_t terms = skw_clean_model_terms(&group->run->settings->clean);
+  const size_t terms = skw_job_model_terms(group->run->settings);
   for (size_t i = 0; i < group->set_size; i++) {
     const skw_plane_index index = group->planes[first + i].index;
     skw_plane_model model;

@@ -10,6 +10,13 @@ typedef enum skw_product {
   SKW_PRODUCT_RESIDUAL,
   SKW_PRODUCT_MODEL,
   SKW_PRODUCT_IMAGE,
+  SKW_PRODUCT_PSF_PB, /* divided by the primary beam */
+  SKW_PRODUCT_RESIDUAL_PB,
+  SKW_PRODUCT_MODEL_PB,
+  SKW_PRODUCT_IMAGE_PB,
+  SKW_PRODUCT_BEAM, /* the primary beam, under its three names */
+  SKW_PRODUCT_BEAM_0,
+  SKW_PRODUCT_BEAM_15,
   SKW_PRODUCTS
 } skw_product;
 
@@ -33,6 +40,8 @@ typedef struct skw_label {
 } skw_label;
 
 const char *skw_product_name(skw_product product);
+/* The product that a -pb one is made from, SKW_PRODUCT_BEAM for any beam, or else itself. */
+skw_product skw_product_origin(skw_product product);
 const char *skw_plane_polarization(const skw_run *run, skw_plane_index index);
 
 /* As in WSClean, "[tNNNN-][NNNN-|MFS-][POL-]KIND", each part only where there are several. */
@@ -42,8 +51,9 @@ skw_label skw_product_label(const skw_run *run, skw_plane_index index, skw_produ
 skw_path skw_product_path(const skw_run *run, const char *prefix, skw_plane_index index,
                           skw_product product, const char *extension);
 
-/* PREFIX[-tNNNN]-sources.txt, and PREFIX-report with an extension. */
+/* PREFIX[-tNNNN]-sources[-pb].txt, and PREFIX-report with an extension. */
 skw_path skw_source_list_path(const skw_run *run, int interval);
+skw_path skw_corrected_list_path(const skw_run *run, int interval);
 skw_path skw_report_path(const skw_run *run, const char *extension);
 
 /* The whole band of the first interval and polarisation, which the summary describes. */

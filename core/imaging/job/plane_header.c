@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "imaging/job/plane.h"
+#include "imaging/job/beam_products.h"
 
 const skw_output_channel *skw_plane_band(const skw_run *run, int channel) {
   return channel < 0 ? &run->observation->band : &run->observation->output_channels[channel];
@@ -93,7 +93,12 @@ static void describe_outcome(const skw_plane *plane, skw_text *header) {
 void skw_plane_header(const skw_run *run, const skw_plane *plane, skw_product product,
                       skw_text *header) {
   describe_axes(run, plane->index, header);
-  skw_fits_set_string(header, "BUNIT", product == SKW_PRODUCT_MODEL ? "JY/PIXEL" : "JY/BEAM", NULL);
+  const skw_product origin = skw_product_origin(product);
+  if (origin != SKW_PRODUCT_BEAM)
+    skw_fits_set_string(header, "BUNIT", origin == SKW_PRODUCT_MODEL ? "JY/PIXEL" : "JY/BEAM",
+                        NULL);
+  if (product >= SKW_PRODUCT_PSF_PB)
+    skw_describe_beam(run, plane->index.interval, header);
   describe_observation(run, plane->index.interval, header);
   describe_settings(run->settings, header);
   if (plane->index.channel == SKW_CHANNEL_CUBE)

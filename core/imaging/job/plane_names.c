@@ -4,8 +4,18 @@
 #include "vis/reader.h"
 
 const char *skw_product_name(skw_product product) {
-  static const char *const names[SKW_PRODUCTS] = {"psf", "dirty", "residual", "model", "image"};
+  static const char *const names[SKW_PRODUCTS] = {"psf",      "dirty",  "residual",    "model",
+                                                  "image",    "psf-pb", "residual-pb", "model-pb",
+                                                  "image-pb", "beam",   "beam-0",      "beam-15"};
   return names[product];
+}
+
+skw_product skw_product_origin(skw_product product) {
+  static const skw_product origins[] = {SKW_PRODUCT_PSF, SKW_PRODUCT_RESIDUAL, SKW_PRODUCT_MODEL,
+                                        SKW_PRODUCT_IMAGE};
+  if (product >= SKW_PRODUCT_BEAM)
+    return SKW_PRODUCT_BEAM;
+  return product < SKW_PRODUCT_PSF_PB ? product : origins[product - SKW_PRODUCT_PSF_PB];
 }
 
 const char *skw_plane_polarization(const skw_run *run, skw_plane_index index) {
@@ -26,7 +36,9 @@ skw_label skw_product_label(const skw_run *run, skw_plane_index index, skw_produ
     (void)snprintf(channel, sizeof channel, index.channel == SKW_CHANNEL_MFS ? "MFS-" : "cube-");
   else if (selection->channels_out > 1)
     (void)snprintf(channel, sizeof channel, "%04d-", index.channel);
-  const bool named = selection->polarization_count > 1 && product != SKW_PRODUCT_PSF;
+  const skw_product origin = skw_product_origin(product);
+  const bool named =
+      selection->polarization_count > 1 && origin != SKW_PRODUCT_PSF && origin != SKW_PRODUCT_BEAM;
   skw_label label;
   (void)snprintf(label.text, sizeof label.text, "%.16s%s%s%s%s",
                  interval_label(run, index.interval).text, channel,
@@ -48,6 +60,10 @@ skw_path skw_product_path(const skw_run *run, const char *prefix, skw_plane_inde
 
 skw_path skw_source_list_path(const skw_run *run, int interval) {
   return join(run->settings->name, interval_label(run, interval).text, "sources.txt");
+}
+
+skw_path skw_corrected_list_path(const skw_run *run, int interval) {
+  return join(run->settings->name, interval_label(run, interval).text, "sources-pb.txt");
 }
 
 skw_path skw_report_path(const skw_run *run, const char *extension) {

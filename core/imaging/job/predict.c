@@ -1,6 +1,7 @@
 /* -predict: from model images to the model column. */
 #include <math.h>
 
+#include "imaging/job/beam_products.h"
 #include "imaging/job/images.h"
 #include "imaging/job/report.h"
 
@@ -10,9 +11,14 @@ static skw_status open_observation(skw_run *run, const skw_selection *selection)
                               SKW_ACCESS_MODEL, &run->observation);
 }
 
+/* Through the beam, it is the sky itself that is predicted. */
+static skw_product model_of(const skw_run *run) {
+  return run->settings->grid_with_beam ? SKW_PRODUCT_MODEL_PB : SKW_PRODUCT_MODEL;
+}
+
 static skw_status read_frame(skw_run *run) {
   const skw_path path =
-      skw_product_path(run, run->settings->name, (skw_plane_index){0}, SKW_PRODUCT_MODEL, ".fits");
+      skw_product_path(run, run->settings->name, (skw_plane_index){0}, model_of(run), ".fits");
   skw_fits_image file;
   const skw_status status = skw_fits_read(path.text, false, &file);
   run->frame = file.frame;
@@ -59,14 +65,17 @@ static skw_status prepare(skw_run *run) {
   SKW_TRY(open_observation(run, &settings->selection));
   SKW_TRY(read_frame(run));
   SKW_TRY(centre_on_model(run));
-  SKW_TRY(skw_images_check(run, settings->name, SKW_PRODUCT_MODEL));
+  SKW_TRY(skw_images_check(run, settings->name, model_of(run)));
   skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
   skw_log_opening(run);
+  SKW_TRY(skw_run_prepare_beams(run));
+  const size_t images = settings->selection.polarization_count + settings->grid_with_beam;
   const skw_operator_settings wanted = {.geometry = run->frame.geometry,
                                         .tolerance = settings->tolerance,
                                         .weighting = settings->weighting,
-                                        .reserved_memory = settings->selection.polarization_count *
-                                                           skw_run_pixels(run) * sizeof(float)};
+                                        .beams = run->beams,
+                                        .reserved_memory =
+                                            images * skw_run_pixels(run) * sizeof(float)};
   SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
   return skw_primary(run->context, &run->primary);
 }
@@ -76,9 +85,8 @@ static skw_status predict_channel(skw_run *run, size_t interval, size_t channel,
   skw_plane_model models[SKW_MAX_POLARIZATIONS];
   for (size_t p = 0; p < run->settings->selection.polarization_count; p++) {
     const skw_plane plane = {.index = {(int)interval, (int)channel, (int)p}};
-    SKW_TRY(
-        SKW_TIMED(run->context, "read",
-                  skw_image_load(run, run->settings->name, &plane, SKW_PRODUCT_MODEL, &images[p])));
+    SKW_TRY(SKW_TIMED(run->context, "read",
+                      skw_image_load(run, run->settings->name, &plane, model_of(run), &images[p])));
     models[p] = (skw_plane_model){1, {images[p].buffer}};
   }
   const skw_plane_group group = {interval, {channel, channel + 1}};

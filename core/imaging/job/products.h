@@ -42,6 +42,11 @@ skw_status skw_check_outputs(const skw_run *run);
 /* Sends an image to its file or cube, its previews and the caller, as far as these are wanted. */
 skw_status skw_save_product(skw_run *run, const skw_plane *plane, skw_product product,
                             const float *pixels);
+/* The same for an image that need never be in memory as a whole, and has no previews. */
+skw_status skw_save_source(skw_run *run, const skw_plane *plane, skw_product product,
+                           const skw_pixel_source *source);
+/* Saves a product as a hard link to an equal one. False if it must be saved in full instead. */
+bool skw_save_as_link(skw_run *run, skw_plane_index index, skw_product equal, skw_product product);
 skw_status skw_save_png(skw_run *run, const char *path, const float *pixels);
 
 static inline skw_pixels skw_run_view(const skw_run *run, const float *values) {

@@ -11,6 +11,7 @@
 #include "io/fits_header.h"
 
 typedef struct skw_products skw_products;
+typedef struct skw_beam_products skw_beam_products;
 
 typedef struct skw_run {
   skw_context *context;
@@ -25,6 +26,10 @@ typedef struct skw_run {
   skw_products *products;
   uint8_t *mask;
   double mask_digest; /* with -checkpoint */
+
+  skw_primary_beam *primary_beam; /* each of these may be NULL */
+  skw_beams *beams;
+  skw_beam_products *beam_products;
 } skw_run;
 
 /* Evaluates a call that returns a status, as a stage that is announced and timed. */

@@ -1,12 +1,15 @@
 /* Where a finished image goes. */
 #include <math.h>
 
+#include "imaging/job/beam_products.h"
 #include "imaging/job/products.h"
 #include "io/output_file.h"
 
 enum { PNG_SIDE = 2048, REPORT_SIDE = 1024, PSF_BEAMS_SHOWN = 24, FEWEST_PIXELS_SHOWN = 32 };
 
 static bool is_written(const skw_job_settings *settings, skw_product product) {
+  if (product >= SKW_PRODUCT_PSF_PB)
+    return skw_beam_product_is_written(settings, product);
   if (product == SKW_PRODUCT_PSF)
     return settings->make_psf;
   if (settings->psf_only)
@@ -52,6 +55,8 @@ skw_status skw_check_outputs(const skw_run *run) {
         SKW_TRY(check_plane(run, (skw_plane_index){interval, channel, p}));
     if (run->settings->source_list)
       SKW_TRY(skw_output_check(skw_source_list_path(run, interval).text));
+    if (run->settings->source_list && skw_job_has_beam(run->settings))
+      SKW_TRY(skw_output_check(skw_corrected_list_path(run, interval).text));
   }
   if (!run->settings->report)
     return SKW_OK;
@@ -71,7 +76,7 @@ static skw_status open_cube(const skw_run *run, skw_plane plane, skw_product pro
 }
 
 static skw_status save_in_cube(skw_run *run, const skw_plane *plane, skw_product product,
-                               const float *pixels) {
+                               const skw_pixel_source *pixels) {
   skw_fits_writer **cube = &run->products->cubes[plane->index.polarization][product];
   const skw_path path = fits_path(run, plane->index, product);
   if (!*cube)
@@ -91,15 +96,15 @@ static skw_status save_in_cube(skw_run *run, const skw_plane *plane, skw_product
 }
 
 static skw_status save_fits(skw_run *run, const skw_plane *plane, skw_product product,
-                            const skw_text *header, const float *pixels) {
+                            const skw_text *header, const skw_pixel_source *pixels) {
   if (run->options->no_fits_files)
     return SKW_OK;
   if (goes_into_cube(run, plane->index))
     return save_in_cube(run, plane, product, pixels);
   const skw_path path = fits_path(run, plane->index, product);
   skw_record_entry(&run->record->files, path.text);
-  return skw_fits_save(path.text, header, pixels, skw_run_pixels(run),
-                       skw_context_threads(run->context));
+  return skw_fits_save_source(path.text, header, pixels, skw_run_pixels(run),
+                              skw_context_threads(run->context));
 }
 
 static skw_status hand_to_caller(const skw_run *run, skw_plane_index index, skw_product product,
@@ -159,7 +164,7 @@ static skw_status keep_picture(skw_run *run, const skw_plane *plane, skw_product
 static skw_status deliver(skw_run *run, const skw_plane *plane, skw_product product,
                           const skw_text *header, const float *pixels) {
   SKW_TRY(skw_text_status(header));
-  SKW_TRY(save_fits(run, plane, product, header, pixels));
+  SKW_TRY(save_fits(run, plane, product, header, &(skw_pixel_source){.values = pixels}));
   SKW_TRY(hand_to_caller(run, plane->index, product, header, pixels));
   if (has_png(run, plane->index, product)) {
     const skw_path path = skw_product_path(run, run->settings->name, plane->index, product, ".png");
@@ -191,9 +196,48 @@ skw_status skw_save_product(skw_run *run, const skw_plane *plane, skw_product pr
   }
   skw_text header = {0};
   skw_plane_header(run, plane, product, &header);
-  const skw_status status =
+  skw_status status =
       SKW_TIMED(run->context, "write", deliver(run, plane, product, &header, pixels));
   skw_text_release(&header);
+  if (status == SKW_OK)
+    status = skw_save_corrected(run, plane, product, pixels);
   skw_release(blank);
   return status;
+}
+
+static skw_status deliver_source(skw_run *run, const skw_plane *plane, skw_product product,
+                                 const skw_text *header, const skw_pixel_source *source) {
+  SKW_TRY(skw_text_status(header));
+  if (!run->options->image)
+    return save_fits(run, plane, product, header, source);
+  const size_t width = run->frame.geometry.width, height = run->frame.geometry.height;
+  float *pixels = skw_allocate(width * height, sizeof *pixels);
+  if (!pixels)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel for num_threads(skw_context_threads(run->context))
+  for (size_t y = 0; y < height; y++)
+    source->make(source->user, y * width, width, pixels + y * width);
+  const skw_status status = deliver(run, plane, product, header, pixels);
+  skw_release(pixels);
+  return status;
+}
+
+skw_status skw_save_source(skw_run *run, const skw_plane *plane, skw_product product,
+                           const skw_pixel_source *source) {
+  SKW_TRY(skw_check_cancelled(run->context));
+  skw_text header = {0};
+  skw_plane_header(run, plane, product, &header);
+  const skw_status status =
+      SKW_TIMED(run->context, "primary beam", deliver_source(run, plane, product, &header, source));
+  skw_text_release(&header);
+  return status;
+}
+
+bool skw_save_as_link(skw_run *run, skw_plane_index index, skw_product equal, skw_product product) {
+  const skw_path path = fits_path(run, index, product);
+  if (run->options->no_fits_files || run->options->image || goes_into_cube(run, index) ||
+      !skw_output_link(fits_path(run, index, equal).text, path.text))
+    return false;
+  skw_record_entry(&run->record->files, path.text);
+  return true;
 }

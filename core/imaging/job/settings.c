@@ -11,6 +11,7 @@ skw_job_settings skw_job_settings_defaults(void) {
                                           .polarizations = {SKW_CORR_I}},
                             .weighting = skw_default_weighting(),
                             .clean = skw_clean_defaults(),
+                            .primary_beam_limit = 0.005,
                             .update_model = true,
                             .context = {.struct_size = sizeof(skw_context_options)}};
 }
@@ -36,7 +37,8 @@ static void apply_implications(skw_job_settings *settings) {
     settings->clean.iterations = 0;
     settings->resume = false;
   }
-  settings->make_psf |= settings->psf_only || settings->reuse_psf || skw_job_has_model(settings);
+  settings->make_psf |= settings->save_psf_pb || settings->psf_only || settings->reuse_psf ||
+                        skw_job_has_model(settings);
   if (settings->source_list)
     settings->clean.shape = SKW_SHAPE_GAUSSIAN;
   settings->context.memory_percent = fmin(settings->context.memory_percent, 100);
@@ -80,11 +82,23 @@ static const char *imaging_conflict(const skw_job_settings *s) {
   return NULL;
 }
 
+static const char *beam_conflict(const skw_job_settings *s) {
+  if (skw_job_has_beam(s) && skw_job_restores_files(s))
+    return "-restore and -restore-list take no primary beam";
+  if (s->predict && s->apply_primary_beam && !s->grid_with_beam)
+    return "-apply-primary-beam corrects images: to predict through the beam, give -grid-with-beam";
+  if (!skw_job_has_beam(s) && (s->beam_model || s->save_psf_pb))
+    return "-beam-model and -save-psf-pb need -apply-primary-beam or -grid-with-beam";
+  return NULL;
+}
+
 skw_status skw_job_settings_finish(skw_job_settings *settings) {
   apply_implications(settings);
   const char *conflict = task_conflict(settings);
   if (!conflict)
     conflict = imaging_conflict(settings);
+  if (!conflict)
+    conflict = beam_conflict(settings);
   if (conflict)
     return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict);
   if (!skw_job_cleans(settings) || settings->predict)

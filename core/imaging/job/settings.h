@@ -53,6 +53,10 @@ typedef struct skw_job_settings {
   const char *fits_mask;
   skw_beam_settings beam;
 
+  bool apply_primary_beam, grid_with_beam, reuse_primary_beam, save_psf_pb;
+  const char *beam_model;
+  double primary_beam_limit;
+
   bool predict, resume, checkpoint, update_model, dry_run;
   const char *reuse_psf, *reuse_dirty;
   const char *restore[3], *restore_list[3]; /* residual, model or list, output */
@@ -84,6 +88,15 @@ static inline bool skw_job_has_model(const skw_job_settings *settings) {
 
 static inline bool skw_job_updates_model(const skw_job_settings *settings) {
   return skw_job_cleans(settings) && settings->clean.major_gain < 1 && settings->update_model;
+}
+
+static inline bool skw_job_has_beam(const skw_job_settings *settings) {
+  return settings->apply_primary_beam || settings->grid_with_beam;
+}
+
+/* A spectral fit includes the beam's slope, which a gridded beam would then apply a second time. */
+static inline size_t skw_job_model_terms(const skw_job_settings *settings) {
+  return settings->grid_with_beam ? 1 : skw_clean_model_terms(&settings->clean);
 }
 
 static inline size_t skw_job_joined_channels(const skw_job_settings *settings) {

@@ -36,7 +36,7 @@ typedef struct skw_plane_index {
 typedef struct skw_job_image {
   size_t struct_size;
   const char *name; /* what follows the prefix, such as "0002-Q-residual" */
-  const char *kind; /* "psf", "dirty", "residual", "model" or "image" */
+  const char *kind; /* "psf", "dirty", "residual", "model", "image", "image-pb", "beam-0"... */
   skw_plane_index index;
   uint32_t width, height;
   const float *pixels;

@@ -38,6 +38,11 @@ skw_status skw_compressor_create(const skw_services *services, const skw_geometr
   return SKW_OK;
 }
 
+void skw_compressor_allow(skw_compressor *compressor, double delay) {
+  /* A residual meets the factor on its way out and on its way back. */
+  compressor->factor_delay = compressor->compression == SKW_COMPRESS_RESIDUALS ? 2 * delay : delay;
+}
+
 void skw_compressor_destroy(skw_compressor *compressor) {
   if (!compressor)
     return;
@@ -88,6 +93,7 @@ int skw_compressor_class(const skw_compressor *compressor, const skw_channel_lis
   /* In a residual, the weights carry a source in one corner to a pixel in the other. */
   if (compressor->compression == SKW_COMPRESS_RESIDUALS)
     delay = fmax(delay, path_bound(compressor->range, uvw));
+  delay += compressor->factor_delay;
   const double level = CLASSES_AN_OCTAVE * log2(delay * list->width / fewest_turns);
   if (!(level < SKW_CLASS_UNCOMPRESSED))
     return SKW_CLASS_UNCOMPRESSED;

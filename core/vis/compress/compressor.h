@@ -21,6 +21,7 @@ struct skw_compressor {
   skw_compression compression;
   /* Over the image, the largest |l|, |m| and 1 - n; then the range of each. */
   double extreme[3], range[3];
+  double factor_delay;
   skw_bases bases;
   skw_channel_list *lists;
 };
