@@ -1,0 +1,96 @@
+/* The primary beam models, and the choice among them. */
+#include "io/fits_write.h"
+#include "sky/primary_beam.h"
+#include "support/support.h"
+
+#define DEGREE (M_PI / 180)
+
+static skw_primary_beam *create(const char *model, const char *telescope) {
+  skw_primary_beam *beam = NULL;
+  ASSERT_OK(skw_primary_beam_create(model, telescope, 12, &beam));
+  return beam;
+}
+
+static double power_at(const skw_primary_beam *beam, double frequency, double l, double m) {
+  const skw_rotation ahead = skw_pointing_from(1, 0.5, 1, 0.5);
+  float power = 0;
+  skw_primary_beam_power(beam, &ahead, frequency, 1, &l, &m, &power);
+  return power;
+}
+
+Test(beam_models, have_their_widths_at_half_power) {
+  static const struct {
+    const char *model, *telescope;
+    double frequency, arcminutes;
+  } cases[] = {{NULL, "DSA_110", 1.4e9, 162},
+               {NULL, "carma", 1.4e9, 162},
+               {"dsa110", "OVRO_MMA", 1.4e9, 162},
+               {NULL, "MeerKAT", 1.5e9, 57.5},
+               {NULL, "VLA", 1.465e9, 29.7},
+               {NULL, "EVLA", 1.488e9, 42 / 1.488},
+               {NULL, "EVLA", 33e9, 42.0 / 33},
+               {"vla", "", 0.3275e9, 161},
+               {"airy", "", 1e9, 88.4},
+               {"Gaussian:24", "", 1e9, 44.2}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    skw_primary_beam *beam = create(cases[i].model, cases[i].telescope);
+    const double half = sin(cases[i].arcminutes / 120 * DEGREE), frequency = cases[i].frequency;
+    cr_expect_float_eq(power_at(beam, frequency, 0, 0), 1, 1e-6, "case %zu", i);
+    cr_expect_float_eq(power_at(beam, frequency, 0.6 * half, -0.8 * half), 0.5, 0.01,
+                       "case %zu: %g", i, power_at(beam, frequency, 0, half));
+    for (int step = 30; step < 400; step++)
+      cr_expect_lt(power_at(beam, frequency, 0.1 * step * half, 0), 0.03, "case %zu", i);
+    cr_expect_eq(power_at(beam, frequency, 0.8, 0.7), 0);
+    skw_primary_beam_destroy(beam);
+  }
+}
+
+Test(beam_models, follow_the_pointing_and_keep_the_sign_of_a_sidelobe) {
+  skw_primary_beam *beam = create("dsa110", "");
+  const skw_rotation north = skw_pointing_from(1, 0.5, 1, 0.5 + 4 * DEGREE);
+  const double l[] = {0, 0, 0}, m[] = {sin(4 * DEGREE), 0, -sin(3 * DEGREE)};
+  float voltage[3];
+  skw_primary_beam_voltage(beam, &north, 1.4e9, 3, l, m, voltage);
+  cr_assert_float_eq(voltage[0], 1, 1e-6);
+  cr_assert_lt(voltage[1], -0.1);
+  cr_assert_eq(voltage[2], 0);
+  skw_primary_beam_destroy(beam);
+}
+
+Test(beam_models, wrong_names_and_sizes_are_refused) {
+  skw_primary_beam *beam = NULL;
+  static const char *const telescopes[] = {"OVRO_MMA", "VLBA", ""};
+  for (int i = 0; i < 3; i++)
+    ASSERT_FAILS(skw_primary_beam_create(NULL, telescopes[i], 5, &beam), SKW_ERROR_ARGUMENT,
+                 "dsa110, meerkat, vla");
+  static const char *const models[] = {"airy",     "airy:",   "airy:-3",      "airy:3:4",
+                                       "airy:nan", "airy:3m", "gaussian:3:1", "vla:25",
+                                       "",         "meerkats"};
+  for (int i = 0; i < 10; i++)
+    ASSERT_FAILS(skw_primary_beam_create(models[i], "VLA", 0, &beam), SKW_ERROR_ARGUMENT,
+                 "-beam-model");
+  ASSERT_FAILS(skw_primary_beam_create(test_write_file("text.fits", "no"), "", 0, &beam),
+               SKW_ERROR_INPUT, "text.fits");
+}
+
+Test(beam_models, a_cube_is_interpolated_with_east_to_the_left) {
+  float pixels[2][4][4];
+  for (int z = 0; z < 2; z++)
+    for (int y = 0; y < 4; y++)
+      for (int x = 0; x < 4; x++)
+        pixels[z][y][x] = (float)(0.1 + 0.1 * x + 0.02 * y + 0.4 * z);
+  pixels[0][0][0] = NAN;
+  const skw_fits_frame frame = {{sizeof(skw_geometry), 4, 4, 0.01, 0.01, 0, 0}, 2, 1, 1e9, 2e8, 1};
+  skw_text header = {0};
+  skw_fits_begin_image(&header, &frame, 2);
+  ASSERT_OK(skw_fits_save(test_path("cube.fits"), &header, **pixels, 32, 1));
+  skw_text_release(&header);
+  skw_primary_beam *beam = create(test_path("cube.fits"), "");
+  cr_assert_float_eq(power_at(beam, 1e9, 0, 0), 0.34, 1e-6);
+  cr_assert_float_eq(power_at(beam, 1.05e9, 0.005, 0.005), 0.34 - 0.05 + 0.01 + 0.1, 1e-6);
+  cr_assert_float_eq(power_at(beam, 1e9, 0.019999, -0.019999), 0, 1e-4);
+  cr_assert_eq(power_at(beam, 1e9, 0.03, 0), 0);
+  ASSERT_OK(skw_primary_beam_check_band(beam, 0.9e9, 1.3e9));
+  ASSERT_FAILS(skw_primary_beam_check_band(beam, 1e9, 1.4e9), SKW_ERROR_INPUT, "900 to 1300 MHz");
+  skw_primary_beam_destroy(beam);
+}
