@@ -24,11 +24,11 @@ static const struct {
   const char *telescopes[2]; /* how their names begin */
   double dish, blockage;
 } models[] = {[DSA] = {"dsa110", "DSA-110 Airy", {"DSA_", "CARMA"}, 4.65, 0.4064},
-              [AIRY] = {"airy", "Airy"},
-              [GAUSSIAN] = {"gaussian", "Gaussian"},
-              [MEERKAT] = {"meerkat", "MeerKAT cosine taper", {"MeerKAT"}, 13.5},
-              [VLA] = {"vla", "VLA polynomial", {"VLA"}, 25},
-              [EVLA] = {"evla", "EVLA polynomial", {"EVLA", "JVLA"}, 25}};
+              [AIRY] = {"airy", "Airy", {NULL}, 0, 0},
+              [GAUSSIAN] = {"gaussian", "Gaussian", {NULL}, 0, 0},
+              [MEERKAT] = {"meerkat", "MeerKAT cosine taper", {"MeerKAT"}, 13.5, 0},
+              [VLA] = {"vla", "VLA polynomial", {"VLA"}, 25, 0},
+              [EVLA] = {"evla", "EVLA polynomial", {"EVLA", "JVLA"}, 25, 0}};
 
 static const char choices[] =
     "dsa110, meerkat, vla, evla, airy[:DISH[:BLOCKAGE]] or gaussian[:DISH], with diameters in "
