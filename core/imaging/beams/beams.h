@@ -42,7 +42,7 @@ typedef struct skw_beams {
 
 /* Destroy them even after a failure. */
 skw_status skw_beams_create(const skw_observation *observation, const skw_geometry *geometry,
-                            const skw_beam_request *request, skw_beams **beams);
+                            const skw_beam_request *request, skw_beams **created);
 void skw_beams_destroy(skw_beams *beams);
 
 /* False for NULL. */

@@ -40,7 +40,7 @@ static bool fit_spectrum(const skw_run *run, const float *responses, size_t orde
 }
 
 static bool correct(const skw_run *run, const float *responses, skw_source *source) {
-  double terms[SKW_SOLVE_MOST];
+  double terms[SKW_SOLVE_MOST] = {0};
   size_t order = source->term_count < SKW_SOLVE_MOST ? source->term_count + 1 : SKW_SOLVE_MOST;
   while (order > 0 && !fit_spectrum(run, responses, order, source, terms))
     order--;
