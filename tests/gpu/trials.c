@@ -107,10 +107,10 @@ static skw_status create_forced_tiling(const skw_services *services,
   return skw_tiling_create(services, &forced, tiling);
 }
 
-/* Plain layers cost a whole transform each, and save the transforms of subgrids. */
+/* Only plain layers spread a sample more than once, so a reward for spreading selects them. */
 void force_layers(const skw_processor *processor, layering kind, uint32_t subgrid) {
-  const double layer = kind == COLLAPSED_LAYERS ? 1e6 : 1e-6;
-  forced_costs = (skw_tiling_costs){sizeof forced_costs, 0, 1, layer, layer};
+  const double spreading = kind == PLAIN_LAYERS ? -1e12 : 0;
+  forced_costs = (skw_tiling_costs){sizeof forced_costs, spreading, 1, 1e6, 1e6};
   forced_subgrid = subgrid;
   ((skw_services *)skw_context_services(processor->context))->tiling_create = create_forced_tiling;
 }
