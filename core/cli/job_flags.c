@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "runtime/numeric/solve.h"
+#include "sky/draw.h"
+
 #define AT(field) offsetof(skw_job_settings, field)
 #define HEADING(title)                                                                             \
   { .help = (title), .kind = SKW_OPTION_HEADING }
@@ -27,7 +30,6 @@ static const char planned[] = "The gridder's parameters follow from -wgridder-ac
 static const char one_minor_cycle[] = "There is one minor cycle, for the whole image.";
 static const char no_beams[] = "Primary beams are real, and the same for every station.";
 static const char no_idg[] = "Image-domain gridding and a-terms are not built yet.";
-static const char no_drawing[] = "Drawing or predicting a source list is not built yet.";
 static const char no_facets[] = "Facets and direction-dependent solutions are not built.";
 static const char no_clusters[] = "A job runs in one process.";
 static const char other_cleans[] = "The deconvolvers are Hogbom's and -multiscale.";
@@ -194,6 +196,25 @@ static const skw_option flags[] = {
         "Do not image: add a model image, seen through the residual's beam."),
   VALUE("restore-list", "RESIDUAL LIST OUTPUT", TEXT, restore_list, "The same with a source list."),
 
+  HEADING("Source lists"),
+  VALUE("predict-sources", "LIST", TEXT, sources.predicted,
+        "Do not image: fill the model column from a source list or a CSV catalogue, in every field "
+        "unless -field is given."),
+  VALUE("predict-method", "cheapest|direct|gridded", CHOICE, sources.method,
+        "How its points are summed. Default: cheapest."),
+  FROM("min-flux", "FLUX", FLUX, sources.min_flux, 0,
+       "Skip the sources that are fainter in the middle of the band; a bare number is in Jy."),
+  FROM("max-sources", "COUNT", COUNT, sources.max_count, 1, "Keep only the brightest."),
+  VALUE("draw-model", "LIST", TEXT, sources.drawn,
+        "Do not image: draw a source list as PREFIX-term-K.fits, with -size and -scale."),
+  CUSTOM("draw-centre draw-center", "RA DEC", position, sources.centre, "The centre of the drawing."),
+  RANGED("draw-frequencies", "MIDDLE WIDTH", FREQUENCY, sources.band, 1, 1e15,
+         "Its band; bare numbers are in Hz."),
+  RANGED("draw-spectral-terms", "COUNT", COUNT, sources.terms, 1, SKW_SOLVE_MOST,
+         "The terms of its polynomial in frequency. Default: 1."),
+  RANGED("sinc-window-size", "PIXELS", INTEGER, sources.window, 1, SKW_LONGEST_SINC,
+         "The width over which a point between pixels is spread. Default: 127."),
+
   HEADING("Output"),
   ON("make-psf makepsf", make_psf, "Write the PSF even without cleaning."),
   ON("make-psf-only", psf_only, "Write only the PSF."),
@@ -260,14 +281,6 @@ static const skw_option flags[] = {
   REFUSED("beam-aterm-update", no_idg),
   REFUSED("save-aterms", no_idg),
   REFUSED("direct-ft", "Use -wgridder-accuracy 1e-6."),
-  REFUSED("draw-model", no_drawing),
-  REFUSED("draw-frequencies", no_drawing),
-  REFUSED("draw-centre", no_drawing),
-  REFUSED("draw-spectral-terms", no_drawing),
-  REFUSED("sinc-window-size", no_drawing),
-  REFUSED("predict-sources", no_drawing),
-  REFUSED("min-flux", no_drawing),
-  REFUSED("max-sources", no_drawing),
   REFUSED("facet-regions", no_facets),
   REFUSED("apply-facet-solutions", no_facets),
   REFUSED("apply-facet-beam", no_facets),

@@ -24,6 +24,41 @@ static bool tunes_beam(const skw_option *option) {
   return strstr(option->names, "primary-beam") != NULL;
 }
 
+static bool is_among(const skw_option *option, const char *const *names) {
+  const size_t length = strcspn(option->names, " ");
+  for (; *names; names++)
+    if (strlen(*names) == length && strncmp(option->names, *names, length) == 0)
+      return true;
+  return false;
+}
+
+static bool tunes_sources(const skw_option *option) {
+  const size_t first = offsetof(skw_job_settings, sources);
+  return option->offset >= first && option->offset < first + sizeof(skw_source_settings);
+}
+
+/* Nearly every flag is for imaging, so these two tasks list the ones that they use. */
+static bool is_idle_with_any_list(const skw_option *option) {
+  return !is_hint(option) &&
+         !is_among(option,
+                   (const char *[]){"min-flux", "max-sources", "dry-run", "j", "mem", "abs-mem",
+                                    "config", "quiet", "verbose", "log-time", "trace", NULL});
+}
+
+static bool is_idle_in_drawing(const skw_option *option) {
+  return is_idle_with_any_list(option) && strncmp(option->names, "draw-", strlen("draw-")) != 0 &&
+         !is_among(option, (const char *[]){"name", "size", "scale", "sinc-window-size", NULL});
+}
+
+static bool is_idle_in_summing(const skw_option *option) {
+  return is_idle_with_any_list(option) &&
+         !is_among(option, (const char *[]){"predict-sources", "predict-method", "model-column",
+                                            "wgridder-accuracy", "field", "spws", "channel-range",
+                                            "interval", "minuvw-m", "maxuvw-m", "grid-with-beam",
+                                            "beam-model", "backend", "devices", "gpu-mem",
+                                            "idg-mode", NULL});
+}
+
 static void log_those(skw_context *context, skw_words words, bool (*is_idle)(const skw_option *),
                       const char *opening) {
   skw_text idle = {0};
@@ -40,6 +75,12 @@ static void log_those(skw_context *context, skw_words words, bool (*is_idle)(con
 
 void skw_log_idle_flags(skw_context *context, skw_words words, const skw_job_settings *settings) {
   log_those(context, words, is_hint, "Accepted, with");
+  if (skw_job_takes_sources(settings)) {
+    log_those(context, words, settings->sources.drawn ? is_idle_in_drawing : is_idle_in_summing,
+              "With a source list, these have");
+    return;
+  }
+  log_those(context, words, tunes_sources, "Without a source list, these have");
   if (settings->predict || skw_job_restores_files(settings))
     log_those(context, words, tunes_cleaning, "Without imaging, these have");
   else if (!skw_job_cleans(settings))

@@ -92,8 +92,9 @@ static skw_status find_recipes(skw_input *input, size_t index, const skw_selecti
   const skw_window *window = &input->reader->info->windows[index];
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const skw_correlation wanted = selection->polarizations[p];
-    if (access & SKW_ACCESS_IMAGE ? skw_recipe_find(window, wanted, &input->maps[index].recipes[p])
-                                  : can_predict(window, wanted))
+    if (access & SKW_ACCESS_IMAGE
+            ? skw_recipe_find(window, wanted, &input->maps[index].recipes[p])
+            : can_predict(window, wanted) || (p > 0 && selection->spare_polarizations))
       continue;
     char present[LIST_SIZE] = "";
     for (uint32_t i = 0; i < window->correlation_count; i++)

@@ -39,6 +39,10 @@ typedef struct skw_selection {
 
   bool has_phase_centre; /* otherwise it is that of the first field listed, in the first input */
   double ra, dec;        /* J2000, radians */
+
+  /* For a model column alone. */
+  bool own_frames;          /* nothing is rephased: a slab's coordinates are its field's own */
+  bool spare_polarizations; /* any but the first may be one that a window does not see */
 } skw_selection;
 
 #endif

@@ -81,7 +81,8 @@ static skw_status read_coordinates(skw_slab *slab, skw_range rows, void *scratch
 static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range channels) {
   const skw_observation *observation = slab->observation;
   const skw_field *field = &slab->input->reader->info->fields[slab->field];
-  const bool rephased = field->ra != observation->ra || field->dec != observation->dec;
+  const bool rephased = !observation->selection.own_frames &&
+                        (field->ra != observation->ra || field->dec != observation->dec);
   slab->parts = skw_allocate(1, sizeof *slab->parts);
   if (!slab->parts)
     return SKW_ERROR_MEMORY;

@@ -83,6 +83,8 @@ size_t skw_opening_facts(const skw_run *run, skw_fact *facts) {
     say(data, " of %s", observation->data_column);
   say(data, ", %s wide at %s", skw_frequency_label(observation->band.bandwidth).text,
       skw_frequency_label(observation->band.frequency).text);
+  if (run->settings->sources.predicted)
+    return 1;
   skw_fact *centre = begin(&next, "Centre");
   say(centre, "RA %.6f deg, Dec %+.6f deg", observation->ra * (180 / M_PI),
       observation->dec * (180 / M_PI));

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "imaging/job/beam_products.h"
+#include "imaging/job/drawn_terms.h"
 #include "imaging/job/images.h"
 #include "imaging/job/report.h"
 
@@ -17,8 +18,10 @@ static skw_product model_of(const skw_run *run) {
 }
 
 static skw_status read_frame(skw_run *run) {
-  const skw_path path =
-      skw_product_path(run, run->settings->name, (skw_plane_index){0}, model_of(run), ".fits");
+  const skw_path path = skw_run_has_only_terms(run)
+                            ? skw_term_path(run->settings->name, 0)
+                            : skw_product_path(run, run->settings->name, (skw_plane_index){0},
+                                               model_of(run), ".fits");
   skw_fits_image file;
   const skw_status status = skw_fits_read(path.text, false, &file);
   run->frame = file.frame;
@@ -65,11 +68,14 @@ static skw_status prepare(skw_run *run) {
   SKW_TRY(open_observation(run, &settings->selection));
   SKW_TRY(read_frame(run));
   SKW_TRY(centre_on_model(run));
-  SKW_TRY(skw_images_check(run, settings->name, model_of(run)));
+  const bool drawn = skw_run_has_only_terms(run);
+  if (!drawn)
+    SKW_TRY(skw_images_check(run, settings->name, model_of(run)));
   skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
   skw_log_opening(run);
   SKW_TRY(skw_run_prepare_beams(run));
-  const size_t images = settings->selection.polarization_count + settings->grid_with_beam;
+  const size_t images = drawn ? SKW_MAX_MODEL_TERMS
+                              : settings->selection.polarization_count + settings->grid_with_beam;
   const skw_operator_settings wanted = {.geometry = run->frame.geometry,
                                         .tolerance = settings->tolerance,
                                         .weighting = settings->weighting,
@@ -95,6 +101,8 @@ static skw_status predict_channel(skw_run *run, size_t interval, size_t channel,
 
 skw_status skw_run_predict(skw_run *run) {
   SKW_TRY(SKW_TIMED(run->context, "open", prepare(run)));
+  if (skw_run_has_only_terms(run))
+    return skw_run_predict_terms(run);
   const size_t channels = run->settings->selection.channels_out;
   const size_t total =
       run->settings->dry_run ? 0 : run->settings->selection.intervals_out * channels;

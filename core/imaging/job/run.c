@@ -10,6 +10,8 @@ skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
   skw_run run = {.context = context, .settings = settings, .options = options, .record = record};
   record->start = skw_now();
   skw_status status = skw_job_restores_files(settings) ? skw_run_restore(&run)
+                      : settings->sources.drawn        ? skw_run_draw_model(&run)
+                      : settings->sources.predicted    ? skw_run_predict_sources(&run)
                       : settings->predict              ? skw_run_predict(&run)
                                                        : skw_run_imaging(&run);
   if (status == SKW_OK)

@@ -54,9 +54,11 @@ static inline size_t skw_run_pixels(const skw_run *run) {
 skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
                        const skw_job_options *options, skw_record *record);
 
-/* The three tasks. skw_run_job releases what they leave in the run. */
+/* The tasks. skw_run_job releases what they leave in the run. */
 skw_status skw_run_imaging(skw_run *run);
 skw_status skw_run_predict(skw_run *run);
+skw_status skw_run_predict_sources(skw_run *run);
+skw_status skw_run_draw_model(skw_run *run);
 skw_status skw_run_restore(skw_run *run);
 
 /* Sets the frame from -size, -scale and -shift, or from what suits the observation. */

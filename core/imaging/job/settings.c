@@ -12,6 +12,7 @@ skw_job_settings skw_job_settings_defaults(void) {
                             .weighting = skw_default_weighting(),
                             .clean = skw_clean_defaults(),
                             .primary_beam_limit = 0.005,
+                            .sources = {.terms = 1, .window = 127},
                             .update_model = true,
                             .context = {.struct_size = sizeof(skw_context_options)}};
 }
@@ -30,6 +31,8 @@ static void apply_implications(skw_job_settings *settings) {
   selection->subtract_model &= !settings->resume;
   selection->continues_model = settings->resume;
 
+  settings->predict |= settings->sources.predicted != NULL;
+
   settings->weighting.multi_frequency = settings->mf_weighting == SKW_UNSTATED
                                             ? settings->join_channels
                                             : settings->mf_weighting == SKW_WANTED;
@@ -46,20 +49,35 @@ static void apply_implications(skw_job_settings *settings) {
 }
 
 static const char *task_conflict(const skw_job_settings *s) {
-  const bool restores = skw_job_restores_files(s), images = !restores && !s->predict;
+  const bool restores = skw_job_restores_files(s),
+             images = !restores && !s->predict && !s->sources.drawn;
   if (s->wants_manual)
     return "-help and -version belong to the command, not to a job";
   if (s->predict + !!s->restore[0] + !!s->restore_list[0] > 1)
     return "-predict, -restore and -restore-list are separate tasks: give one";
   if (restores && s->input_count > 0)
     return "-restore and -restore-list take three files, and no visibilities";
-  if (!restores && s->input_count == 0)
+  if (!restores && !s->sources.drawn && s->input_count == 0)
     return "no input: name a MeasurementSet, UVFITS or UVH5 file after the flags";
   if (!images && (s->cube || s->source_list || s->resume || s->report))
     return "-cube, -continue, -report and -save-source-list go only with imaging";
   if (s->predict && (s->png || s->phase_centre.given))
     return "-predict makes no image, and takes its centre from the model: leave out -png and "
            "-phase-centre";
+  return NULL;
+}
+
+static const char *drawing_conflict(const skw_job_settings *s) {
+  if (!s->sources.drawn)
+    return NULL;
+  if (s->predict || skw_job_restores_files(s))
+    return "-draw-model is a task of its own: predict or restore in a second run";
+  if (s->input_count > 0 || skw_job_has_beam(s))
+    return "-draw-model takes no visibilities and no primary beam: see -predict-sources";
+  if (s->size[0] == 0 || s->scale == 0 || !s->sources.centre.given || s->sources.band[0] == 0)
+    return "-draw-model needs -size, -scale, -draw-centre and -draw-frequencies";
+  if (s->sources.band[1] >= 2 * s->sources.band[0])
+    return "-draw-frequencies takes the middle and the width of a band that lies above 0 Hz";
   return NULL;
 }
 
@@ -96,12 +114,14 @@ skw_status skw_job_settings_finish(skw_job_settings *settings) {
   apply_implications(settings);
   const char *conflict = task_conflict(settings);
   if (!conflict)
+    conflict = drawing_conflict(settings);
+  if (!conflict)
     conflict = imaging_conflict(settings);
   if (!conflict)
     conflict = beam_conflict(settings);
   if (conflict)
     return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict);
-  if (!skw_job_cleans(settings) || settings->predict)
+  if (!skw_job_cleans(settings) || settings->predict || settings->sources.drawn)
     return SKW_OK;
   return skw_clean_check_settings(&settings->clean, skw_job_joined_channels(settings));
 }

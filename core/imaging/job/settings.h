@@ -30,6 +30,18 @@ typedef struct skw_beam_settings {
   bool circular;
 } skw_beam_settings;
 
+/* For -predict-sources and -draw-model. */
+typedef struct skw_source_settings {
+  const char *predicted, *drawn; /* the list */
+  double min_flux;
+  size_t max_count; /* 0 for no limit */
+  int method;       /* an skw_sum_method */
+  skw_sky_position centre;
+  double band[2]; /* the middle and the width, Hz */
+  size_t terms;
+  int window; /* pixels */
+} skw_source_settings;
+
 typedef enum skw_preference { SKW_UNSTATED, SKW_WANTED, SKW_UNWANTED } skw_preference;
 
 typedef struct skw_job_settings {
@@ -58,6 +70,7 @@ typedef struct skw_job_settings {
   double primary_beam_limit;
 
   bool predict, resume, checkpoint, update_model, dry_run;
+  skw_source_settings sources;
   const char *reuse_psf, *reuse_dirty;
   const char *restore[3], *restore_list[3]; /* residual, model or list, output */
 
@@ -75,6 +88,10 @@ void skw_job_settings_release(skw_job_settings *settings);
 
 static inline bool skw_job_restores_files(const skw_job_settings *settings) {
   return settings->restore[0] || settings->restore_list[0];
+}
+
+static inline bool skw_job_takes_sources(const skw_job_settings *settings) {
+  return settings->sources.predicted || settings->sources.drawn;
 }
 
 static inline bool skw_job_cleans(const skw_job_settings *settings) {

@@ -1,0 +1,159 @@
+#include "sky/draw.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { BAND_ROWS = 64 };
+
+/* In standard deviations: beyond it lies 3e-7 of a Gaussian. */
+static const double gaussian_reach = 5.5;
+/* In pixels: a Gaussian with a larger deviation can be sampled without aliasing. */
+static const double well_sampled = 1.7;
+
+/* The rows that one thread fills. */
+typedef struct band {
+  const skw_geometry *geometry;
+  skw_pen pen;
+  long first, end;
+  float *image;
+} band;
+
+/* In pixels. (cosine, sine) is the direction of the major axis. */
+typedef struct shape {
+  double x, y, major, minor, cosine, sine;
+} shape;
+
+typedef struct stroke {
+  long first, count;
+  float weights[SKW_LONGEST_SINC + 2];
+} stroke;
+
+static shape shape_of(const skw_geometry *geometry, const skw_component *c) {
+  shape s = {.x = 0.5 * geometry->width - (c->l - geometry->centre_l) / geometry->pixel_l,
+             .y = 0.5 * geometry->height + (c->m - geometry->centre_m) / geometry->pixel_m};
+  if (c->uu + c->vv == 0)
+    return s;
+  const double unit = 2 * M_PI * M_PI * geometry->pixel_l * geometry->pixel_m;
+  const double mean = (c->uu + c->vv) / 2, spread = hypot(c->uu - c->vv, c->uv) / 2;
+  const double angle = atan2(-c->uv, c->uu - c->vv) / 2; /* x runs against l */
+  s.major = sqrt((mean + spread) / unit);
+  s.minor = sqrt(fmax(0, mean - spread) / unit);
+  s.cosine = cos(angle);
+  s.sine = sin(angle);
+  return s;
+}
+
+static double clearance(double at, uint32_t size) {
+  return fmin(at, size - 1 - at);
+}
+
+double skw_draw_clearance(const skw_geometry *geometry, const skw_component *component) {
+  const shape s = shape_of(geometry, component);
+  return fmin(clearance(s.x, geometry->width), clearance(s.y, geometry->height));
+}
+
+/* The weights of the pixels about `at`, which add up to one. */
+static void make_stroke(skw_pen pen, double at, uint32_t size, stroke *s) {
+  const double reach = fmin(pen.reach, clearance(at, size) + 1), offset = at - round(at);
+  const double sharpness = fmin(pen.sharpness, reach);
+  if (fabs(offset) < 1e-7 || reach <= 1) {
+    s->first = lround(at);
+    s->count = 1;
+    s->weights[0] = 1;
+    return;
+  }
+  s->first = (long)fmax(0, floor(at - reach) + 1);
+  s->count = (long)fmin(size, ceil(at + reach)) - s->first;
+  double sum = 0;
+  for (long i = 0; i < s->count; i++) {
+    const double d = (double)(s->first + i) - at, t = d / reach;
+    const double window = exp(sharpness * (sqrt(fmax(0, 1 - t * t)) - 1));
+    s->weights[i] = (float)(i % 2 ? window / d : -window / d); /* the sine only changes sign */
+    sum += s->weights[i];
+  }
+  for (long i = 0; i < s->count; i++)
+    s->weights[i] = (float)(s->weights[i] / sum);
+}
+
+static void draw_point(const band *b, double x, double y, double flux) {
+  const uint32_t width = b->geometry->width, height = b->geometry->height;
+  if (y + b->pen.reach < (double)b->first || y - b->pen.reach > (double)b->end ||
+      !(clearance(x, width) > -0.5 && clearance(y, height) > -0.5))
+    return;
+  stroke across, up;
+  make_stroke(b->pen, x, width, &across);
+  make_stroke(b->pen, y, height, &up);
+  for (long j = 0; j < up.count; j++) {
+    if (up.first + j < b->first || up.first + j >= b->end)
+      continue;
+    float *row = b->image + (up.first + j) * width + across.first;
+    const float share = (float)flux * up.weights[j];
+#pragma omp simd
+    for (long i = 0; i < across.count; i++)
+      row[i] += share * across.weights[i];
+  }
+}
+
+/* In standard deviations: points so far apart have a Gaussian's transform all over the uv grid. */
+static double comb_step(double deviation) {
+  return 1 / (M_SQRT1_2 * deviation + 0.85);
+}
+
+static long comb_teeth(const band *b, double deviation) {
+  const double diagonal = hypot(b->geometry->width, b->geometry->height);
+  return deviation < 1e-4
+             ? 0
+             : (long)(fmin(gaussian_reach, diagonal / deviation) / comb_step(deviation));
+}
+
+static double comb_weight(double deviation, long tooth) {
+  const double step = comb_step(deviation), t = (double)tooth * step;
+  return deviation < 1e-4 ? 1 : step * exp(-t * t / 2) / sqrt(2 * M_PI);
+}
+
+/* As a lattice of points along its axes. */
+static void draw_narrow(const band *b, const shape *s, double flux) {
+  const long along = comb_teeth(b, s->major), across = comb_teeth(b, s->minor);
+  for (long i = -along; i <= along; i++)
+    for (long j = -across; j <= across; j++) {
+      const double p = (double)i * comb_step(s->major) * s->major;
+      const double q = (double)j * comb_step(s->minor) * s->minor;
+      draw_point(b, s->x + p * s->cosine - q * s->sine, s->y + p * s->sine + q * s->cosine,
+                 flux * comb_weight(s->major, i) * comb_weight(s->minor, j));
+    }
+}
+
+static void draw_wide(const band *b, const shape *s, double flux) {
+  const double reach = gaussian_reach * s->major, width = b->geometry->width;
+  const double peak = flux / (2 * M_PI * s->major * s->minor);
+  const long left = (long)fmax(0, s->x - reach), right = (long)fmin(width, s->x + reach + 1);
+  const long top = (long)fmin((double)b->end, s->y + reach + 1);
+  for (long y = (long)fmax((double)b->first, s->y - reach); y < top; y++)
+    for (long x = left; x < right; x++) {
+      const double dx = (double)x - s->x, dy = (double)y - s->y;
+      const double p = (dx * s->cosine + dy * s->sine) / s->major;
+      const double q = (dy * s->cosine - dx * s->sine) / s->minor;
+      b->image[y * b->geometry->width + x] += (float)(peak * exp(-(p * p + q * q) / 2));
+    }
+}
+
+void skw_draw_components(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
+                         const skw_component *components, const float *fluxes, float *image) {
+  const long height = geometry->height;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (long first = 0; first < height; first += BAND_ROWS) {
+    const band b = {geometry, pen, first, first + BAND_ROWS < height ? first + BAND_ROWS : height,
+                    image};
+    memset(image + first * geometry->width, 0, (b.end - first) * geometry->width * sizeof *image);
+    for (size_t c = 0; c < count; c++) {
+      const shape s = shape_of(geometry, &components[c]);
+      const double reach = gaussian_reach * s.major + pen.reach;
+      if (fluxes[c] == 0 || s.y + reach < (double)first || s.y - reach > (double)b.end)
+        continue;
+      if (s.minor < well_sampled)
+        draw_narrow(&b, &s, fluxes[c]);
+      else
+        draw_wide(&b, &s, fluxes[c]);
+    }
+  }
+}
