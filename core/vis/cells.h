@@ -22,6 +22,9 @@ typedef struct skw_cell_loops {
                   skw_complex *values, float *weights);
   /* Multiplies each value by exp(2 pi i path wavenumber). */
   void (*turn)(size_t count, double path, const double *wavenumbers, skw_complex *values);
+  /* Puts each value, times the share of each correlation, into a channel of a row. */
+  void (*spread)(size_t channels, size_t correlations, const skw_complex *shares,
+                 const skw_complex *values, bool adding, skw_complex *cells);
 } skw_cell_loops;
 
 SKW_DECLARE_VARIANTS(const skw_cell_loops, skw_cell_loops);

@@ -78,4 +78,29 @@ static void turn(size_t count, double path, const double *wavenumbers, skw_compl
     turn_lanes(count - done, path, wavenumbers + done, values + done);
 }
 
-const skw_cell_loops SKW_VARIANT(skw_cell_loops) = {screen, combine, turn};
+SKW_INLINE void spread_row(size_t channels, size_t correlations, const skw_complex *restrict shares,
+                           const skw_complex *restrict values, bool adding,
+                           skw_complex *restrict cells) {
+  for (size_t c = 0; c < channels; c++)
+    for (size_t i = 0; i < correlations; i++) {
+      skw_complex *cell = &cells[c * correlations + i];
+      const float re = shares[i].re * values[c].re - shares[i].im * values[c].im;
+      const float im = shares[i].re * values[c].im + shares[i].im * values[c].re;
+      cell->re = adding ? cell->re + re : re;
+      cell->im = adding ? cell->im + im : im;
+    }
+}
+
+static void spread(size_t channels, size_t correlations, const skw_complex *shares,
+                   const skw_complex *values, bool adding, skw_complex *cells) {
+  if (correlations == 2 && !adding)
+    spread_row(channels, 2, shares, values, false, cells);
+  else if (correlations == 4 && !adding)
+    spread_row(channels, 4, shares, values, false, cells);
+  else if (correlations == 4)
+    spread_row(channels, 4, shares, values, true, cells);
+  else
+    spread_row(channels, correlations, shares, values, adding, cells);
+}
+
+const skw_cell_loops SKW_VARIANT(skw_cell_loops) = {screen, combine, turn, spread};

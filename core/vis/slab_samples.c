@@ -129,32 +129,27 @@ static bool replaces_whole_cells(const skw_slab *slab, const skw_slab_part *part
   return skw_range_size(part->channels) == window_of(slab, part)->channels;
 }
 
-/* Sets one correlation in the selected rows and channels of `cells`. A row that has no finite place
- * in the uv plane gets zeros. */
-static void fill_correlation(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
-                             uint32_t correlation, skw_complex *cells) {
-  const skw_selection *selection = &slab->observation->selection;
+/* Sets the selected rows and channels of `cells` from the first polarisation, or adds a later one.
+ * A row that has no finite place in the uv plane gets zeros. */
+static void fill_polarization(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                              size_t p, skw_complex *cells) {
+  static const skw_complex none[SKW_MAX_CORRELATIONS];
   const skw_window *window = window_of(slab, part);
+  const skw_cell_loops *loops = loops_for(slab);
   const uint32_t *file_order = slab->input->maps[part->window].file_order;
-  skw_complex shares[SKW_MAX_POLARIZATIONS];
-  for (size_t p = 0; p < selection->polarization_count; p++)
-    shares[p] =
-        skw_polarization_share(selection->polarizations[p], window->correlations[correlation]);
+  const size_t correlations = window->correlation_count;
+  const size_t run = file_order ? 1 : skw_range_size(part->channels);
+  skw_complex shares[SKW_MAX_CORRELATIONS];
+  for (size_t i = 0; i < correlations; i++)
+    shares[i] = skw_polarization_share(slab->observation->selection.polarizations[p],
+                                       window->correlations[i]);
   for (size_t r = rows.first; r < rows.end; r++, cells += skw_window_cell(window)) {
     if (!is_selected(part->row_causes[r]))
       continue;
-    const size_t terms =
-        part->row_causes[r] == SKW_DROP_NOT_FINITE ? 0 : selection->polarization_count;
-    for (size_t c = part->channels.first, column = part->column; c < part->channels.end;
-         c++, column++) {
-      skw_complex sum = {0, 0};
-      for (size_t p = 0; p < terms; p++) {
-        const skw_complex value = slab->values[sample_index(slab, p, r, column)];
-        sum.re += shares[p].re * value.re - shares[p].im * value.im;
-        sum.im += shares[p].re * value.im + shares[p].im * value.re;
-      }
-      cells[(file_order ? file_order[c] : c) * window->correlation_count + correlation] = sum;
-    }
+    const skw_complex *values = slab->values + sample_index(slab, p, r, part->column);
+    for (size_t c = part->channels.first; c < part->channels.end; c += run, values += run)
+      loops->spread(run, correlations, part->row_causes[r] == SKW_DROP_NOT_FINITE ? none : shares,
+                    values, p > 0, cells + (file_order ? file_order[c] : c) * correlations);
   }
 }
 
@@ -167,8 +162,8 @@ static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
                           .model_column = slab->observation->selection.model_column};
     if (!replaces_whole_cells(slab, part, rows))
       SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &old));
-    for (uint32_t i = 0; i < window_of(slab, part)->correlation_count; i++)
-      fill_correlation(slab, part, rows, i, scratch);
+    for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
+      fill_polarization(slab, part, rows, p, scratch);
     SKW_TRY(skw_reader_write_column(slab->input->reader, &chunk, scratch));
   }
   return SKW_OK;

@@ -9,7 +9,7 @@
 enum { FEWEST_TO_COMPRESS = 8 };
 
 /* Each slab needs its own transforms, so a list that may be gridded gets larger ones. */
-enum { SMALL_SLAB = 48 << 20, LARGE_SLAB = 768 << 20, LONG_LIST = 500 };
+enum { SLAB_A_THREAD = 8 << 20, LARGE_SLAB = 768 << 20, LONG_LIST = 500 };
 
 /* So that the slabs which follow can use the same compressor. */
 static const double headroom = 1.15;
@@ -145,7 +145,8 @@ skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalog
   state.view.sources = skw_allocate(request->sky->count, sizeof *state.view.sources);
   if (!state.view.sources)
     return SKW_ERROR_MEMORY;
-  const size_t wanted = request->sky->count < LONG_LIST ? SMALL_SLAB : LARGE_SLAB;
+  const size_t threads = (size_t)skw_context_threads(observation->context);
+  const size_t wanted = request->sky->count < LONG_LIST ? threads * SLAB_A_THREAD : LARGE_SLAB;
   const size_t room = skw_memory_budget(observation->context) / 8;
   const skw_scan scan = {observation->whole, wanted < room ? wanted : room, true, take_slab,
                          &state};
