@@ -37,9 +37,12 @@ static skw_status fetch(skw_set *set, uint64_t group, size_t first, size_t count
   const size_t offset = (group * set->group_numbers + first) * number_bytes(set);
   const size_t length = count * number_bytes(set);
   int code = 0;
-  pthread_mutex_lock(&set->lock);
+  /* Unless cfitsio was built for threads, even separate files must take turns. */
+  static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_t *lock = fits_is_reentrant() ? &set->lock : &library_lock;
+  pthread_mutex_lock(lock);
   fits_read_ext(set->file, (LONGLONG)offset, (LONGLONG)length, bytes, &code);
-  pthread_mutex_unlock(&set->lock);
+  pthread_mutex_unlock(lock);
   return skw_fits_status(code, SKW_ERROR_INPUT, "a group");
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include <casacore/tables/DataMan/TiledColumnStMan.h>
 #include <casacore/tables/DataMan/TiledShapeStMan.h>
@@ -117,6 +118,19 @@ void check_existing(const Table &table, const RowShapes &shapes, const std::stri
     throw std::runtime_error("its cells have another shape than the data; remove the column");
 }
 
+/* casacore notes the number of columns in table.dat and then in table.lock, and refuses for ever to
+ * lock a table where the two differ. It accepts a lock file without that note, and then takes the
+ * number of rows from table.dat, so that is first brought up to date. Closing `lock_file` drops the
+ * process's locks, so it must outlive the table. */
+void drop_note_of_columns(Table &table, std::fstream &lock_file) {
+  constexpr int note_length_at = 260, empty = 0;
+  (void)table.rwKeywordSet();
+  table.flush();
+  lock_file.open(table.tableName() + "/table.lock", std::ios::in | std::ios::out);
+  lock_file.seekp(note_length_at);
+  lock_file.write(reinterpret_cast<const char *>(&empty), sizeof empty).flush();
+}
+
 void add_column(Table &table, const RowShapes &shapes, const std::string &name) {
   std::string manager = "Tiled" + name;
   while (table.tableDesc().isHypercolumn(manager))
@@ -186,13 +200,16 @@ Table begin_model_column(const std::string &name, const skw_set_info &info,
                          const std::string &column) {
   check_room_for_description(name);
   {
+    std::fstream lock_file;
     /* With mapped tiles casacore extends a file without writing its zeros. */
     Table table = open_table(name, true, casacore::TSMOption::MMap);
     const RowShapes shapes(table, info);
-    if (table.tableDesc().isColumn(column))
+    if (table.tableDesc().isColumn(column)) {
       casacore::TableColumn(table, column).rwKeywordSet().define(incomplete_mark, true);
-    else
+    } else {
+      drop_note_of_columns(table, lock_file);
       add_column(table, shapes, column);
+    }
     define_cells(table, shapes, column);
     table.flush();
     table.unlock();

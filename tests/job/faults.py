@@ -107,7 +107,7 @@ def fill_disk_at(folder, call, path, done):
     if call == "write" and "/a.ms/" in path and status == -signal.SIGABRT:
         return ["struck", "aborted inside casacore"]
     assert status == 1, f"status {status}"
-    assert re.search(r'write\(2<.*(p-|a\.ms).*No space', log), log[-700:]
+    assert re.search(r"write\(2<.*(p-|a\.ms).*No space", log), log[-700:]
     return ["struck"]
 
 
@@ -139,7 +139,8 @@ def call_cases(fault, calls):
         folder = copy_of(start)
         done = collections.Counter()
         for call, path in re.findall(r"^(\w+)\(([^,)]*)", traced(folder)[1], re.M):
-            if call in calls and not (fault is fill_disk_at and "table.lock" in path):
+            needs_room = "table.lock" not in path and "/dev/null" not in path
+            if call in calls and (needs_room or fault is kill_at):
                 yield start, fault, call, path, done.copy()
             done[call] += 1
 
