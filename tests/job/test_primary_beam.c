@@ -152,8 +152,21 @@ Test(primary_beam, images_and_responses_match_direct_sums) {
       cr_assert_float_eq(at_probe("a-image-pb.fits", p), at_probe("a-image.fits", p) / mean, 2e-3);
     }
   }
-  cr_log_info("image error %.2g", sqrt(error / norm));
   cr_assert_lt(sqrt(error / norm), 1e-4);
+}
+
+Test(primary_beam, streamed_samples_give_the_same_image) {
+  observe_drifts();
+  image(DRIFT "-grid-with-beam -name held a.ms b.ms");
+  const test_result refused =
+      test_shell("skyweft -j 2 -backend cpu " DRIFT "-grid-with-beam -abs-mem 0.001 a.ms b.ms");
+  ASSERT_CONTAINS(refused.err, "needs ");
+  const double least = strtod(strstr(refused.err, "needs ") + strlen("needs "), NULL);
+  const test_result run =
+      image(test_format(DRIFT "-grid-with-beam -abs-mem %g -name streamed a.ms b.ms", least));
+  ASSERT_CONTAINS(test_format("%s%s", run.out, run.err), "read again");
+  for (int p = 0; p < PROBES; p++)
+    cr_assert_float_eq(at_probe("held-image.fits", p), at_probe("streamed-image.fits", p), 5e-4);
 }
 
 static float *true_model(void) {
@@ -170,9 +183,7 @@ Test(primary_beam, the_true_sky_predicts_the_data_and_leaves_no_residual) {
   model[0] = NAN; /* as WSClean leaves it, below the limit */
   write_like("g-model-pb.fits", "g-image.fits", model, 0);
   image("-predict -grid-with-beam -beam-model airy -field all -name g a.ms b.ms");
-  const double error = unexplained();
-  cr_log_info("prediction error %.2g", error);
-  cr_assert_lt(error, 1e-4);
+  cr_assert_lt(unexplained(), 1e-4);
 
   model = true_model();
   const float *response = read_pixels("g-beam.fits", PIXELS);
@@ -283,6 +294,12 @@ Test(primary_beam, a_stored_beam_is_reused_only_if_it_fits) {
   test_shell_ok("cp r-image.fits r-beam-0.fits; rm r-beam-15.fits");
   ASSERT_CONTAINS(reusing(FRAME), "reusing");
   cr_assert_eq(at_probe("r-image-pb.fits", 0), 1);
+}
+
+Test(primary_beam, the_manuals_example_runs) {
+  test_shell_ok("sed -n '/^```sh/,/^```$/{/^```/!p}' '%s/docs/beams.md' | "
+                "SKYWEFT_BACKEND=cpu sh -e && test -s one-image-pb.fits",
+                SKW_SOURCE_DIR);
 }
 
 Test(primary_beam, what_cannot_be_done_is_refused) {
