@@ -21,6 +21,8 @@
 #define BINS (1 << DIGIT_BITS)
 #define KEYS_PER_ITEM 64
 #define RUN 16
+#define IDG_RUN 64     /* terms in a partial sum, and work-items in a group that predicts */
+#define IDG_STRIDE 256 /* work-items that share a tower's samples */
 
 /* hi + lo: about 46 bits, on devices that may have no fp64. */
 typedef struct wide {
@@ -46,7 +48,7 @@ typedef struct patch_job {
 
 typedef struct brick_job {
   wide w;
-  unsigned int first_patch, patch_count;
+  unsigned int first_patch, patch_count; /* or its samples, in image-domain gridding */
 } brick_job;
 
 typedef struct tower_job {
@@ -65,6 +67,19 @@ typedef struct batch_parameters {
   unsigned int subgrid, support, first_plane, planes, uv_terms, plane_terms;
   unsigned int grid_stride;
 } batch_parameters;
+
+/* As skw_subgrid_pixel and skw_screen_pair. */
+typedef struct subgrid_pixel {
+  float x, y, depth, taper;
+} subgrid_pixel;
+
+typedef struct screen_pair {
+  unsigned int first, second;
+} screen_pair;
+
+typedef struct idg_parameters {
+  unsigned int first_tower, area, feeds;
+} idg_parameters;
 
 typedef struct sample_parameters {
   unsigned int count;

@@ -73,7 +73,7 @@ static inline wide widen(double value) {
   return (wide){hi, (float)(value - hi)};
 }
 
-/* These backends know no feature bits. */
+/* Refuses any bit: callers take off those that they know. */
 skw_status accel_check_features(const skw_services *services, uint64_t required);
 
 /* memory.c */

@@ -57,8 +57,9 @@ static skw_status reserve_lines(skw_gridder *gridder, uint32_t length, uint32_t 
 static skw_status reserve_layer(skw_gridder *gridder, const scheduled_layer *layer) {
   const batch *batches = (batch *)gridder->schedule.batches.items + layer->first_batch;
   for (const batch *work = batches; work < batches + layer->batch_count; work++) {
-    SKW_TRY(reserve_ffts(gridder, WORK_BATCH, subgrid_ffts(work, work->bricks, work->p.planes),
-                         layer->collapsed));
+    if (!gridder->tables[PIXELS])
+      SKW_TRY(reserve_ffts(gridder, WORK_BATCH, subgrid_ffts(work, work->bricks, work->p.planes),
+                           layer->collapsed));
     if (layer->collapsed)
       SKW_TRY(reserve_ffts(gridder, WORK_SUBGRIDS, subgrid_ffts(work, work->towers, 1), true));
   }
@@ -114,6 +115,7 @@ static skw_status adopt_tiling(skw_gridder *gridder, const skw_tiling *tiling,
 static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *request) {
   const skw_device *device = gridder->device;
   const tuning *tuned = device->traits.is_cpu ? &cpu_tuning : &gpu_tuning;
+  const bool idg = request->required & SKW_FEATURE_IDG;
   const skw_tiling_request wanted = {.struct_size = sizeof wanted,
                                      .geometry = request->geometry,
                                      .tolerance = request->tolerance,
@@ -122,6 +124,8 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
                                      .costs = &tuned->costs,
                                      .patch = PATCH,
                                      .subgrid = SUBGRID,
+                                     .image_domain = idg,
+                                     .screens = idg ? request->screens : NULL,
                                      .max_grid_bytes = device->limit / 4};
   skw_tiling *tiling = NULL;
   SKW_TRY(device->services->tiling_create(device->services, &wanted, &tiling));
@@ -132,7 +136,7 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
 
 skw_status gridder_create(skw_device *device, const skw_gridder_request *request,
                           skw_gridder **created) {
-  SKW_TRY(accel_check_features(device->services, request->required));
+  SKW_TRY(accel_check_features(device->services, request->required & ~SKW_FEATURE_IDG));
   skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
   if (!gridder)
     return SKW_ERROR_MEMORY;

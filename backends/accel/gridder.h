@@ -15,6 +15,9 @@ typedef enum gridder_table {
   DEPTHS,
   SCREENS,
   AXES,
+  PIXELS, /* NULL unless it is image-domain gridding */
+  PAIRS,  /* NULL without screens */
+  GAINS,
   GRIDDER_TABLES
 } gridder_table;
 
@@ -25,6 +28,8 @@ struct skw_gridder {
   size_t sample_count; /* tiled */
   size_t caller_count; /* masked ones too */
   uint32_t batch_lines;
+  uint32_t feeds;
+  bool without_screens; /* in the current pass */
   schedule schedule;
   skw_buffer *tables[GRIDDER_TABLES];
   size_t work_bytes[WORK_COUNT], fft_work_bytes;
@@ -48,6 +53,11 @@ static inline fft_shape line_ffts(uint32_t length, uint32_t count) {
 
 /* Uploads FITS, DEPTHS, SCREENS and AXES. */
 skw_status gridder_send_screens(skw_gridder *gridder, const skw_tiling *tiling);
+
+/* Image-domain gridding. The first uploads PIXELS, PAIRS and GAINS. The second goes from the sorted
+ * values to a batch of subgrids in the uv plane, or back. */
+skw_status gridder_send_sums(skw_gridder *gridder, const skw_tiling *tiling);
+skw_status gridder_sum_towers(const skw_gridder *gridder, const batch *work, bool imaging);
 
 skw_status gridder_create(skw_device *device, const skw_gridder_request *request,
                           skw_gridder **created);

@@ -10,6 +10,8 @@
   X(degrid_patches, DEGRID_GROUP, 1)                                                               \
   X(collapse_towers, GROUP, 1)                                                                     \
   X(raise_towers, GROUP, 1)                                                                        \
+  X(sum_samples, GROUP, 1)                                                                         \
+  X(sum_pixels, IDG_RUN, 1)                                                                        \
   X(add_subgrids, BLOCK, BLOCK)                                                                    \
   X(cut_subgrids, BLOCK, BLOCK)                                                                    \
   X(pad_lines, BLOCK, BLOCK)                                                                       \

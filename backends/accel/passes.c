@@ -48,10 +48,14 @@ static skw_status grid_batch(const skw_gridder *gridder, const batch *work, bool
   skw_device *device = gridder->device;
   const size_t cells = (size_t)work->bricks * work->p.planes * work->p.subgrid * work->p.subgrid;
   SKW_TRY(check_cancelled(device));
-  SKW_TRY(accel_zero(device, device->work[WORK_BATCH], cells * sizeof(skw_complex)));
-  SKW_TRY(convolve_samples(gridder, work, IMAGING));
-  if (collapsed)
-    SKW_TRY(move_along_w(gridder, work, IMAGING));
+  if (gridder->tables[PIXELS]) {
+    SKW_TRY(gridder_sum_towers(gridder, work, true));
+  } else {
+    SKW_TRY(accel_zero(device, device->work[WORK_BATCH], cells * sizeof(skw_complex)));
+    SKW_TRY(convolve_samples(gridder, work, IMAGING));
+    if (collapsed)
+      SKW_TRY(move_along_w(gridder, work, IMAGING));
+  }
   return LAUNCH(device, add_subgrids, (size_t)work->p.overlap_count * BLOCK, BLOCK, work->p,
                 gridder->tables[OVERLAPS], device->work[collapsed ? WORK_SUBGRIDS : WORK_BATCH],
                 device->work[WORK_GRID]);
@@ -63,6 +67,8 @@ static skw_status degrid_batch(const skw_gridder *gridder, const batch *work, bo
   SKW_TRY(LAUNCH(device, cut_subgrids, (size_t)work->p.overlap_count * BLOCK, BLOCK, work->p,
                  gridder->tables[OVERLAPS], device->work[collapsed ? WORK_SUBGRIDS : WORK_BATCH],
                  device->work[WORK_GRID]));
+  if (gridder->tables[PIXELS])
+    return gridder_sum_towers(gridder, work, false);
   if (collapsed)
     SKW_TRY(move_along_w(gridder, work, PREDICTING));
   return convolve_samples(gridder, work, PREDICTING);
@@ -186,7 +192,8 @@ static skw_status predict_sorted(const skw_gridder *gridder, const skw_gridder_p
 
 static skw_status begin_pass(skw_gridder *gridder, const skw_gridder_pass *pass) {
   const skw_device *device = gridder->device;
-  SKW_TRY(accel_check_features(device->services, pass->required));
+  SKW_TRY(accel_check_features(device->services, pass->required & ~SKW_FEATURE_WITHOUT_SCREENS));
+  gridder->without_screens = pass->required & SKW_FEATURE_WITHOUT_SCREENS;
   SKW_TRY(accel_check_size(device, pass->values, gridder->caller_count * sizeof(skw_complex)));
   SKW_TRY(accel_check_size(device, pass->weights, gridder->caller_count * sizeof(float)));
   SKW_TRY(accel_check_size(device, pass->model, image_bytes(gridder)));

@@ -48,6 +48,11 @@ static uint32_t modulo(int64_t value, uint32_t period) {
 static skw_status add_brick(scheduler *s, size_t index) {
   const skw_tiling *tiling = s->tiling;
   const skw_brick *brick = &tiling->bricks[index];
+  if (tiling->pixels) {
+    const brick_job whole = {widen(0), brick->first_sample, brick->sample_count};
+    s->open.bricks++;
+    return append(s, &s->made->bricks, &whole, sizeof whole);
+  }
   const uint32_t across = tiling->tile / PATCH, first_patch = s->made->patches.count;
   const uint32_t *ends = tiling->patch_ends + index * across * across;
   for (uint32_t patch = 0, start = 0; patch < across * across; start = ends[patch++]) {

@@ -92,7 +92,7 @@ static skw_status send_axes(skw_gridder *gridder, const skw_tiling *tiling) {
 }
 
 skw_status gridder_send_screens(skw_gridder *gridder, const skw_tiling *tiling) {
-  SKW_TRY(send_fits(gridder, tiling));
+  SKW_TRY(tiling->pixels ? gridder_send_sums(gridder, tiling) : send_fits(gridder, tiling));
   if (tiling->subgrid_depth)
     SKW_TRY(send_subgrid_screens(gridder, tiling));
   return send_axes(gridder, tiling);

@@ -19,7 +19,7 @@ static inline void *cpu_data(const skw_buffer *buffer) {
   return buffer ? buffer->data : NULL;
 }
 
-/* This backend knows no feature bits. */
+/* Refuses any bit: callers take off those that they know. */
 skw_status cpu_check_features(const skw_services *services, uint64_t required);
 
 extern const skw_device_group cpu_device_group;

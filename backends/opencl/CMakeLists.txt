@@ -15,7 +15,7 @@ target_compile_definitions(skyweft-backend-opencl PRIVATE CL_TARGET_OPENCL_VERSI
 
 # The program is these files end to end, each after those whose functions it calls.
 set(parts parameters.h arithmetic.cl convolve.cl lines.cl rasters.cl samples.cl sources.cl
-          towers.cl minor.cl spread.cl cpu_shapes.cl)
+          towers.cl idg.cl minor.cl spread.cl cpu_shapes.cl)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/kernels_cl/)
 set(program ${CMAKE_CURRENT_BINARY_DIR}/program.cl)
 add_custom_command(OUTPUT ${program} DEPENDS ${parts}

@@ -19,6 +19,22 @@ typedef struct skw_attachment skw_attachment;
 skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
                                 double tolerance, const skw_coordinates *coordinates,
                                 const float *mask, skw_transform **transform);
+typedef enum skw_gridding_method {
+  SKW_GRIDDING_W,
+  SKW_GRIDDING_IDG,
+  SKW_GRIDDING_DIRECT /* the sum itself, on the host */
+} skw_gridding_method;
+
+/* Zeroed, it is the w-gridder, which takes no screens. They must outlive the transform. */
+typedef struct skw_gridding {
+  skw_gridding_method method;
+  const skw_screens *screens;
+} skw_gridding;
+
+skw_status skw_transform_create_with(skw_context *context, const skw_geometry *geometry,
+                                     double tolerance, const skw_coordinates *coordinates,
+                                     const float *mask, skw_gridding gridding,
+                                     skw_transform **transform);
 /* Detaches everything. NULL is fine. */
 void skw_transform_destroy(skw_transform *transform);
 
@@ -42,6 +58,7 @@ typedef struct skw_pass {
   skw_buffer *image;
   double scale;
   bool accumulate;
+  bool without_screens;
 } skw_pass;
 
 /* image = scale Re A^H (weights * values) */

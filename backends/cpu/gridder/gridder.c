@@ -22,6 +22,7 @@ static void destroy_gridder(skw_gridder *gridder) {
   }
   services->release(gridder->subgrid_depth);
   services->release(gridder->plane_screens);
+  services->release(gridder->subgrid_pixels);
   services->release(gridder);
 }
 
@@ -39,26 +40,31 @@ static skw_status plan_axis(skw_gridder *gridder, int axis, uint32_t pixels, uin
 static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request) {
   const skw_services *services = gridder->services;
   const skw_geometry *g = request->geometry;
+  const bool idg = request->required & SKW_FEATURE_IDG;
   const skw_tiling_request wanted = {.struct_size = sizeof wanted,
                                      .geometry = g,
                                      .tolerance = request->tolerance,
                                      .coordinates = request->coordinates,
                                      .mask = request->mask,
                                      .costs = &costs,
-                                     .patch = PATCH};
+                                     .patch = PATCH,
+                                     .image_domain = idg,
+                                     .screens = idg ? request->screens : NULL};
   SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
   SKW_TRY(plan_axis(gridder, 0, g->width, tiling->grid_width));
   SKW_TRY(plan_axis(gridder, 1, g->height, tiling->grid_height));
-  if (!tiling->subgrid_depth)
+  if (!tiling->subgrid_depth && !idg)
     return SKW_OK;
   SKW_TRY(lane_fft_plan(services, tiling->subgrid, &gridder->subgrid_fft));
+  if (idg)
+    return SKW_PICK_VARIANT(services->isa, gridder_prepare_sums)(gridder);
   return SKW_PICK_VARIANT(services->isa, gridder_prepare_screens)(gridder);
 }
 
 static skw_status create_gridder(skw_device *device, const skw_gridder_request *request,
                                  skw_gridder **created) {
-  SKW_TRY(cpu_check_features(device->services, request->required));
+  SKW_TRY(cpu_check_features(device->services, request->required & ~SKW_FEATURE_IDG));
   skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
   if (!gridder)
     return SKW_ERROR_MEMORY;
@@ -74,14 +80,15 @@ static skw_status create_gridder(skw_device *device, const skw_gridder_request *
 
 static skw_status run(const skw_gridder *gridder, const skw_gridder_pass *request,
                       const skw_buffer *model, const skw_buffer *image) {
-  SKW_TRY(cpu_check_features(gridder->services, request->required));
+  SKW_TRY(cpu_check_features(gridder->services, request->required & ~SKW_FEATURE_WITHOUT_SCREENS));
   const gridder_pass pass = {.gridder = gridder,
                              .values = cpu_data(request->values),
                              .weights = cpu_data(request->weights),
                              .model = cpu_data(model),
                              .image = cpu_data(image),
                              .scale = (float)request->scale,
-                             .accumulate = request->accumulate};
+                             .accumulate = request->accumulate,
+                             .without_screens = request->required & SKW_FEATURE_WITHOUT_SCREENS};
   return SKW_PICK_VARIANT(gridder->services->isa, gridder_run)(&pass);
 }
 

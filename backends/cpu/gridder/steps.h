@@ -28,6 +28,10 @@ SKW_INLINE brick_shape brick_shape_of(const skw_tiling *tiling) {
   return (brick_shape){tiling->margin - inset, inset, pitch, rows};
 }
 
+SKW_INLINE size_t subgrid_vectors(const skw_tiling *tiling) {
+  return (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES;
+}
+
 /* One thread's memory. Subgrids are [subgrid / SKW_LANES][subgrid]: in the uv plane the lanes run
  * along u and the elements along v, and after a transform it is the other way round. */
 typedef struct workspace {
@@ -53,6 +57,7 @@ typedef struct padded_grid {
 
 /* The functions below exist once for each variant. */
 #define visit_samples SKW_VARIANT(visit_samples)
+#define sum_tower SKW_VARIANT(sum_tower)
 #define process_tower SKW_VARIANT(process_tower)
 #define grid_to_image SKW_VARIANT(grid_to_image)
 #define image_to_grid SKW_VARIANT(image_to_grid)
@@ -60,6 +65,10 @@ typedef struct padded_grid {
 /* Predicts a brick's samples from work->source, spreads them into work->target, or both. */
 void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
                    const workspace *work);
+
+/* Image-domain gridding: predicts a tower's samples from work->model_tower, sums them into
+ * work->image_tower, or both. */
+void sum_tower(const gridder_pass *pass, const skw_tower *tower, const workspace *work);
 
 /* Takes a tower from the model's grid to its samples, from them to the image's grid, or both. */
 void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,

@@ -116,10 +116,6 @@ static void make_screen(const double *depth, double w, float gain, size_t count,
   }
 }
 
-SKW_INLINE size_t subgrid_vectors(const skw_tiling *tiling) {
-  return (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES;
-}
-
 static const skw_complexes *plane_screen(const skw_gridder *gridder, size_t plane, float *sign) {
   const size_t mirror = gridder->tiling->planes - 1 - plane;
   *sign = plane <= mirror ? 1 : -1;
@@ -252,7 +248,9 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
   const int32_t plane = model->layer->plane;
   if (pass->model && plane < 0)
     load_tower(&gridder->subgrid_fft, tower, model, work);
-  for (size_t b = 0; b < tower->brick_count; b++) {
+  if (tiling->pixels)
+    sum_tower(pass, tower, work);
+  for (size_t b = 0; !tiling->pixels && b < tower->brick_count; b++) {
     const size_t brick = tower->first_brick + b;
     const reach box = reach_of(tiling, brick);
     if (pass->model) {

@@ -48,6 +48,17 @@ void *skw_case_fetch(skw_case *c, const skw_buffer *buffer) {
   return copy;
 }
 
+skw_gridder_pass skw_case_pass(skw_case *c) {
+  const skw_problem *problem = &c->problem;
+  return (skw_gridder_pass){
+      .struct_size = sizeof(skw_gridder_pass),
+      .values = skw_case_buffer(c, problem->values, problem->samples * sizeof(skw_complex)),
+      .weights = skw_case_buffer(c, problem->weights, problem->samples * sizeof(float)),
+      .model = skw_case_buffer(c, problem->model, problem->pixels * sizeof(float)),
+      .image = skw_case_buffer(c, NULL, problem->pixels * sizeof(float)),
+      .scale = 1};
+}
+
 skw_status skw_case_within(skw_case *c, const char *what, double error, double limit) {
   SKW_TRY(c->status);
   if (limit > 0 && !(error * c->limit < c->error * limit)) {
@@ -108,6 +119,8 @@ static skw_finding run_case(skw_case c, const skw_case_entry *entry) {
   if (status == SKW_OK)
     status = check_guards(&c);
   release_case(&c);
+  if (c.absent)
+    return (skw_finding){entry->name, SKW_ABSENT, 0, 0, ""};
   return (skw_finding){entry->name, status == SKW_OK ? SKW_PASSED : SKW_FAILED, c.error, c.limit,
                        status == SKW_OK ? "" : skw_last_error()};
 }
@@ -118,9 +131,10 @@ skw_status skw_check_device(const skw_processor *processor, const char *filter,
   const struct {
     const skw_case_entry *cases;
     const void *group;
-  } tables[] = {{skw_device_cases, backend->device},   {skw_gridder_cases, backend->gridder},
-                {skw_predict_cases, backend->predict}, {skw_fft_cases, backend->fft},
-                {skw_search_cases, backend->clean},    {skw_minor_cases, backend->clean}};
+  } tables[] = {{skw_device_cases, backend->device}, {skw_gridder_cases, backend->gridder},
+                {skw_idg_cases, backend->gridder},   {skw_predict_cases, backend->predict},
+                {skw_fft_cases, backend->fft},       {skw_search_cases, backend->clean},
+                {skw_minor_cases, backend->clean}};
   const skw_case fresh = {.processor = processor,
                           .backend = backend,
                           .device = processor->device,

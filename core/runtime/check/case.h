@@ -19,6 +19,7 @@ typedef struct skw_case {
   skw_random random;
   skw_status status; /* the first failure of a helper below */
   double error, limit;
+  bool absent; /* the backend refused a feature that it need not have */
 
   char *arena;
   size_t arena_used, buffer_count;
@@ -40,8 +41,8 @@ typedef struct skw_case_entry {
   int variant;
 } skw_case_entry;
 
-extern const skw_case_entry skw_device_cases[], skw_gridder_cases[], skw_predict_cases[],
-    skw_fft_cases[], skw_search_cases[], skw_minor_cases[];
+extern const skw_case_entry skw_device_cases[], skw_gridder_cases[], skw_idg_cases[],
+    skw_predict_cases[], skw_fft_cases[], skw_search_cases[], skw_minor_cases[];
 
 /* Makes a call only if the helpers have not failed. */
 #define SKW_CASE_TRY(c, call) SKW_TRY((c)->status != SKW_OK ? (c)->status : (call))
@@ -54,6 +55,9 @@ float *skw_case_noise(skw_case *c, size_t count, double low, double high);
 skw_buffer *skw_case_buffer(skw_case *c, const void *host, size_t bytes);
 /* A host copy of the whole of such a buffer. */
 void *skw_case_fetch(skw_case *c, const skw_buffer *buffer);
+
+/* A pass with buffers for all of the case's problem. */
+skw_gridder_pass skw_case_pass(skw_case *c);
 
 skw_status skw_case_within(skw_case *c, const char *what, double error, double limit);
 /* Holds a buffer of floats to the truth, in the relative L2 norm. */

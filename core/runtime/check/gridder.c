@@ -8,20 +8,16 @@ static const double usual_tolerance = 1e-4;
 static const skw_problem_shape usual_shape = {64, 48, 0.2, 150, 1200, 7};
 
 static skw_gridder_request request_for(const skw_case *c, double tolerance, const float *mask) {
-  return (skw_gridder_request){sizeof(skw_gridder_request), 0,   &c->problem.geometry, tolerance,
-                               &c->problem.coordinates,     mask};
+  return (skw_gridder_request){.struct_size = sizeof(skw_gridder_request),
+                               .geometry = &c->problem.geometry,
+                               .tolerance = tolerance,
+                               .coordinates = &c->problem.coordinates,
+                               .mask = mask};
 }
 
 /* Plans the case's problem, and gives a pass with all its buffers. */
 static skw_status plan(skw_case *c, double tolerance, const float *mask, skw_gridder_pass *pass) {
-  const skw_problem *problem = &c->problem;
-  *pass = (skw_gridder_pass){
-      .struct_size = sizeof *pass,
-      .values = skw_case_buffer(c, problem->values, problem->samples * sizeof(skw_complex)),
-      .weights = skw_case_buffer(c, problem->weights, problem->samples * sizeof(float)),
-      .model = skw_case_buffer(c, problem->model, problem->pixels * sizeof(float)),
-      .image = skw_case_buffer(c, NULL, problem->pixels * sizeof(float)),
-      .scale = 1};
+  *pass = skw_case_pass(c);
   const skw_gridder_request request = request_for(c, tolerance, mask);
   skw_gridder *gridder = NULL;
   SKW_CASE_TRY(c, c->backend->gridder->create(c->device, &request, &gridder));

@@ -138,6 +138,8 @@ static skw_status plan_piece(const skw_share *share, const piece *part, skw_grid
   strip.height = part->bottom - part->top;
   const skw_gridder_request request = {
       .struct_size = sizeof request,
+      .required = transform->gridding.method == SKW_GRIDDING_IDG ? SKW_FEATURE_IDG : 0,
+      .screens = transform->gridding.screens,
       .geometry = &strip,
       .tolerance = transform->tolerance,
       .coordinates = &coordinates,
@@ -191,6 +193,8 @@ static skw_status compute_piece(skw_share *share, const piece *part, const skw_t
                            .image = task->pass.image,
                            .scale = task->pass.scale,
                            .accumulate = task->pass.accumulate};
+  if (task->pass.without_screens && share->transform->gridding.screens)
+    pass.required = SKW_FEATURE_WITHOUT_SCREENS;
   if (task->operation == SKW_PREDICT) {
     SKW_TRY(skw_mirror_output(processor, task->predicted + part->first,
                               (part->end - part->first) * sizeof(skw_complex), &lent->predicted));
@@ -274,13 +278,13 @@ static skw_status predict_strips(skw_share *share, skw_task task, skw_complex *s
   return status;
 }
 
-static void subtract_predictions(const skw_share *share, const skw_pass *pass,
-                                 skw_complex *predicted) {
+void skw_subtract_predictions(const skw_transform *transform, const skw_pass *pass, size_t first,
+                              size_t end, skw_complex *predicted) {
   const skw_complex *values = pass->values ? pass->values->host : NULL;
   const float *weights = pass->weights ? pass->weights->host : NULL;
-  const float *mask = share->transform->mask;
-#pragma omp parallel for num_threads(skw_context_threads(share->transform->context))
-  for (size_t i = share->first; i < share->end; i++) {
+  const float *mask = transform->mask;
+#pragma omp parallel for num_threads(skw_context_threads(transform->context))
+  for (size_t i = first; i < end; i++) {
     const skw_complex value = values ? values[i] : (skw_complex){0, 0};
     const float weight = weights ? weights[i] : 1;
     predicted[i] = mask && mask[i] == 0 ? (skw_complex){0, 0}
@@ -294,7 +298,7 @@ static skw_status residual_of_strips(skw_share *share, skw_task task) {
   skw_complex *residuals = skw_allocate(share->end, sizeof *residuals);
   skw_status status = residuals ? predict_strips(share, task, residuals) : SKW_ERROR_MEMORY;
   if (status == SKW_OK) {
-    subtract_predictions(share, &task.pass, residuals);
+    skw_subtract_predictions(share->transform, &task.pass, share->first, share->end, residuals);
     const skw_attachment values = {.host = residuals, .item_size = sizeof *residuals};
     task.operation = SKW_IMAGE;
     task.pass.values = &values;

@@ -29,6 +29,7 @@ struct skw_transform {
   skw_transform *next;
   skw_geometry geometry;
   double tolerance;
+  skw_gridding gridding;
   skw_coordinates coordinates;
   const float *mask;
   size_t samples;
@@ -67,6 +68,13 @@ static inline bool skw_share_is_whole(const skw_share *share) {
 
 /* One attempt. Only a whole share can take its images as buffers. */
 skw_status skw_share_run(skw_share *share, const skw_task *task);
+
+/* predicted = values - weights * predicted for a range of samples, and zero where masked. */
+void skw_subtract_predictions(const skw_transform *transform, const skw_pass *pass, size_t first,
+                              size_t end, skw_complex *predicted);
+
+/* For SKW_GRIDDING_DIRECT, which has no shares. */
+skw_status skw_transform_run_direct(const skw_transform *transform, const skw_task *task);
 
 /* Divides the samples among the workers by their throughput. */
 skw_status skw_transform_divide(skw_transform *transform);

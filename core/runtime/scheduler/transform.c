@@ -27,6 +27,8 @@ static skw_status run_alone(skw_transform *transform, const skw_task *task, bool
 }
 
 static skw_status run(skw_transform *transform, const skw_task *task) {
+  if (transform->gridding.method == SKW_GRIDDING_DIRECT)
+    return skw_transform_run_direct(transform, task);
   bool done = false;
   SKW_TRY(run_alone(transform, task, &done));
   return done ? SKW_OK : skw_transform_run_shared(transform, task);
@@ -35,6 +37,14 @@ static skw_status run(skw_transform *transform, const skw_task *task) {
 skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
                                 double tolerance, const skw_coordinates *coordinates,
                                 const float *mask, skw_transform **transform) {
+  return skw_transform_create_with(context, geometry, tolerance, coordinates, mask,
+                                   (skw_gridding){0}, transform);
+}
+
+skw_status skw_transform_create_with(skw_context *context, const skw_geometry *geometry,
+                                     double tolerance, const skw_coordinates *coordinates,
+                                     const float *mask, skw_gridding gridding,
+                                     skw_transform **transform) {
   const skw_processor *primary = NULL;
   *transform = NULL;
   SKW_TRY(skw_primary(context, &primary));
@@ -46,12 +56,14 @@ skw_status skw_transform_create(skw_context *context, const skw_geometry *geomet
                              .next = pool->transforms,
                              .geometry = *geometry,
                              .tolerance = tolerance,
+                             .gridding = gridding,
                              .coordinates = *coordinates,
                              .mask = mask,
                              .samples = skw_coordinates_count(coordinates)};
   pool->transforms = created;
   bool planned = false;
-  skw_status status = skw_transform_divide(created);
+  skw_status status =
+      gridding.method == SKW_GRIDDING_DIRECT ? SKW_OK : skw_transform_divide(created);
   if (status == SKW_OK)
     status = run_alone(created, NULL, &planned);
   if (status == SKW_OK)

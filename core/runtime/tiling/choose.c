@@ -20,7 +20,7 @@ typedef struct planner {
   skw_layout candidates[MAX_CANDIDATES];
 } planner;
 
-static uint32_t grid_side(uint32_t pixels, double oversampling) {
+uint32_t skw_grid_side(uint32_t pixels, double oversampling) {
   for (uint32_t steps = (uint32_t)ceil(pixels * oversampling / STEP);; steps++) {
     uint32_t rest = steps;
     for (uint32_t factor = 2; factor <= 5; factor++)
@@ -64,19 +64,23 @@ static bool cut_slabs(const planner *p, double stack_limit, skw_layout *layout) 
   return true;
 }
 
+void skw_layout_cover(const skw_survey *survey, skw_layout *layout) {
+  for (int axis = 0; axis < 2; axis++) {
+    const double offset = skw_layout_offset(layout);
+    const double first = (survey->low[axis] * layout->grid[axis] + offset) / layout->tile;
+    const double last = (survey->high[axis] * layout->grid[axis] + offset) / layout->tile;
+    layout->first_tile[axis] = (int32_t)floor(first);
+    layout->tile_count[axis] = (uint32_t)(floor(last) - floor(first)) + 1;
+  }
+}
+
 static void propose(planner *p, skw_layout layout, double smear_per_w) {
   double stack_limit = INFINITY;
   if (layout.collapsed) {
     layout.margin = (layout.subgrid - layout.tile - (uint32_t)layout.kernel->support + 1) / 2;
     stack_limit = 2 * smear_allowed(p, &layout) / smear_per_w;
   }
-  for (int axis = 0; axis < 2; axis++) {
-    const double offset = skw_layout_offset(&layout);
-    const double first = (p->survey->low[axis] * layout.grid[axis] + offset) / layout.tile;
-    const double last = (p->survey->high[axis] * layout.grid[axis] + offset) / layout.tile;
-    layout.first_tile[axis] = (int32_t)floor(first);
-    layout.tile_count[axis] = (uint32_t)(floor(last) - floor(first)) + 1;
-  }
+  skw_layout_cover(p->survey, &layout);
   if (stack_limit > 0 && cut_slabs(p, stack_limit, &layout) && p->count < MAX_CANDIDATES)
     p->candidates[p->count++] = layout;
 }
@@ -85,8 +89,8 @@ static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
   const skw_geometry *g = p->tiling->geometry;
   const uint32_t wanted = p->request->subgrid;
   skw_layout layout = {.kernel = kernel,
-                       .grid = {grid_side(g->width, kernel->oversampling),
-                                grid_side(g->height, kernel->oversampling)},
+                       .grid = {skw_grid_side(g->width, kernel->oversampling),
+                                skw_grid_side(g->height, kernel->oversampling)},
                        .subgrid = wanted ? wanted : 96};
   layout.tile = layout.subgrid - STEP < MAX_TILE ? layout.subgrid - STEP : MAX_TILE;
   propose(p, layout, 0);
@@ -107,6 +111,16 @@ static double subgrid_penalty(uint32_t side) {
   return side <= 128 ? 1 : 1.3;
 }
 
+static double box_side(const skw_layout *layout, int axis) {
+  return (layout->tile_count[axis] - 1.0) * layout->tile + layout->subgrid;
+}
+
+double skw_layer_cost(const skw_tiling_request *request, const skw_layout *layout) {
+  const skw_geometry *g = request->geometry;
+  const double points = box_side(layout, 0) * layout->grid[1] + (double)g->height * layout->grid[0];
+  return points * request->costs->grid_point + (double)g->width * g->height * request->costs->pixel;
+}
+
 static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t *table) {
   const skw_tiling_costs *costs = p->request->costs;
   const skw_geometry *g = p->tiling->geometry;
@@ -116,8 +130,7 @@ static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t
                               layout->thickness > 0 ? 1 / layout->thickness : 0};
   const double bricks =
       fmin(skw_survey_occupied(p->survey, per_unit, table), (double)skw_layout_keys(layout));
-  const double box_width = (layout->tile_count[0] - 1.0) * layout->tile + layout->subgrid;
-  const double box_height = (layout->tile_count[1] - 1.0) * layout->tile + layout->subgrid;
+  const double box_width = box_side(layout, 0), box_height = box_side(layout, 1);
   const double passes = layout->collapsed ? 1 : layout->planes;
   const double area = (double)layout->subgrid * layout->subgrid;
 
@@ -126,9 +139,7 @@ static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t
   const double transforms = layout->collapsed ? layout->planes + 3.0 : 2 * passes;
   const double bricklaying =
       bricks * transforms * area * subgrid_penalty(layout->subgrid) * costs->subgrid_point;
-  const double grid_points = box_width * layout->grid[1] + (double)g->height * layout->grid[0];
-  const double layer =
-      grid_points * costs->grid_point + (double)g->width * g->height * costs->pixel;
+  const double layer = skw_layer_cost(p->request, layout);
   const double cost = spreading + bricklaying + passes * fmin(layout->stack_count, bricks) * layer;
 
   const double grid_bytes = box_width * fmax(box_height, g->height) * sizeof(skw_complex);

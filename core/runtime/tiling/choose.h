@@ -33,6 +33,13 @@ static inline size_t skw_layout_keys(const skw_layout *layout) {
          layout->slabs_per_stack;
 }
 
+/* The least side of a padded grid that the transforms and the tiles allow. */
+uint32_t skw_grid_side(uint32_t pixels, double oversampling);
+/* Sets the first tile and the count of tiles along each axis. */
+void skw_layout_cover(const skw_survey *survey, skw_layout *layout);
+/* Of step 4, in nanoseconds. */
+double skw_layer_cost(const skw_tiling_request *request, const skw_layout *layout);
+
 /* `caution` multiplies the estimated margins; infinity rules out collapsing. The request must
  * have a max_grid_bytes. */
 skw_status skw_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,

@@ -1,7 +1,10 @@
 #include "runtime/tiling/tiling.h"
 
+#include <string.h>
+
 #include "runtime/context.h"
 #include "runtime/tiling/field.h"
+#include "runtime/tiling/idg.h"
 #include "runtime/tiling/sort.h"
 #include "runtime/tiling/towers.h"
 
@@ -75,9 +78,11 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
   skw_survey survey;
   skw_status status = skw_survey_samples(request, tiling, services->threads, &survey);
   if (status == SKW_OK)
-    status = settle_layout(services, request, &survey, layout, tiling);
+    status = request->image_domain ? skw_idg_design(request, &survey, layout, tiling)
+                                   : settle_layout(services, request, &survey, layout, tiling);
   skw_release(survey.probes);
-  SKW_TRY(status);
+  if (status != SKW_OK || request->image_domain)
+    return status;
 
   skw_planes_fill((int)layout->planes, layout->thickness, skw_field_depth_range(tiling),
                   request->tolerance, tiling);
@@ -98,11 +103,13 @@ static skw_status arrange(const skw_services *services, const skw_tiling_request
   if (status == SKW_OK) {
     const double share = (double)tiling->sample_count / (services->threads * TOWERS_A_THREAD);
     const double most = fmin(MAX_CROWD, (double)tiling->burst * tiling->burst);
-    status =
-        skw_towers_build(layout, key_ends, (uint32_t)fmax(MIN_CROWD, fmin(most, share)), tiling);
+    const double crowd = request->image_domain ? SKW_IDG_CROWD : fmax(MIN_CROWD, fmin(most, share));
+    status = skw_towers_build(layout, key_ends, (uint32_t)crowd, tiling);
   }
   skw_release(key_ends);
-  return status == SKW_OK ? skw_sort_by_patch(services, tiling) : status;
+  SKW_TRY(status);
+  return request->image_domain ? skw_idg_add_screens(services, request, tiling)
+                               : skw_sort_by_patch(services, tiling);
 }
 
 /* The phase that each sample has at the centre of a shifted image. */
@@ -147,6 +154,14 @@ static void log_choice(const skw_services *services, const skw_tiling *tiling) {
   size_t columns = 0;
   for (size_t l = 0; l < tiling->layer_count; l++)
     columns += tiling->layers[l].width;
+  if (tiling->pixels) {
+    services->log(services, SKW_LOG_VERBOSE,
+                  "IDG: %zu samples on a grid of %u x %u; %zu subgrids of %u, %zu screens, %zu "
+                  "layers",
+                  tiling->sample_count, tiling->grid_width, tiling->grid_height,
+                  tiling->tower_count, tiling->subgrid, tiling->screen_count, tiling->layer_count);
+    return;
+  }
   services->log(services, SKW_LOG_VERBOSE,
                 "Gridder: %zu samples, support %u on a grid of %u x %u; tiles of %u in subgrids of "
                 "%u; %zu bricks of %u planes, %zu towers, %zu %s layers with %zu columns",
@@ -175,6 +190,11 @@ static skw_status fill_tiling(const skw_services *services, const skw_tiling_req
 
 skw_status skw_tiling_create(const skw_services *services, const skw_tiling_request *request,
                              skw_tiling **tiling) {
+  /* An older plugin's request is shorter. */
+  skw_tiling_request whole = {0};
+  memcpy(&whole, request,
+         request->struct_size < sizeof whole ? request->struct_size : sizeof whole);
+  request = &whole;
   *tiling = NULL;
   SKW_TRY(check_request(request));
   owned_tiling *owned = skw_allocate_zeroed(1, sizeof *owned);
@@ -201,7 +221,8 @@ void skw_tiling_destroy(skw_tiling *tiling) {
     return;
   const void *const parts[] = {tiling->subgrid_depth, tiling->correction_x, tiling->correction_y,
                                tiling->layers,        tiling->towers,       tiling->bricks,
-                               tiling->samples,       tiling->phasors,      tiling->patch_ends};
+                               tiling->samples,       tiling->phasors,      tiling->patch_ends,
+                               tiling->pixels,        tiling->pairs,        tiling->gains};
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
     skw_release((void *)parts[i]);
   skw_release(tiling);

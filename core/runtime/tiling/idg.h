@@ -1,0 +1,21 @@
+/* The parts of a tiling that differ in image-domain gridding. */
+#ifndef SKW_TILING_IDG_H
+#define SKW_TILING_IDG_H
+
+#include "runtime/tiling/choose.h"
+
+/* The most samples in a brick. A tower is summed in single precision. */
+enum { SKW_IDG_CROWD = 1024 };
+
+/* Chooses the layout, and fills in the tiling's sizes, subgrid pixels and corrections. */
+skw_status skw_idg_design(const skw_tiling_request *request, const skw_survey *survey,
+                          skw_layout *layout, skw_tiling *tiling);
+
+/* Once the samples are in order, finds their screens and evaluates those on the subgrid. */
+skw_status skw_idg_add_screens(const skw_services *services, const skw_tiling_request *request,
+                               skw_tiling *tiling);
+
+/* About the side of the subgrid that screens of this bandwidth need, in cycles across the image. */
+uint32_t skw_idg_usual_side(double cycles);
+
+#endif
