@@ -29,7 +29,6 @@ static const char all_threads[] = "Every stage uses the threads of -j.";
 static const char planned[] = "The gridder's parameters follow from -wgridder-accuracy.";
 static const char one_minor_cycle[] = "There is one minor cycle, for the whole image.";
 static const char no_beams[] = "Primary beams are real, and the same for every station.";
-static const char no_idg[] = "Image-domain gridding and a-terms are not built yet.";
 static const char no_facets[] = "Facets and direction-dependent solutions are not built.";
 static const char no_clusters[] = "A job runs in one process.";
 static const char other_cleans[] = "The deconvolvers are Hogbom's and -multiscale.";
@@ -63,8 +62,14 @@ static const skw_option flags[] = {
   RANGED("wgridder-accuracy", "ERROR", NUMBER, tolerance, 1e-6, 1e-2,
          "The relative error allowed against a direct sum, 1e-6 to 1e-2. Default: 1e-4."),
   CUSTOM("gridder", "NAME", gridder, gridder,
-         "wgridder, tuned-wgridder and wstacking all give the w-gridder. idg and direct-ft are "
-         "refused."),
+         "wgridder, tuned-wgridder and wstacking all give the w-gridder. idg grids in the image "
+         "domain if there are screens, and idg-only always. direct-ft is the direct sum."),
+  ON("use-idg", gridding.use_idg, "The same as -gridder idg."),
+  ON("direct-ft", gridding.direct_ft, "The same as -gridder direct-ft."),
+  VALUE("aterm-config", "FILE", TEXT, gridding.aterm_config,
+        "Apply the TEC screens, diagonal gain screens and beam that this file lists."),
+  RANGED("aterm-kernel-size", "CELLS", INTEGER, gridding.kernel_size, 1, 64,
+         "Screens keep up to a quarter as many cycles across the image. Default: 16."),
 
   HEADING("Data"),
   VALUE("data-column datacolumn", "NAME", TEXT, selection.data_column,
@@ -265,6 +270,7 @@ static const skw_option flags[] = {
   HINT("kernel-size gkernelsize", "CELLS", planned),
   HINT("oversampling", "FACTOR", planned),
   HINT("pb-grid-size", "PIXELS", "The beam is sampled as finely as the tolerance needs."),
+  HINT("beam-aterm-update", "SECONDS", "Every row has the beam of its own pointing."),
   HINT("baseline-averaging", "WAVELENGTHS", "Samples are always compressed, without smearing."),
   HINT("parallel-deconvolution", "PIXELS", one_minor_cycle),
   HINT("no-fast-subminor", NULL, one_minor_cycle),
@@ -275,12 +281,7 @@ static const skw_option flags[] = {
   REFUSED("beam-normalisation-mode", no_beams),
   REFUSED("use-differential-lofar-beam", no_beams),
   REFUSED("mwa-path", no_beams),
-  REFUSED("use-idg", no_idg),
-  REFUSED("aterm-config", no_idg),
-  REFUSED("aterm-kernel-size", no_idg),
-  REFUSED("beam-aterm-update", no_idg),
-  REFUSED("save-aterms", no_idg),
-  REFUSED("direct-ft", "Use -wgridder-accuracy 1e-6."),
+  REFUSED("save-aterms", "The log says how closely the screens were fitted."),
   REFUSED("facet-regions", no_facets),
   REFUSED("apply-facet-solutions", no_facets),
   REFUSED("apply-facet-beam", no_facets),

@@ -7,6 +7,7 @@
 
 #include "cli/job_flags.h"
 #include "sky/angles.h"
+#include "sky/lines.h"
 #include "vis/reader.h"
 
 enum { LARGEST_INDEX = 1 << 20 };
@@ -140,12 +141,10 @@ skw_status skw_read_position(skw_words *words, void *field) {
 
 skw_status skw_read_gridder(skw_words *words, void *field) {
   const char *name = *(const char **)field = skw_words_take(words);
-  if (!strcasecmp(name, "wgridder") || !strcasecmp(name, "tuned-wgridder") ||
-      !strcasecmp(name, "wstacking"))
+  if (skw_is_one_of(name, "wgridder tuned-wgridder wstacking idg idg-only direct-ft"))
     return SKW_OK;
   return skw_fail(SKW_ERROR_ARGUMENT,
-                  "'%s' is not supported. Use wgridder, which is exact to -wgridder-accuracy",
-                  name);
+                  "'%s' is not supported. Use wgridder, idg, idg-only or direct-ft", name);
 }
 
 skw_status skw_read_scales(skw_words *words, void *field) {

@@ -14,7 +14,9 @@ static skw_status set_up(skw_operator *op) {
   op->beam_work.primary = op->primary;
   SKW_TRY(skw_compressor_create(
       skw_context_services(op->context), &settings->geometry, settings->tolerance,
-      settings->model_terms ? SKW_COMPRESS_RESIDUALS : SKW_COMPRESS_ONE_WAY, &op->compressor));
+      skw_operator_compression(op, settings->model_terms ? SKW_COMPRESS_RESIDUALS
+                                                         : SKW_COMPRESS_ONE_WAY),
+      &op->compressor));
   skw_compressor_allow(op->compressor, skw_beams_delay(settings->beams));
   return SKW_OK;
 }
@@ -27,6 +29,7 @@ skw_status skw_operator_create(skw_context *context, skw_observation *observatio
     return SKW_ERROR_MEMORY;
   op->context = context;
   op->observation = op->store.observation = observation;
+  observation->identifies_rows = settings->gridding.screens != NULL;
   op->settings = *settings;
   op->polarizations = observation->selection.polarization_count;
   op->terms = settings->model_terms ? settings->model_terms : 1;
@@ -62,8 +65,10 @@ void skw_operator_drop_nodes(skw_operator *op) {
 
 void skw_operator_unload(skw_operator *op) {
   skw_operator_drop_nodes(op);
-  for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
+  for (size_t p = 0; p < skw_range_size(op->group.channels); p++) {
     skw_weight_grid_clear(&op->planes[p].grid);
+    skw_gain_response_clear(&op->planes[p].response);
+  }
   skw_beam_work_clear(&op->beam_work);
   op->residence = SKW_UNLOADED;
 }

@@ -14,7 +14,7 @@
 #define SKW_IMAGING_OPERATOR_H
 
 #include "imaging/beams/beams.h"
-#include "runtime/processor.h"
+#include "runtime/transform.h"
 #include "vis/counts.h"
 #include "vis/observation.h"
 #include "vis/weighting.h"
@@ -31,6 +31,8 @@ typedef struct skw_operator_settings {
   size_t reserved_memory; /* bytes of the budget that the caller needs, for images and cleaning */
   const skw_beams *beams; /* NULL, or primary beams that outlive the operator. Where they are
                            * gridded, a model has only one term */
+  skw_gridding gridding;
+  const struct skw_aterms *aterms; /* NULL, or what its screens belong to */
 } skw_operator_settings;
 
 /* Consecutive output channels of one interval, in all the selected polarisations. */

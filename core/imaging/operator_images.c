@@ -30,7 +30,8 @@ static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
   const size_t p = wanted->polarization;
   skw_pass pass = {.image = wanted->image,
                    .scale = 1 / wanted->plane->statistics[p].weight_sum,
-                   .accumulate = wanted->begun};
+                   .accumulate = wanted->begun,
+                   .without_screens = !wanted->model};
   wanted->begun = true;
   pass.values = wanted->model ? nodes->attached_values[p] : nodes->attached_centre;
   pass.weights = wanted->model ? NULL : nodes->attached_weights[p][0];
@@ -116,7 +117,7 @@ skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image)
 
 skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
                               skw_buffer *image) {
-  return make_image(op, channel, polarization, &(skw_plane_model){0}, image);
+  return skw_operator_residual(op, channel, polarization, &(skw_plane_model){0}, image);
 }
 
 skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,
@@ -124,5 +125,7 @@ skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polari
   if (model->term_count > op->settings.model_terms)
     return skw_fail(SKW_ERROR_ARGUMENT, "the model has %zu terms, but %zu were prepared for",
                     model->term_count, op->settings.model_terms);
-  return make_image(op, channel, polarization, model, image);
+  SKW_TRY(make_image(op, channel, polarization, model, image));
+  return skw_gain_response_divide(&op->planes[channel - op->group.channels.first].response,
+                                  op->primary, image);
 }

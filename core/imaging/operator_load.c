@@ -91,6 +91,7 @@ static skw_status load_plane(skw_operator *op, skw_plane *plane, const skw_slab 
   if (!skw_operator_weigh(op, plane, slab, plane->sums))
     return SKW_OK;
   add_coverage(&op->coverage, &view);
+  SKW_TRY(skw_gain_response_add(&plane->response, op->settings.aterms, &view));
   SKW_TRY(skw_plane_beam_weigh(&plane->beam, slab, &view));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;

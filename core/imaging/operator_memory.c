@@ -30,6 +30,8 @@ static size_t largest_factors(const skw_weight_grid *grid) {
 }
 
 static skw_grid_bytes padded_grid(const skw_operator_settings *settings, double reach) {
+  if (settings->gridding.method == SKW_GRIDDING_IDG)
+    return skw_idg_grid_memory(&settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, reach);
   return skw_grid_memory(&settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, reach);
 }
 
@@ -107,7 +109,8 @@ size_t skw_operator_node_bytes(const skw_operator *op, uint64_t rows, uint64_t n
                                size_t payload) {
   const size_t phasors = skw_is_shifted(&op->settings.geometry) ? 2 * sizeof(skw_complex) : 0;
   const size_t beams = skw_beams_are_gridded(op->settings.beams) ? SKW_BEAM_NODE_BYTES : 0;
-  return rows * PACKED_ROW_BYTES + nodes * (payload + PLANNED_NODE_BYTES + phasors + beams);
+  const size_t pairs = op->settings.gridding.screens ? 2 * sizeof(skw_screen_pair) : 0;
+  return rows * PACKED_ROW_BYTES + nodes * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams);
 }
 
 size_t skw_operator_imaging_payload(const skw_operator *op) {

@@ -188,8 +188,9 @@ static skw_status predict(prediction *state, const skw_plane_group *group,
     for (size_t p = 0; p < op->polarizations; p++)
       plane->term_count += plane->models[p].term_count;
   }
-  SKW_TRY(skw_compressor_create(skw_context_services(op->context), &op->settings.geometry,
-                                op->settings.tolerance, SKW_COMPRESS_ONE_WAY, &state->compressor));
+  SKW_TRY(skw_compressor_create(
+      skw_context_services(op->context), &op->settings.geometry, op->settings.tolerance,
+      skw_operator_compression(op, SKW_COMPRESS_ONE_WAY), &state->compressor));
   skw_compressor_allow(state->compressor, skw_beams_delay(op->settings.beams));
   const skw_scan scan = {skw_operator_extent(op, group), op->store.slab_bytes, true, take_slab,
                          state};

@@ -2,6 +2,7 @@
 #ifndef SKW_IMAGING_OPERATOR_STATE_H
 #define SKW_IMAGING_OPERATOR_STATE_H
 
+#include "imaging/aterms/response.h"
 #include "imaging/operator_nodes.h"
 #include "vis/store.h"
 #include "vis/weight_grid.h"
@@ -16,6 +17,7 @@ typedef struct skw_plane {
   skw_plane_statistics statistics[SKW_MAX_POLARIZATIONS];
   skw_weighted_nodes *nodes; /* a list; each cluster of beams has its own */
   skw_plane_beam beam;
+  skw_gain_response response;
 } skw_plane;
 
 /* Where a loaded group's nodes are. */
@@ -44,6 +46,14 @@ struct skw_operator {
   bool has_usable_samples;
   skw_coverage coverage;
 };
+
+/* Screens change along a row, and the direct sum takes no shortcut: neither allows compression. */
+static inline skw_compression skw_operator_compression(const skw_operator *op,
+                                                       skw_compression usual) {
+  const skw_gridding *gridding = &op->settings.gridding;
+  return gridding->screens || gridding->method == SKW_GRIDDING_DIRECT ? SKW_COMPRESS_NOTHING
+                                                                      : usual;
+}
 
 skw_extent skw_operator_extent(const skw_operator *op, const skw_plane_group *group);
 skw_status skw_operator_check_group(const skw_operator *op, const skw_plane_group *group);

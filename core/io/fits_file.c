@@ -1,6 +1,7 @@
 #include "io/fits_file.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,4 +104,21 @@ void skw_fits_discard(skw_fits_output *fits) {
   }
   fits->file = NULL;
   skw_output_discard(&fits->output);
+}
+
+static void read_key(fitsfile *file, const char *stem, int number, int type, void *value) {
+  char key[FLEN_KEYWORD];
+  int code = 0;
+  (void)snprintf(key, sizeof key, "%s%d", stem, number);
+  fits_read_key(file, type, key, value, NULL, &code);
+}
+
+skw_fits_axis skw_fits_read_axis(fitsfile *file, int number) {
+  skw_fits_axis found = {.pixel = NAN};
+  read_key(file, "CTYPE", number, TSTRING, found.type);
+  read_key(file, "CUNIT", number, TSTRING, found.unit);
+  read_key(file, "CRPIX", number, TDOUBLE, &found.pixel);
+  read_key(file, "CRVAL", number, TDOUBLE, &found.value);
+  read_key(file, "CDELT", number, TDOUBLE, &found.step);
+  return found;
 }

@@ -14,6 +14,14 @@ void skw_fits_close(fitsfile *file);
  * write PATH: ..." for SKW_ERROR_OUTPUT. Returns SKW_OK if the code is zero. */
 skw_status skw_fits_status(int code, skw_status kind, const char *path);
 
+/* CTYPE, CUNIT, CRPIX, CRVAL and CDELT. Missing ones are empty or zero, but CRPIX is NaN. */
+typedef struct skw_fits_axis {
+  char type[FLEN_VALUE], unit[FLEN_VALUE];
+  double pixel, value, step;
+} skw_fits_axis;
+
+skw_fits_axis skw_fits_read_axis(fitsfile *file, int number);
+
 typedef struct skw_fits_output {
   fitsfile *file; /* empty, as after fits_create_file */
   skw_output output;

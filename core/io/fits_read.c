@@ -102,6 +102,14 @@ static skw_status read_wcs(source *from, skw_fits_frame *frame) {
   return SKW_OK;
 }
 
+skw_status skw_fits_read_wcs(fitsfile *file, const char *path, skw_fits_frame *frame,
+                             bool *mirrored) {
+  source from = {.file = file, .path = path, .sides = {frame->geometry.width}};
+  const skw_status status = read_wcs(&from, frame);
+  *mirrored = from.mirrored;
+  return status;
+}
+
 /* CASA puts Stokes before frequency. */
 static void read_band(const source *from, skw_fits_frame *frame) {
   static const char *const keys[2][4] = {{"CTYPE3", "CRVAL3", "CDELT3", "CRPIX3"},

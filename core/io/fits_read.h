@@ -2,6 +2,7 @@
 #ifndef SKW_IO_FITS_READ_H
 #define SKW_IO_FITS_READ_H
 
+#include "io/fits_file.h"
 #include "io/fits_header.h"
 
 typedef struct skw_fits_image {
@@ -18,6 +19,11 @@ typedef struct skw_fits_image {
  * after a failure. */
 skw_status skw_fits_read(const char *path, bool with_pixels, skw_fits_image *image);
 void skw_fits_image_release(skw_fits_image *image);
+
+/* Only the coordinates of an open file, whose sides are already in the frame. It is `mirrored` if
+ * the frame's columns are the file's in reverse. */
+skw_status skw_fits_read_wcs(fitsfile *file, const char *path, skw_fits_frame *frame,
+                             bool *mirrored);
 
 /* Fails unless the image has the frame's size and, if it has coordinates, puts every pixel within
  * `tolerance` pixels of the frame's. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "io/fits_file.h"
@@ -11,29 +10,7 @@
 
 enum { MOST_AXES = 6 };
 
-typedef struct axis {
-  char type[FLEN_VALUE], unit[FLEN_VALUE];
-  double pixel, value, step;
-} axis;
-
-static void read_key(fitsfile *file, const char *stem, int number, int type, void *value) {
-  char key[FLEN_KEYWORD];
-  int code = 0;
-  (void)snprintf(key, sizeof key, "%s%d", stem, number);
-  fits_read_key(file, type, key, value, NULL, &code);
-}
-
-static axis read_axis(fitsfile *file, int number) {
-  axis found = {.pixel = NAN};
-  read_key(file, "CTYPE", number, TSTRING, found.type);
-  read_key(file, "CUNIT", number, TSTRING, found.unit);
-  read_key(file, "CRPIX", number, TDOUBLE, &found.pixel);
-  read_key(file, "CRVAL", number, TDOUBLE, &found.value);
-  read_key(file, "CDELT", number, TDOUBLE, &found.step);
-  return found;
-}
-
-static bool is_usable(const axis *found, const char *unit) {
+static bool is_usable(const skw_fits_axis *found, const char *unit) {
   return isfinite(found->pixel + found->value + found->step) && found->step != 0 &&
          (!*found->unit || strncasecmp(found->unit, unit, strlen(unit)) == 0);
 }
@@ -41,7 +18,7 @@ static bool is_usable(const axis *found, const char *unit) {
 static skw_status read_axes(const char *path, fitsfile *file, int count, const long *sides,
                             skw_beam_cube *cube) {
   for (int a = 0; a < 2; a++) {
-    const axis found = read_axis(file, a + 1);
+    const skw_fits_axis found = skw_fits_read_axis(file, a + 1);
     if (count < 2 || sides[a] < 2 || !is_usable(&found, "deg"))
       return skw_fail(SKW_ERROR_INPUT, "%s: a beam needs axis %d in degrees, with CRPIX and CDELT",
                       path, a + 1);
@@ -52,7 +29,7 @@ static skw_status read_axes(const char *path, fitsfile *file, int count, const l
   }
   cube->planes = 1;
   for (int a = 2; a < count; a++) {
-    const axis found = read_axis(file, a + 1);
+    const skw_fits_axis found = skw_fits_read_axis(file, a + 1);
     if (strncmp(found.type, "FREQ", 4) == 0 && is_usable(&found, "Hz") && cube->interval == 0 &&
         sides[a] > 0) {
       cube->planes = (size_t)sides[a];

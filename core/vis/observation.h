@@ -45,6 +45,8 @@ typedef struct skw_observation {
   uint64_t rows_in_other_fields;
   uint64_t samples; /* selected rows times their selected channels */
 
+  bool identifies_rows; /* slabs keep the stations and the time of each row */
+
   skw_context *context;
   size_t input_count;
   skw_input *inputs; /* see vis/input.h */

@@ -63,7 +63,8 @@ static skw_status read_coordinates(skw_slab *slab, skw_range rows, void *scratch
   uint8_t *causes = slab->parts->row_causes + rows.first;
   const skw_rows read = {.struct_size = sizeof read,
                          .uvw = slab->uvw + 3 * rows.first,
-                         .stations = scratch,
+                         .stations = slab->stations ? slab->stations + 2 * rows.first : scratch,
+                         .times = slab->times ? slab->times + rows.first : NULL,
                          .row_flags = causes};
   SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
   const skw_field *field = &slab->input->reader->info->fields[slab->field];
@@ -97,6 +98,12 @@ static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range ch
       !slab->wavenumbers || !slab->merged)
     return SKW_ERROR_MEMORY;
 
+  if (observation->identifies_rows) {
+    slab->stations = skw_allocate(slab->rows, 2 * sizeof *slab->stations);
+    slab->times = skw_allocate(slab->rows, sizeof *slab->times);
+    if (!slab->stations || !slab->times)
+      return SKW_ERROR_MEMORY;
+  }
   memcpy(part->row_numbers, chunk->row_numbers, slab->rows * sizeof *part->row_numbers);
   for (size_t c = 0; c < slab->channels; c++) {
     slab->merged[c] = slab->input->maps[chunk->window].merged[channels.first + c];
@@ -131,17 +138,24 @@ void skw_slab_destroy(skw_slab *slab) {
       skw_release(slab->parts[p].row_numbers);
       skw_release(slab->parts[p].row_causes);
     }
-    void *arrays[] = {slab->parts,  slab->uvw,    slab->paths,   slab->wavenumbers,
-                      slab->merged, slab->values, slab->weights, slab};
+    void *arrays[] = {slab->parts,  slab->uvw,     slab->paths,    slab->wavenumbers, slab->merged,
+                      slab->values, slab->weights, slab->stations, slab->times,       slab};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
       skw_release(arrays[i]);
     slab = next;
   }
 }
 
+static bool same_identities(const skw_slab *a, const skw_slab *b) {
+  return !a->stations ||
+         (memcmp(a->stations, b->stations, 2 * a->rows * sizeof *a->stations) == 0 &&
+          memcmp(a->times, b->times, a->rows * sizeof *a->times) == 0);
+}
+
 bool skw_slab_can_stack(const skw_slab *below, const skw_slab *above) {
   return below->rows == above->rows && below->merged[below->channels - 1] < above->merged[0] &&
-         memcmp(below->uvw, above->uvw, 3 * below->rows * sizeof *below->uvw) == 0;
+         memcmp(below->uvw, above->uvw, 3 * below->rows * sizeof *below->uvw) == 0 &&
+         same_identities(below, above);
 }
 
 /* Returns the longer array. If memory runs out it returns the old one, and clears `appended`. */
@@ -179,6 +193,8 @@ skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t 
   return (skw_slab_view){.block = {.rows = slab->rows,
                                    .channels = skw_range_size(columns),
                                    .uvw = slab->uvw,
+                                   .stations = slab->stations,
+                                   .times = slab->times,
                                    .wavenumbers = slab->wavenumbers + columns.first},
                          .row_stride = slab->channels,
                          .values = slab->values ? slab->values + offset : NULL,
@@ -186,7 +202,8 @@ skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t 
 }
 
 size_t skw_slab_bytes(const skw_observation *observation, uint64_t rows, uint64_t samples) {
-  const size_t row = 4 * sizeof(double) + sizeof(uint64_t) + 1;
+  const size_t row = 4 * sizeof(double) + sizeof(uint64_t) + 1 +
+                     (observation->identifies_rows ? 2 * sizeof(int32_t) + sizeof(double) : 0);
   const size_t sample = sizeof(skw_complex) + sizeof(float);
   return rows * row + samples * observation->selection.polarization_count * sample;
 }

@@ -22,6 +22,8 @@ typedef struct skw_slab {
   size_t rows, channels;
   double *uvw;         /* [rows][3], towards the observation's centre; zeros where not finite */
   double *paths;       /* [rows], from the field's centre to the observation's; NULL if the same */
+  int32_t *stations;   /* [rows][2], and */
+  double *times;       /* [rows]; NULL unless the observation identifies rows */
   double *wavenumbers; /* [channels], ascending */
   uint32_t *merged;    /* [channels], indices into the observation's merged list */
   size_t part_count;

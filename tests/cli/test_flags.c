@@ -78,7 +78,7 @@ Test(flags, each_mistake_is_named) {
       {"-channel-range 4 4 a", "is empty"},
       {"-multiscale-shape round a", "tapered-quadratic|gaussian"},
       {"-multiscale-scales 0,,4 a", "not a number"},
-      {"-gridder idg a", "'idg' is not supported"},
+      {"-gridder facets a", "'facets' is not supported"},
       {"-save-model-column MODEL_DATA a", "-save-model-column: not supported"},
       {"-niter 5", "no input"},
       {"-cube a", "-channels-out"},

@@ -63,6 +63,7 @@ Test(oclgrind, the_gridder_has_no_races) {
 
 Test(oclgrind, the_other_groups_have_no_races) {
   static const char *const cases[] = {"predict/Gaussians",
+                                      "idg/a few",
                                       "fft/small kernel",
                                       "filter squares",
                                       "search of joined",

@@ -68,13 +68,13 @@ static skw_status prepare(skw_run *run) {
     warn_of_uneven_cube(run);
   const bool subtracts =
       settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1);
-  const skw_operator_settings wanted = {.geometry = run->frame.geometry,
-                                        .tolerance = settings->tolerance,
-                                        .weighting = settings->weighting,
-                                        .beams = run->beams,
-                                        .model_terms =
-                                            subtracts ? skw_job_model_terms(settings) : 0,
-                                        .reserved_memory = reserved_memory(run)};
+  skw_operator_settings wanted = {.geometry = run->frame.geometry,
+                                  .tolerance = settings->tolerance,
+                                  .weighting = settings->weighting,
+                                  .beams = run->beams,
+                                  .model_terms = subtracts ? skw_job_model_terms(settings) : 0,
+                                  .reserved_memory = reserved_memory(run)};
+  SKW_TRY(skw_run_choose_gridding(run, &wanted));
   SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
   SKW_TRY(check_earlier_files(run));
   SKW_TRY(skw_checkpoints_check(run));

@@ -76,12 +76,12 @@ static skw_status prepare(skw_run *run) {
   SKW_TRY(skw_run_prepare_beams(run));
   const size_t images = drawn ? SKW_MAX_MODEL_TERMS
                               : settings->selection.polarization_count + settings->grid_with_beam;
-  const skw_operator_settings wanted = {.geometry = run->frame.geometry,
-                                        .tolerance = settings->tolerance,
-                                        .weighting = settings->weighting,
-                                        .beams = run->beams,
-                                        .reserved_memory =
-                                            images * skw_run_pixels(run) * sizeof(float)};
+  skw_operator_settings wanted = {.geometry = run->frame.geometry,
+                                  .tolerance = settings->tolerance,
+                                  .weighting = settings->weighting,
+                                  .beams = run->beams,
+                                  .reserved_memory = images * skw_run_pixels(run) * sizeof(float)};
+  SKW_TRY(skw_run_choose_gridding(run, &wanted));
   SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
   return skw_primary(run->context, &run->primary);
 }

@@ -1,5 +1,6 @@
 #include "imaging/job/run.h"
 
+#include "imaging/aterms/aterms.h"
 #include "imaging/job/beam_products.h"
 #include "imaging/job/checkpoint.h"
 #include "imaging/job/products.h"
@@ -23,6 +24,7 @@ skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
   if (run.op)
     skw_operator_destroy(run.op);
   skw_run_release_beams(&run);
+  skw_aterms_destroy(run.aterms);
   if (run.observation)
     skw_observation_close(run.observation);
   return status;

@@ -22,6 +22,7 @@ typedef struct skw_run {
   skw_observation *observation;
   skw_fits_frame frame; /* without a band or a polarisation */
   const skw_processor *primary;
+  struct skw_aterms *aterms;
   skw_operator *op;
   skw_products *products;
   uint8_t *mask;
@@ -63,6 +64,9 @@ skw_status skw_run_restore(skw_run *run);
 
 /* Sets the frame from -size, -scale and -shift, or from what suits the observation. */
 skw_status skw_run_choose_frame(skw_run *run);
+
+/* Sets the gridder and its screens, and reserves their memory. The frame must be known. */
+skw_status skw_run_choose_gridding(skw_run *run, skw_operator_settings *wanted);
 
 /* Images, cleans and writes the planes of a group, and updates their part of the model column. */
 skw_status skw_run_group(skw_run *run, const skw_plane_group *range);

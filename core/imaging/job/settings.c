@@ -111,6 +111,7 @@ static const char *beam_conflict(const skw_job_settings *s) {
 }
 
 skw_status skw_job_settings_finish(skw_job_settings *settings) {
+  SKW_TRY(skw_gridding_settings_finish(settings));
   apply_implications(settings);
   const char *conflict = task_conflict(settings);
   if (!conflict)
@@ -127,6 +128,7 @@ skw_status skw_job_settings_finish(skw_job_settings *settings) {
 }
 
 void skw_job_settings_release(skw_job_settings *settings) {
+  skw_aterm_config_release(&settings->gridding.aterms);
   skw_release(settings->fields.items);
   skw_release(settings->windows.items);
 }

@@ -2,6 +2,7 @@
 #ifndef SKW_IMAGING_JOB_SETTINGS_H
 #define SKW_IMAGING_JOB_SETTINGS_H
 
+#include "imaging/aterms/config.h"
 #include "imaging/deconvolve/deconvolve.h"
 #include "vis/selection.h"
 #include "vis/weighting.h"
@@ -42,6 +43,13 @@ typedef struct skw_source_settings {
   int window; /* pixels */
 } skw_source_settings;
 
+typedef struct skw_gridding_settings {
+  bool use_idg, direct_ft;
+  const char *aterm_config;
+  int kernel_size; /* 0 if it is not given */
+  skw_aterm_config aterms;
+} skw_gridding_settings;
+
 typedef enum skw_preference { SKW_UNSTATED, SKW_WANTED, SKW_UNWANTED } skw_preference;
 
 typedef struct skw_job_settings {
@@ -53,6 +61,7 @@ typedef struct skw_job_settings {
   double scale; /* radians */
   double tolerance;
   const char *gridder;
+  skw_gridding_settings gridding;
   skw_sky_position shift, phase_centre;
 
   skw_selection selection; /* skw_job_settings_finish copies the lists and the centre into it */
@@ -84,6 +93,8 @@ skw_job_settings skw_job_settings_defaults(void);
 
 /* Fills in what one flag implies for another, and refuses those that contradict each other. */
 skw_status skw_job_settings_finish(skw_job_settings *settings);
+/* Its part that settles the gridder, and reads -aterm-config. */
+skw_status skw_gridding_settings_finish(skw_job_settings *settings);
 void skw_job_settings_release(skw_job_settings *settings);
 
 static inline bool skw_job_restores_files(const skw_job_settings *settings) {

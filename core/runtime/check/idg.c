@@ -116,7 +116,7 @@ static skw_status compare_passes(skw_case *c, skw_direct_sum sum, double toleran
   return compare_image(c, "without screens", &sum, &pass, NULL, problem->weights, tolerance);
 }
 
-enum { PLAIN, ONE_FEED, TWO_FEEDS, SHIFTED, WIDE_FIELD, CROWDED, MASKED, LOOSE, TIGHT };
+enum { PLAIN, ONE_FEED, TWO_FEEDS, SHIFTED, WIDE_FIELD, CROWDED, MASKED, LOOSE, TIGHT, FEW };
 
 static skw_status sums(skw_case *c, int variant) {
   static const struct {
@@ -131,7 +131,8 @@ static skw_status sums(skw_case *c, int variant) {
                 [CROWDED] = {{12, 12, 0.05, 20, 2400, 6}, 1e-4, 0, 0},
                 [MASKED] = {{32, 24, 0.1, 300, 160, 7}, 1e-4, 2, 1},
                 [LOOSE] = {{32, 24, 0.1, 300, 160, 8}, 1e-2, 2, 1},
-                [TIGHT] = {{32, 24, 0.1, 300, 160, 9}, 1e-5, 2, 1}};
+                [TIGHT] = {{32, 24, 0.1, 300, 160, 9}, 1e-5, 2, 1},
+                [FEW] = {{12, 12, 0.05, 20, 6, 10}, 1e-3, 0.5, 2}};
   skw_problem *problem = &c->problem;
   SKW_TRY(skw_problem_create(trials[variant].shape, problem));
   if (variant == SHIFTED) {
@@ -171,5 +172,6 @@ const skw_case_entry skw_idg_cases[] = {
     {"idg/masked", sums, MASKED},
     {"idg/tolerance 1e-2", sums, LOOSE},
     {"idg/tolerance 1e-5", sums, TIGHT},
+    {"idg/a few samples", sums, FEW},
     {0},
 };

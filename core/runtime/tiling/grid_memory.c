@@ -1,4 +1,5 @@
 /* How much host memory a padded grid takes. More padding allows a narrower, faster kernel. */
+#include "runtime/tiling/idg.h"
 #include "runtime/tiling/kernel.h"
 #include "runtime/tiling/tiling.h"
 
@@ -28,4 +29,9 @@ skw_grid_bytes skw_grid_memory(const skw_geometry *geometry, double tolerance, d
   const double most =
       fmin(skw_grid_ceiling(geometry), bytes_with_padding(geometry, reach, most_padding));
   return (skw_grid_bytes){least, fmax(least, most)};
+}
+
+skw_grid_bytes skw_idg_grid_memory(const skw_geometry *geometry, double tolerance, double reach) {
+  const double bytes = bytes_with_padding(geometry, reach, skw_idg_padding(tolerance));
+  return (skw_grid_bytes){bytes, bytes};
 }

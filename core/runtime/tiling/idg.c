@@ -6,6 +6,7 @@
 #include "runtime/memory.h"
 #include "runtime/screen_index.h"
 #include "runtime/tiling/budget.h"
+#include "runtime/tiling/tiling.h"
 
 enum { TILE = SKW_TILING_ALIGNMENT, LARGEST_SIDE = 256, MAX_KEYS = 1 << 26 };
 
@@ -141,25 +142,25 @@ static const skw_subgrid_pixel *subgrid_pixels(const skw_tiling *tiling, double 
 }
 
 /* The least padding at which the correction does not magnify rounding errors too much. */
-static skw_status choose_padding(double tolerance, double *oversampling, double *beta) {
+double skw_idg_padding(double tolerance) {
   for (size_t i = 0; i < sizeof oversamplings / sizeof *oversamplings; i++) {
-    *oversampling = oversamplings[i];
-    *beta = beta_for(*oversampling, tolerance);
-    const double edge = taper(*beta, 0) / taper(*beta, 0.5 / *oversampling);
+    const double beta = beta_for(oversamplings[i], tolerance);
+    const double edge = taper(beta, 0) / taper(beta, 0.5 / oversamplings[i]);
     if (rounding_error * edge * edge <= SKW_SHARE_ROUNDING * tolerance)
-      return SKW_OK;
+      return oversamplings[i];
   }
-  return skw_fail(SKW_ERROR_ARGUMENT,
-                  "image-domain gridding cannot reach a tolerance of %.2g in single precision: "
-                  "ask for 3e-6 or more",
-                  tolerance);
+  return 0;
 }
 
 skw_status skw_idg_design(const skw_tiling_request *request, const skw_survey *survey,
                           skw_layout *layout, skw_tiling *tiling) {
   const skw_geometry *g = tiling->geometry;
-  double oversampling = 0, beta = 0;
-  SKW_TRY(choose_padding(request->tolerance, &oversampling, &beta));
+  const double oversampling = skw_idg_padding(request->tolerance);
+  if (oversampling == 0)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "image-domain gridding cannot be so exact in single precision: ask for a "
+                    "tolerance of 3e-6 or more");
+  const double beta = beta_for(oversampling, request->tolerance);
   *layout = (skw_layout){
       .kernel = &centred,
       .grid = {skw_grid_side(g->width, oversampling), skw_grid_side(g->height, oversampling)},

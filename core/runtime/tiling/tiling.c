@@ -194,21 +194,19 @@ skw_status skw_tiling_create(const skw_services *services, const skw_tiling_requ
   skw_tiling_request whole = {0};
   memcpy(&whole, request,
          request->struct_size < sizeof whole ? request->struct_size : sizeof whole);
-  request = &whole;
   *tiling = NULL;
-  SKW_TRY(check_request(request));
+  SKW_TRY(check_request(&whole));
   owned_tiling *owned = skw_allocate_zeroed(1, sizeof *owned);
   if (!owned)
     return SKW_ERROR_MEMORY;
   owned->geometry = *request->geometry;
   owned->tiling.struct_size = sizeof owned->tiling;
   skw_status status = skw_field_start(&owned->geometry, &owned->tiling);
-  skw_tiling_request bounded = *request;
-  if (!bounded.max_grid_bytes)
-    bounded.max_grid_bytes = (size_t)fmin(skw_grid_ceiling(request->geometry),
-                                          (double)skw_grid_budget(skw_context_of(services)));
+  if (!whole.max_grid_bytes)
+    whole.max_grid_bytes = (size_t)fmin(skw_grid_ceiling(request->geometry),
+                                        (double)skw_grid_budget(skw_context_of(services)));
   if (status == SKW_OK)
-    status = fill_tiling(services, &bounded, &owned->tiling);
+    status = fill_tiling(services, &whole, &owned->tiling);
   if (status == SKW_OK)
     *tiling = &owned->tiling;
   else

@@ -17,5 +17,9 @@ typedef struct skw_grid_bytes {
   double least, most;
 } skw_grid_bytes;
 skw_grid_bytes skw_grid_memory(const skw_geometry *geometry, double tolerance, double reach);
+skw_grid_bytes skw_idg_grid_memory(const skw_geometry *geometry, double tolerance, double reach);
+
+/* About the side of the subgrid that screens of this bandwidth need, in cycles across the image. */
+uint32_t skw_idg_usual_side(double cycles);
 
 #endif
