@@ -120,10 +120,10 @@ static skw_status sum_strip(const strip *s) {
     return SKW_OK;
   if (s->sum->screens)
     SKW_TRY(skw_screen_index_evaluate(&s->index, &s->lattice, services, s->table));
-  if (s->model)
-    predict_strip(s, source_count);
-  else
+  if (s->image)
     image_strip(s);
+  else
+    predict_strip(s, source_count);
   return services->check_cancelled(services);
 }
 
@@ -139,7 +139,7 @@ static skw_status sum_strips(strip *s, double *axes) {
     SKW_TRY(skw_screen_index_make(sum->screens, sum->coordinates, sum->mask, sum->services->threads,
                                   &s->index));
   const size_t layers = sum->screens ? s->index.count * sum->screens->feeds : 0;
-  const size_t fitting = 1 + TABLE_BYTES / ((layers + 1) * g->width * sizeof *s->table);
+  const size_t fitting = 1 + TABLE_BYTES / ((layers + 1) * (g->width + 1UL) * sizeof *s->table);
   const size_t step = fitting < g->height ? fitting : g->height;
   s->table = skw_allocate(layers * step * g->width, sizeof *s->table);
   s->sources = skw_allocate(step * g->width, sizeof *s->sources);

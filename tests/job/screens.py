@@ -55,7 +55,7 @@ def write_screens():
     for i, steps in enumerate(np.array_split(np.arange(len(times)), 2)):
         axes = [("ANTENNA", 0, 1), ("FREQ", 1e9, 1), ("TIME", times[steps[0]], np.diff(times)[0])]
         write(f"tec{i}.fits", tec(time, station, east, north)[steps, None], axes)
-    band, station, feed, north, east = np.ix_(range(2), range(stations), range(2), offsets, -offsets)
+    band, station, feed, north, east = np.ix_([0, 1], range(stations), [0, 1], offsets, -offsets)
     gains = gain(band, station, feed, east, north)
     parts = np.stack([gains.real, gains.imag], axis=3).reshape(2, stations, 4, SIDE, SIDE)
     write("gain.fits", parts, [("MATRIX", 0, 1), ("ANTENNA", 0, 1), ("FREQ", 1.35e9, 1e8)])
@@ -76,7 +76,8 @@ def observe(terms):
         east, north = (WIDTH / 2 - x) * PIXEL, (y - HEIGHT / 2) * PIXEL
         path = ms.getcol("UVW") @ [east, north, np.sqrt(1 - east * east - north * north) - 1]
         fringe = np.exp(2j * np.pi * path[:, None, None] * frequency / 299792458)
-        data = data + flux * fringe * screen("ANTENNA1", east, north) * screen("ANTENNA2", east, north).conj()
+        first, second = (screen(column, east, north) for column in ("ANTENNA1", "ANTENNA2"))
+        data = data + flux * fringe * first * second.conj()
     ms.putcol("DATA", data)
 
 

@@ -131,12 +131,13 @@ static double gain_of(const skw_waves *waves, size_t i, double ridge) {
 static void find_amplitudes(const skw_waves *waves, double variance, double *sums) {
   const size_t modes = waves->count * waves->count;
   double ridge = least_ridge;
-  for (int attempt = 1; attempt < RIDGES; attempt++, ridge *= 10) {
+  for (int attempt = 1; attempt < RIDGES; attempt++) {
     double power = 0;
     for (size_t i = 0; i < modes; i++)
       power += (pow(sums[i], 2) + pow(sums[modes + i], 2)) * pow(gain_of(waves, i, ridge), 2);
     if (power <= most_swelling * variance)
       break;
+    ridge *= 10;
   }
   for (size_t i = 0; i < 2 * modes; i++)
     sums[i] *= gain_of(waves, i % modes, ridge);
