@@ -35,7 +35,7 @@ Test(aterms, idg_stands_aside_without_screens_unless_forbidden) {
   ASSERT_CONTAINS(log_of(FRAME "-gridder idg-only -verbose -name idg a.ms"), "IDG: 4416 samples");
   cr_assert_lt(difference("idg-dirty.fits", "w-dirty.fits"), 2e-4);
   assert_refused(FRAME "-gridder idg-only -wgridder-accuracy 1e-6 a.ms", "3e-6 or more");
-  assert_refused(FRAME "-use-idg -gridder wgridder a.ms", "-use-idg contradicts");
+  assert_refused(FRAME "-use-idg -gridder wgridder a.ms", "contradict each other");
 }
 
 Test(aterms, prediction_follows_the_screens_formulae) {
@@ -93,7 +93,9 @@ Test(aterms, the_beam_is_one_of_the_terms) {
 Test(aterms, unusable_screens_are_refused) {
   observe_through("tec", "aterms = [ gain ]\n" GAIN);
   assert_refused(SCREENED "-pol iq a.ms", "one -pol at a time");
-  assert_refused(SCREENED "-gridder wgridder a.ms", "cannot apply the screens of a.cfg");
+  assert_refused(SCREENED "-gridder wgridder a.ms", "cannot apply the screens");
+  assert_refused("-predict-sources list -aterm-config a.cfg a.ms",
+                 "only with imaging and -predict");
   assert_refused("-size 256 256 -scale 10asec -aterm-config a.cfg a.ms",
                  "does not cover the image");
   test_shell_ok("head -c 20000 tec0.fits > cut.fits && skyweft simulate -layout dsa -times 1 b.ms");

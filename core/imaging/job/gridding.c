@@ -12,28 +12,34 @@ static bool is_named(const char *gridder, const char *name) {
   return gridder && strcasecmp(gridder, name) == 0;
 }
 
+static bool is_idg(const char *gridder) {
+  return is_named(gridder, "idg") || is_named(gridder, "idg-only");
+}
+
+static const char *gridder_conflict(const skw_job_settings *s) {
+  const bool screens = s->gridding.aterms.term_count > 0,
+             direct = is_named(s->gridder, "direct-ft");
+  if ((s->gridding.use_idg && !is_idg(s->gridder)) || (s->gridding.direct_ft && !direct))
+    return "-use-idg, -direct-ft and -gridder contradict each other: give one";
+  if (screens && !is_idg(s->gridder) && !direct)
+    return "the w-gridder cannot apply the screens of -aterm-config: use -gridder idg or direct-ft";
+  if ((s->sources.predicted || s->sources.drawn || skw_job_restores_files(s)) &&
+      (screens || direct || is_named(s->gridder, "idg-only")))
+    return "screens, idg-only and direct-ft go only with imaging and -predict";
+  return NULL;
+}
+
 skw_status skw_gridding_settings_finish(skw_job_settings *settings) {
   skw_gridding_settings *own = &settings->gridding;
-  if (own->use_idg &&
-      (own->direct_ft || (settings->gridder && strncasecmp(settings->gridder, "idg", 3) != 0)))
-    return skw_fail(SKW_ERROR_ARGUMENT, "-use-idg contradicts the other choice of gridder");
-  if (own->direct_ft && settings->gridder && !is_named(settings->gridder, "direct-ft"))
-    return skw_fail(SKW_ERROR_ARGUMENT, "-direct-ft contradicts -gridder %s", settings->gridder);
-  if (!settings->gridder && (own->use_idg || own->direct_ft))
-    settings->gridder = own->use_idg ? "idg" : "direct-ft";
-  if (!own->aterm_config)
-    return SKW_OK;
-  SKW_TRY(skw_aterm_config_read(own->aterm_config, &own->aterms));
+  if (own->aterm_config)
+    SKW_TRY(skw_aterm_config_read(own->aterm_config, &own->aterms));
   settings->grid_with_beam |= own->aterms.beam;
-  if (own->aterms.term_count == 0)
-    return SKW_OK;
-  if (!settings->gridder)
+  if (!settings->gridder && own->direct_ft)
+    settings->gridder = "direct-ft";
+  if (!settings->gridder && (own->use_idg || own->aterms.term_count > 0))
     settings->gridder = "idg";
-  if (strncasecmp(settings->gridder, "idg", 3) != 0 && !is_named(settings->gridder, "direct-ft"))
-    return skw_fail(SKW_ERROR_ARGUMENT,
-                    "-gridder %s cannot apply the screens of %s: use idg or direct-ft",
-                    settings->gridder, own->aterm_config);
-  return SKW_OK;
+  const char *conflict = gridder_conflict(settings);
+  return conflict ? skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict) : SKW_OK;
 }
 
 static skw_status load_screens(skw_run *run, skw_operator_settings *wanted) {
