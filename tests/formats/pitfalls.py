@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import samples
@@ -21,10 +22,9 @@ FRAME = f"-size 40 28 -scale {PIXEL}rad -weight natural"
 
 def skyweft(arguments, **environment):
     """Returns the peak memory, in kilobytes."""
-    job = subprocess.Popen(["skyweft", *arguments.split()], env=os.environ | environment)
-    _, status, usage = os.wait4(job.pid, 0)
-    assert status == 0, arguments
-    return usage.ru_maxrss
+    words = ["time", "-f", "%M", "-o", "peak", "skyweft", *arguments.split()]
+    subprocess.run(words, env=os.environ | environment, check=True)
+    return int(Path("peak").read_text())
 
 
 def image(arguments, product="dirty", **environment):
@@ -92,6 +92,8 @@ def tile_shapes_take_like_memory():
             if "DATA" in manager["COLUMNS"]:
                 manager["SPEC"] = {"DEFAULTTILESHAPE": np.array([1, 4, ms.nrows() // 2], "i4")}
         ms.copy("columns.ms", deep=True, valuecopy=True, dminfo=managers).close()
+    with tables.table("columns.ms", ack=False) as ms:
+        assert ms.getdminfo("DATA")["SPEC"]["HYPERCUBES"]["*1"]["TileShape"][1] == 4
     job = "-j 1 -backend cpu -quiet -name p -size 64 64 -scale 10asec "
     usual, expected = skyweft(job + "rows.ms"), read("dirty")[0]
     assert skyweft(job + "columns.ms") < 1.15 * usual

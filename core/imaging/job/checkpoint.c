@@ -10,12 +10,6 @@
 enum { VERSION = 1 };
 static const char signature[] = "skyweft checkpoint";
 
-static bool is_wanted(const skw_run *run) {
-  const skw_job_settings *settings = run->settings;
-  return settings->checkpoint && skw_job_cleans(settings) && !settings->predict &&
-         !skw_job_restores_files(settings);
-}
-
 static skw_path path_of(const skw_run *run, skw_plane_index first) {
   return skw_product_path(run, run->settings->name, first, SKW_PRODUCT_MODEL, ".checkpoint");
 }
@@ -25,7 +19,7 @@ static skw_status for_each_file(const skw_run *run,
   const skw_selection *selection = &run->settings->selection;
   const int channels = (int)skw_job_joined_channels(run->settings);
   const int polarizations = (int)skw_job_joined_polarizations(run->settings);
-  for (int interval = 0; is_wanted(run) && interval < (int)selection->intervals_out; interval++)
+  for (int interval = 0; run->checkpoints && interval < (int)selection->intervals_out; interval++)
     for (int channel = 0; channel < (int)selection->channels_out; channel += channels)
       for (int p = 0; p < (int)selection->polarization_count; p += polarizations)
         SKW_TRY(visit(run, path_of(run, (skw_plane_index){interval, channel, p}).text));
@@ -106,7 +100,8 @@ static skw_status check_file(const skw_run *run, const char *path) {
 }
 
 skw_status skw_checkpoints_check(skw_run *run) {
-  if (is_wanted(run))
+  run->checkpoints = run->settings->checkpoint && skw_job_cleans(run->settings);
+  if (run->checkpoints)
     run->mask_digest = digest(run->mask, skw_run_pixels(run));
   return for_each_file(run, check_file);
 }
@@ -150,7 +145,7 @@ static skw_status resume(const skw_checkpoint *checkpoint, skw_archive *archive,
 skw_status skw_checkpoint_open(const skw_group *group, size_t first, skw_deconvolver *deconvolver,
                                skw_checkpoint *checkpoint, skw_clean_report *report) {
   checkpoint->run = group->run;
-  if (!is_wanted(group->run))
+  if (!group->run->checkpoints)
     return SKW_OK;
   checkpoint->deconvolver = deconvolver;
   checkpoint->path = path_of(group->run, group->planes[first].index);
@@ -162,7 +157,7 @@ skw_status skw_checkpoint_open(const skw_group *group, size_t first, skw_deconvo
 }
 
 skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
-  if (!is_wanted(checkpoint->run))
+  if (!checkpoint->run->checkpoints)
     return SKW_OK;
   skw_archive archive;
   skw_archive_begin(&archive, signature, VERSION);

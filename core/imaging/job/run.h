@@ -26,7 +26,8 @@ typedef struct skw_run {
   skw_operator *op;
   skw_products *products;
   uint8_t *mask;
-  double mask_digest; /* with -checkpoint */
+  bool checkpoints;   /* are kept: see checkpoint.h */
+  double mask_digest; /* for them */
 
   skw_primary_beam *primary_beam; /* each of these may be NULL */
   skw_beams *beams;
