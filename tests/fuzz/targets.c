@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/job_flags.h"
+#include "imaging/aterms/config.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/settings.h"
@@ -112,6 +113,13 @@ static skw_status parse_settings(const char *path) {
   return SKW_OK;
 }
 
+static skw_status parse_aterms(const char *path) {
+  skw_aterm_config config = {0};
+  const skw_status status = skw_aterm_config_read(path, &config);
+  skw_aterm_config_release(&config);
+  return status;
+}
+
 /* The words are parted by spaces and line ends. */
 static skw_status parse_options(const uint8_t *bytes, size_t size) {
   char *text = strndup((const char *)bytes, size), *rest = text;
@@ -150,7 +158,8 @@ skw_status fuzz_parse(const char *target, const uint8_t *bytes, size_t size) {
   } files[] = {{"uvfits", parse_uvfits},
                {"sources", parse_sources},
                {"layouts", parse_layout},
-               {"settings", parse_settings}};
+               {"settings", parse_settings},
+               {"aterms", parse_aterms}};
   size_t kind = 0;
   while (kind < SKW_COUNT(files) && strcmp(target, files[kind].name) != 0)
     kind++;
