@@ -58,7 +58,7 @@ static skw_status compare_image(const rig *self, const skw_complex *values, cons
 }
 
 skw_status rig_image(rig *self) {
-  const skw_pass pass = {self->values, self->weights, NULL, self->image, 0.5, false};
+  const skw_pass pass = {self->values, self->weights, NULL, self->image, 0.5, false, false};
   SKW_TRY(skw_transform_image(self->transform, &pass));
   return compare_image(self, self->problem.values, self->problem.weights, 0.5, NULL);
 }
@@ -75,7 +75,8 @@ skw_status rig_residual(rig *self) {
   for (size_t i = 0; i < problem->pixels; i++)
     before[i] = (float)(i % 100);
   SKW_TRY(skw_buffer_upload(self->primary, self->image, before, IMAGE_BYTES));
-  const skw_pass pass = {self->values, self->weights, self->model.buffer, self->image, -2, true};
+  const skw_pass pass = {self->values, self->weights, self->model.buffer, self->image, -2,
+                         true,         false};
   SKW_TRY(skw_transform_residual(self->transform, &pass));
   skw_complex *left = true_prediction(problem);
   for (size_t i = 0; i < RIG_SAMPLES; i++)

@@ -21,7 +21,7 @@ Test(scheduler, one_device_gets_each_array_once) {
   rig self;
   ASSERT_OK(rig_open(&self, fake_context(NULL)));
   cr_assert(skw_transform_needs_inputs(self.transform));
-  const skw_pass pass = {self.values, self.weights, self.model.buffer, self.image, 1, false};
+  const skw_pass pass = {self.values, self.weights, self.model.buffer, self.image, 1, false, false};
   const uint64_t before = card->uploaded;
   for (int cycle = 0; cycle < 3; cycle++)
     ASSERT_OK(skw_transform_residual(self.transform, &pass));
