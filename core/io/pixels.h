@@ -12,7 +12,7 @@ typedef struct skw_pixels {
 
 typedef struct skw_noise {
   float median, sigma;
- float bright; /* one pixel in a hundred is further than this from the median */
+  float bright; /* one pixel in a hundred is further than this from the median */
 } skw_noise;
 
 typedef struct skw_peak {

@@ -1,4 +1,5 @@
 /* The antenna, frequency and source tables of a UVFITS file. Each may be missing. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/uvfits_layout.h"
@@ -199,7 +200,29 @@ static skw_status read_fields(skw_set *set) {
   return SKW_OK;
 }
 
+/* cfitsio allocates for as many columns as a table claims, as soon as it moves there. So each
+ * header's eighth card is looked at first, from the part before it. */
+static skw_status check_column_counts(fitsfile *file) {
+  enum { CARD = 80, MAX_COLUMNS = 999 };
+  for (int code = 0; code == 0; fits_movrel_hdu(file, 1, NULL, &code)) {
+    LONGLONG header = 0, data = 0, end = 0;
+    char card[CARD + 1] = {0};
+    fits_get_hduaddrll(file, &header, &data, &end, &code);
+    if (code != 0 || end < data || end > file->Fptr->filesize - 8 * CARD)
+      break;
+    fits_read_ext(file, end - data + 7 * CARD, CARD, card, &code);
+    const char *equals = strchr(card, '=');
+    const double columns =
+        equals && strncasecmp(card, "TFIELDS", 7) == 0 ? strtod(equals + 1, NULL) : 0;
+    if (columns > MAX_COLUMNS)
+      return skw_fail(SKW_ERROR_INPUT, "a table claims %g columns, but FITS allows %d", columns,
+                      MAX_COLUMNS);
+  }
+  return SKW_OK;
+}
+
 skw_status skw_uvfits_read_tables(skw_set *set) {
+  SKW_TRY(check_column_counts(set->file));
   SKW_TRY(read_stations(set));
   SKW_TRY(read_windows(set));
   SKW_TRY(read_fields(set));

@@ -32,6 +32,9 @@ static void check_refusals(void) {
   ASSERT_FAILS(try_open("ncp.uvfits", &reader), SKW_ERROR_INPUT, "NCP");
   ASSERT_FAILS(try_open("claims.uvfits", &reader), SKW_ERROR_INPUT, "claims 208000000000 bytes");
   ASSERT_FAILS(try_open("scale.uvfits", &reader), SKW_ERROR_INPUT, "PSCAL2 is not a number");
+  test_shell_ok(
+      "LC_ALL=C sed -E 's/TFIELDS = .{19}1/TFIELDS =             90000000/' sources.uvfits >wide");
+  ASSERT_FAILS(try_open("wide", &reader), SKW_ERROR_INPUT, "claims 9e+07 columns");
   test_shell_ok("head -c 14400 ifs.uvfits > cut; head -c 100 ifs.uvfits > stub; : > empty;"
                 "gzip -k plain.uvfits; echo words > text; mkdir folder; mkfifo pipe");
   static const char *const cases[][2] = {
