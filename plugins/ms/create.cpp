@@ -160,7 +160,7 @@ Table create_table(const std::string &name, const skw_set_info &info) {
   casacore::MeasurementSet set(setup, casacore::TableLock(casacore::TableLock::PermanentLocking));
   set.markForDelete();
   set.createDefaultSubtables(Table::New);
-  return std::move(set);
+  return set;
 }
 
 } // namespace
