@@ -10,7 +10,10 @@ set_target_properties(skyweft-plugin PROPERTIES EXPORT_NAME plugin)
 target_link_options(skyweft-plugin INTERFACE -Wl,-z,nodelete -Wl,-z,defs)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(skyweft-command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+# One path serves the build tree too. CMake would otherwise pad that one with an empty entry, which
+# makes the loader search the current directory.
+set_target_properties(skyweft-command PROPERTIES
+  INSTALL_RPATH "$ORIGIN/${bin_to_lib};$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(skyweft PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

@@ -22,4 +22,4 @@ target_include_directories(skyweft PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOUR
 add_executable(skyweft-command cli/main.c)
 target_include_directories(skyweft-command PRIVATE .)
 target_link_libraries(skyweft-command PRIVATE skyweft)
-set_target_properties(skyweft-command PROPERTIES OUTPUT_NAME skyweft BUILD_RPATH_USE_ORIGIN ON)
+set_target_properties(skyweft-command PROPERTIES OUTPUT_NAME skyweft)
