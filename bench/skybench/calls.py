@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .ducc import Ducc
+from . import ducc
 from .library import Skyweft
 from .observations import OBSERVATIONS, arrays
 from .problem import Problem, random_problem, relative_error
@@ -48,7 +48,7 @@ def race(case: str, calls: dict[str, Callable[[], Any]], error: Callable[[Any], 
 
 def both_directions(case: str, problem: Problem, threads: int) -> Iterator[Race]:
     ours = Skyweft(threads)
-    peers = {"ducc": Ducc(threads, tuned=False), "ducc tuned": Ducc(threads, tuned=True)}
+    peers = ducc.variants(threads)
 
     x, y = problem.probe_pixels(24)
     pixels = problem.direct_image(x, y)

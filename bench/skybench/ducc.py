@@ -56,3 +56,11 @@ class Ducc:
         }
         function = wgridder.experimental.dirty2vis_tuning if self.tuned else wgridder.dirty2vis
         return lambda: function(**arguments)
+
+
+def variants(threads: int) -> dict[str, Ducc]:
+    """Release 0.39 has tuned calls, and 0.42 does not."""
+    found = {"ducc": Ducc(threads, tuned=False)}
+    if hasattr(wgridder.experimental, "vis2dirty_tuning"):
+        found["ducc tuned"] = Ducc(threads, tuned=True)
+    return found
