@@ -38,8 +38,13 @@ scene *scene_make(scene_recipe recipe) {
 }
 
 skw_plan_options scene_options(const scene *s, double tolerance) {
-  return (skw_plan_options){sizeof(skw_plan_options), &s->geometry, tolerance,     s->block.rows,
-                            s->block.channels,        s->uvw,       s->frequencies};
+  return (skw_plan_options){.struct_size = sizeof(skw_plan_options),
+                            .geometry = &s->geometry,
+                            .tolerance = tolerance,
+                            .rows = s->block.rows,
+                            .channels = s->block.channels,
+                            .uvw = s->uvw,
+                            .frequencies = s->frequencies};
 }
 
 skw_plan *scene_plan(const scene *s, skw_context *context, double tolerance) {
