@@ -1,26 +1,36 @@
 #include "cli/commands.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "runtime/context.h"
 
-static const skw_command *const commands[] = {
-    &skw_info_command,  &skw_simulate_command, &skw_devices_command,
-    &skw_check_command, &skw_bench_command,    NULL,
+const skw_command *const skw_subcommands[] = {
+    &skw_info_command,  &skw_simulate_command, &skw_devices_command,    &skw_check_command,
+    &skw_bench_command, &skw_manual_command,   &skw_completion_command, NULL,
 };
 
-static const skw_command *find_command(const char *name) {
-  for (const skw_command *const *command = commands; *command; command++)
+const skw_command *skw_find_subcommand(const char *name) {
+  for (const skw_command *const *command = skw_subcommands; *command; command++)
     if (strcmp((*command)->name, name) == 0)
       return *command;
   return NULL;
 }
 
+skw_status skw_print_document(const skw_option_table *table, skw_words arguments,
+                              void (*print)(void)) {
+  SKW_TRY(skw_options_parse(table, arguments, NULL, NULL, 0, NULL));
+  print();
+  if (fflush(stdout) != 0 || ferror(stdout))
+    return skw_fail(SKW_ERROR_OUTPUT, "cannot write to standard output: %s", strerror(errno));
+  return SKW_OK;
+}
+
 static void print_main_help(void) {
   skw_options_print_help(skw_image_command.table, stdout);
   (void)printf("\nSubcommands, each with its own -help:\n");
-  for (const skw_command *const *command = commands; *command; command++)
+  for (const skw_command *const *command = skw_subcommands; *command; command++)
     (void)printf("  skyweft %-21s %s\n", (*command)->name, (*command)->summary);
 }
 
@@ -35,7 +45,7 @@ static bool wants_version(skw_words words) {
 static skw_status check_first_word(const char *word) {
   if (*word == '-' || access(word, F_OK) == 0)
     return SKW_OK;
-  for (const skw_command *const *command = commands; *command; command++) {
+  for (const skw_command *const *command = skw_subcommands; *command; command++) {
     const char *name = (*command)->name;
     if (skw_edit_distance(word, strlen(word), name, strlen(name)) <= 2)
       return skw_fail(SKW_ERROR_ARGUMENT, "there is no file or subcommand '%s'; did you mean %s?",
@@ -58,7 +68,7 @@ static skw_status run_default(skw_words words) {
 }
 
 static skw_status dispatch(skw_words words) {
-  const skw_command *command = words.left > 0 ? find_command(*words.next) : NULL;
+  const skw_command *command = words.left > 0 ? skw_find_subcommand(*words.next) : NULL;
   if (!command)
     return run_default(words);
   skw_words_take(&words);
@@ -73,6 +83,7 @@ int skw_command_main(int argc, char **argv) {
   if (status == SKW_OK)
     return 0;
   (void)fflush(stdout);
-  (void)fprintf(stderr, "skyweft: error: %s\n", skw_last_error());
+  if (*skw_last_error()) /* among the ranks of a cluster, only one reports */
+    (void)fprintf(stderr, "skyweft: error: %s\n", skw_last_error());
   return status == SKW_ERROR_ARGUMENT ? 2 : 1;
 }

@@ -17,8 +17,19 @@ extern const skw_command skw_simulate_command;
 extern const skw_command skw_devices_command;
 extern const skw_command skw_check_command;
 extern const skw_command skw_bench_command;
+extern const skw_command skw_manual_command;
+extern const skw_command skw_completion_command;
 /* What runs when no subcommand is named. */
 extern const skw_command skw_image_command;
+
+/* All but that one, and then NULL. */
+extern const skw_command *const skw_subcommands[];
+/* The subcommand of this name, or NULL. */
+const skw_command *skw_find_subcommand(const char *name);
+
+/* Runs a subcommand that takes no arguments, and only prints to standard output. */
+skw_status skw_print_document(const skw_option_table *table, skw_words arguments,
+                              void (*print)(void));
 
 /* The whole command line program. Returns its exit status. */
 SKW_EXPORT int skw_command_main(int argc, char **argv);

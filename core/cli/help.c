@@ -17,11 +17,8 @@ static int print_word(FILE *stream, const char *prefix, const char *word, int co
 }
 
 static void print_wrapped(FILE *stream, const char *text, int column, int indent) {
-  while (*text) {
+  for (; *text; text = skw_next_item(text, " "))
     column = print_word(stream, "", text, column, indent);
-    text += strcspn(text, " ");
-    text += *text != 0;
-  }
   (void)fputc('\n', stream);
 }
 
@@ -49,7 +46,8 @@ static void print_hints(const skw_option_table *table, FILE *stream) {
 }
 
 void skw_options_print_help(const skw_option_table *table, FILE *stream) {
-  (void)fprintf(stream, "Usage: %s %s\n\n", table->command, table->usage);
+  (void)fprintf(stream, "Usage: %s%s%s\n\n", table->command, *table->usage ? " " : "",
+                table->usage);
   print_wrapped(stream, table->about, 0, 0);
   const char *heading = "Flags";
   for (size_t i = 0; i < table->count; i++) {

@@ -74,11 +74,8 @@ static skw_status fail_unknown(const skw_option_table *table, const char *flag, 
 
 static int count_obligatory_values(const char *values) {
   int count = 0;
-  while (values && *values) {
+  for (; values && *values; values = skw_next_item(values, " "))
     count += *values != '[';
-    values += strcspn(values, " ");
-    values += *values != 0;
-  }
   return count;
 }
 

@@ -1,9 +1,11 @@
-/* Flags, as every subcommand reads them: one table drives parsing and help. */
+/* Flags, as every subcommand reads them: one table drives parsing, the help, the man page and the
+ * shell's completion. */
 #ifndef SKW_CLI_OPTIONS_H
 #define SKW_CLI_OPTIONS_H
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "skyweft/services.h"
 
@@ -36,8 +38,10 @@ typedef struct skw_words {
 } skw_words;
 
 typedef struct skw_option {
-  const char *names;  /* without dashes; further spellings follow after spaces */
-  const char *values; /* a word for each value, as "WIDTH HEIGHT"; optional ones in brackets */
+  const char *names; /* without dashes; further spellings follow after spaces */
+  /* A word for each value, as "WIDTH HEIGHT"; optional ones in brackets. The shell completes the
+   * lower-case alternatives of a word such as "cpu|cuda|NAME". */
+  const char *values;
   const char *help;
   skw_option_kind kind;
   size_t offset;    /* of the field in the settings */
@@ -63,6 +67,12 @@ typedef struct skw_option_table {
 static inline const char *skw_words_take(skw_words *words) {
   words->left--;
   return *words->next++;
+}
+
+/* Where the next item of a list starts; at its final zero if there is none. */
+static inline const char *skw_next_item(const char *item, const char *separators) {
+  item += strcspn(item, separators);
+  return item + (*item != 0);
 }
 
 /* Reads the flag at the head of `words`, and its values, into `settings`. */

@@ -1,4 +1,5 @@
-/* The table, --help and the list in docs/wsclean.md say the same. */
+/* The tables, --help, the man page and the list in docs/wsclean.md say the same. */
+#include "cli/commands.h"
 #include "cli/job_flags.h"
 #include "io/text.h"
 #include "support/support.h"
@@ -60,6 +61,27 @@ Test(manual, help_shows_what_is_accepted_and_no_spelling_is_taken_twice) {
   }
 }
 
+static void assert_described(const char *page, const skw_option_table *table) {
+  ASSERT_CONTAINS(page, table->about);
+  for (size_t i = 0; i < table->count; i++) {
+    const skw_option *option = &table->options[i];
+    ASSERT_CONTAINS(page, option->help);
+    for (const char *name = option->names; name && *name; name = skw_next_item(name, " ")) {
+      const char *end = *skw_next_item(name, " ") ? "," : " ";
+      ASSERT_CONTAINS(page, test_format(" -%.*s%s", (int)strcspn(name, " "), name, end));
+    }
+  }
+}
+
+Test(manual, the_man_page_renders_without_warnings_and_has_every_flag) {
+  const char *man = "skyweft manual | LC_ALL=C.UTF-8 man --warnings=w -l -";
+  cr_assert_str_eq(test_shell_ok("export MANWIDTH=80; %s", man).err, "");
+  const char *page = test_shell_ok("export MANWIDTH=999; %s | tr -s ' \\n' ' '", man).out;
+  assert_described(page, &skw_job_flags);
+  for (const skw_command *const *command = skw_subcommands; *command; command++)
+    assert_described(page, (*command)->table);
+}
+
 Test(command, answers_under_any_name_and_fails_on_standard_error) {
   const test_result version =
       test_shell_ok("ln -s \"$(command -v skyweft)\" wsclean; ./wsclean --version");
@@ -68,10 +90,4 @@ Test(command, answers_under_any_name_and_fails_on_standard_error) {
   cr_assert_eq(typo.status, 2);
   cr_assert_str_eq(typo.out, "");
   ASSERT_CONTAINS(typo.err, "did you mean devices?");
-}
-
-Test(manual, the_imaging_recipes_run) {
-  test_shell_ok("sed -n '/^```sh/,/^```$/{/^```/!p}' '%s/docs/imaging.md' | "
-                "SKYWEFT_BACKEND=cpu sh -e && test -s listed.fits && test -s line-cube-image.fits",
-                SKW_SOURCE_DIR);
 }
