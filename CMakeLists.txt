@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(skyweft VERSION 0.1.0 LANGUAGES C CXX)
+project(skyweft VERSION 0.1.0 DESCRIPTION "Radio-interferometric imager" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -42,6 +42,7 @@ foreach(module IN LISTS modules)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Install.cmake)
+include(cmake/Debian.cmake)
 
 if(SKW_TESTS)
   enable_testing()

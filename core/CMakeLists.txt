@@ -1,4 +1,9 @@
 pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET cfitsio hwloc libpng yaml-0.1)
+find_path(LTDL_INCLUDE ltdl.h)
+find_library(LTDL_LIBRARY ltdl)
+if(NOT LTDL_INCLUDE OR NOT LTDL_LIBRARY)
+  message(FATAL_ERROR "libltdl was not found: install libltdl-dev, or libtool-ltdl-devel")
+endif()
 
 # The objects are a target of their own, so that tests can reach what the library hides.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -6,8 +11,9 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(skyweft-objects OBJECT)
 skw_add_sources(skyweft-objects ${sources})
 target_include_directories(skyweft-objects PUBLIC include .)
-target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LIBRARIES ltdl m
-                      ${CMAKE_DL_LIBS})
+target_include_directories(skyweft-objects SYSTEM PRIVATE ${LTDL_INCLUDE})
+target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LIBRARIES
+                      ${LTDL_LIBRARY} m ${CMAKE_DL_LIBS})
 
 set_source_files_properties(runtime/context.c PROPERTIES
   COMPILE_DEFINITIONS SKW_VERSION="${PROJECT_VERSION}")
