@@ -34,6 +34,14 @@ typedef struct skw_channel_span {
   float *weights;      /* NULL for ones. A value with weight zero may be anything, NaN too. */
 } skw_channel_span;
 
+/* All the channels of a packing's rows, in the forms that the arrays interface takes. */
+typedef struct skw_sample_arrays {
+  bool doubles;        /* of the values and the weights; otherwise floats */
+  void *values;        /* NULL for ones */
+  const void *weights; /* NULL for ones */
+  const uint8_t *mask; /* NULL for ones. A zero makes the weight zero. */
+} skw_sample_arrays;
+
 skw_status skw_compressor_create(const skw_services *services, const skw_geometry *geometry,
                                  double tolerance, skw_compression compression,
                                  skw_compressor **compressor);
@@ -63,5 +71,14 @@ skw_status skw_packing_compress(const skw_packing *packing, const skw_channel_sp
 /* Interpolates predictions from the nodes into the spans' values. Ignores the spans' weights. */
 skw_status skw_packing_expand(const skw_packing *packing, const skw_complex *node_values,
                               const skw_channel_span *spans, size_t span_count);
+
+/* The same two for whole arrays. Here the predictions are multiplied by the weights. */
+skw_status skw_packing_compress_arrays(const skw_packing *packing, const skw_sample_arrays *arrays,
+                                       skw_complex *weighted_values);
+skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_complex *node_values,
+                                     const skw_sample_arrays *arrays);
+
+/* Writes 0 for each node that stands only for samples whose mask is zero, and 1 for the others. */
+skw_status skw_packing_mask(const skw_packing *packing, const uint8_t *mask, float *node_mask);
 
 #endif

@@ -95,6 +95,74 @@ Test(plan, a_value_with_no_weight_may_be_nan) {
   }
 }
 
+static double *widened(const float *floats, size_t count) {
+  double *doubles = test_allocate(count, sizeof *doubles);
+  for (size_t i = 0; i < count; i++)
+    doubles[i] = floats[i];
+  return doubles;
+}
+
+static float *narrowed(const double *doubles, size_t count) {
+  float *floats = test_allocate(count, sizeof *floats);
+  for (size_t i = 0; i < count; i++)
+    floats[i] = (float)doubles[i];
+  return floats;
+}
+
+/* What a plain plan gives if the caller applies the scene's weights and 1/n. */
+static products by_hand(const scene *s, const float *model) {
+  const skw_geometry *g = &s->geometry;
+  const products made = {test_allocate(s->pixels, sizeof(float)),
+                         test_allocate(s->pixels, sizeof(float)),
+                         test_allocate(s->count, sizeof(skw_complex))};
+  skw_plan *plan = scene_plan(s, test_context(), 1e-6);
+  ASSERT_OK(skw_plan_image(plan, s->values, s->weights, made.image));
+  for (size_t y = 0, p = 0; y < g->height; y++)
+    for (size_t x = 0; x < g->width; x++, p++) {
+      const double l = g->centre_l + (0.5 * g->width - (double)x) * g->pixel_l;
+      const double m = g->centre_m + ((double)y - 0.5 * g->height) * g->pixel_m;
+      const float factor = l * l + m * m < 1 ? (float)(1 / sqrt(1 - l * l - m * m)) : 0;
+      made.model[p] = model[p] * factor;
+      made.image[p] *= factor;
+    }
+  ASSERT_OK(skw_plan_predict(plan, made.model, made.values));
+  skw_plan_destroy(plan);
+  for (size_t i = 0; i < 2 * s->count; i++)
+    ((float *)made.values)[i] *= s->weights[i / 2];
+  return made;
+}
+
+Test(plan, a_mask_doubles_and_the_factor_of_n_match_doing_them_by_hand) {
+  for (size_t r = 0; r < RECIPES; r++) {
+    const scene *s = scene_make(recipes[r]);
+    const float *model = both_ways(s, test_context(), 1e-2).model;
+    const double *weights = widened(s->weights, s->count);
+    uint8_t *mask = test_allocate(s->count, 1);
+    for (size_t i = 0; i < s->count; i++) {
+      mask[i] = i >= s->block.channels && i % 250 < 90 ? 128 : 0;
+      s->weights[i] = mask[i] ? s->weights[i] : 0;
+    }
+    const products truth = by_hand(s, model);
+
+    skw_plan_options options = scene_options(s, 1e-6);
+    options.mask = mask;
+    options.divide_by_n = 1;
+    s->uvw[0] = NAN;
+    double *image = test_allocate(s->pixels, sizeof *image);
+    double *values = widened((float *)s->values, 2 * s->count);
+    skw_plan *plan = NULL;
+    ASSERT_OK(skw_plan_create(test_context(), &options, &plan));
+    ASSERT_OK(skw_plan_image_as(plan, SKW_PRECISION_DOUBLE, values, weights, image));
+    ASSERT_OK(skw_plan_predict_as(plan, SKW_PRECISION_DOUBLE, widened(model, s->pixels), weights,
+                                  values));
+    skw_plan_destroy(plan);
+    assert_alike(
+        s,
+        (products){NULL, narrowed(image, s->pixels), (skw_complex *)narrowed(values, 2 * s->count)},
+        truth);
+  }
+}
+
 Test(plan, no_samples_give_a_blank_image) {
   scene *s = scene_make(recipes[0]);
   s->block.rows = 0;
@@ -111,6 +179,12 @@ static void assert_refused(const scene *s, double tolerance, const char *cause) 
   skw_plan *plan = NULL;
   ASSERT_FAILS(skw_plan_create(test_context(), &options, &plan), SKW_ERROR_ARGUMENT, cause);
   cr_assert_null(plan);
+}
+
+Test(plan, a_bad_row_keeps_its_number_through_compression) {
+  const scene *s = scene_make(recipes[2]);
+  s->uvw[3 * 17 + 1] = INFINITY;
+  assert_refused(s, 0, "row 17 is not finite");
 }
 
 Test(plan, bad_arguments_are_named) {

@@ -15,7 +15,11 @@ extern "C" {
 
 typedef struct skw_plan skw_plan;
 
-/* Nothing here is needed after skw_plan_create. */
+/* Of the caller's arrays: float and skw_complex, or double and pairs of doubles. The work itself is
+ * always done in single precision, to the plan's tolerance. */
+typedef enum skw_precision { SKW_PRECISION_SINGLE, SKW_PRECISION_DOUBLE } skw_precision;
+
+/* Only the mask is needed after skw_plan_create. */
 typedef struct skw_plan_options {
   size_t struct_size;
   const skw_geometry *geometry;
@@ -23,6 +27,10 @@ typedef struct skw_plan_options {
   size_t rows, channels;
   const double *uvw;         /* [rows][3], metres */
   const double *frequencies; /* [channels], Hz, in any order */
+  /* NULL, or [rows][channels], unchanged for as long as the plan lasts. A sample with zero is not
+   * imaged, and is predicted as zero. A row without other samples may have any uvw, even NaN. */
+  const uint8_t *mask;
+  int divide_by_n; /* each pixel of a model or an image, as some measurement equations do */
 } skw_plan_options;
 
 SKW_EXPORT skw_status skw_plan_create(skw_context *context, const skw_plan_options *options,
@@ -36,6 +44,13 @@ SKW_EXPORT skw_status skw_plan_image(skw_plan *plan, const skw_complex *values,
 
 /* `model` is in Jy a pixel. */
 SKW_EXPORT skw_status skw_plan_predict(skw_plan *plan, const float *model, skw_complex *values);
+
+/* The same two, with all three arrays in the given precision. The prediction is multiplied by the
+ * weights, unless they are NULL, so that each is the adjoint of the other for the same weights. */
+SKW_EXPORT skw_status skw_plan_image_as(skw_plan *plan, skw_precision precision, const void *values,
+                                        const void *weights, void *image);
+SKW_EXPORT skw_status skw_plan_predict_as(skw_plan *plan, skw_precision precision,
+                                          const void *model, const void *weights, void *values);
 
 #ifdef __cplusplus
 }

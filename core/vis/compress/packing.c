@@ -187,3 +187,21 @@ skw_status skw_packing_expand(const skw_packing *packing, const skw_complex *nod
                                      .span_count = span_count,
                                      .node_values = (skw_complex *)node_values});
 }
+
+skw_status skw_packing_compress_arrays(const skw_packing *packing, const skw_sample_arrays *arrays,
+                                       skw_complex *weighted_values) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
+                       (skw_row_job){.arrays = arrays, .node_values = weighted_values});
+}
+
+skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_complex *node_values,
+                                     const skw_sample_arrays *arrays) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_expand_rows),
+                       (skw_row_job){.arrays = arrays, .node_values = (skw_complex *)node_values});
+}
+
+skw_status skw_packing_mask(const skw_packing *packing, const uint8_t *mask, float *node_mask) {
+  const skw_sample_arrays arrays = {.mask = mask};
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_mask_rows),
+                       (skw_row_job){.arrays = &arrays, .node_weights = node_mask});
+}

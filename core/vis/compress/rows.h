@@ -11,7 +11,8 @@ typedef struct skw_row_job {
   const skw_scheme *scheme;
   const skw_channel_span *spans;
   size_t span_count;
-  const size_t *rows; /* where each is in the spans */
+  const skw_sample_arrays *arrays; /* instead of the spans */
+  const size_t *rows;              /* where each is in those */
   size_t row_count;
   skw_complex *node_values; /* of the first row */
   float *node_weights;
@@ -25,5 +26,6 @@ static inline size_t skw_row_scratch(size_t channels) {
 typedef void skw_row_function(const skw_row_job *job);
 SKW_DECLARE_VARIANTS(skw_row_function, skw_compress_rows);
 SKW_DECLARE_VARIANTS(skw_row_function, skw_expand_rows);
+SKW_DECLARE_VARIANTS(skw_row_function, skw_mask_rows); /* from the arrays to the nodes' weights */
 
 #endif

@@ -14,33 +14,98 @@ SKW_INLINE void prefetch(const void *start, size_t bytes) {
     __builtin_prefetch((const char *)start + offset, 0, 2);
 }
 
-static void weigh_span(const skw_channel_span *span, size_t row, skw_complex *restrict values,
-                       float *restrict weights) {
-  const size_t start = row * span->row_stride, count = span->channels;
-  if (span->weights)
-    memcpy(weights, span->weights + start, count * sizeof *weights);
-  for (size_t c = 0; !span->weights && c < count; c++)
-    weights[c] = 1;
-  for (size_t c = 0; !span->values && c < count; c++)
-    values[c] = (skw_complex){weights[c], 0};
-  if (!span->values)
-    return;
-  const skw_complex *from = span->values + start;
+/* A weight of zero hides any value. `to` may be `from`. */
+SKW_INLINE void weigh(const skw_complex *from, const float *weights, size_t count,
+                      skw_complex *to) {
 #pragma omp simd
   for (size_t c = 0; c < count; c++) {
     const float weight = weights[c], re = weight * from[c].re, im = weight * from[c].im;
-    values[c].re = weight != 0 ? re : 0;
-    values[c].im = weight != 0 ? im : 0;
+    to[c].re = weight != 0 ? re : 0;
+    to[c].im = weight != 0 ? im : 0;
   }
 }
 
+/* Takes `count` numbers, from number `start` on, as floats. NULL stands for ones. */
+SKW_INLINE void load_floats(const void *from, bool doubles, size_t start, size_t count,
+                            float *restrict to) {
+  if (!from)
+    for (size_t i = 0; i < count; i++)
+      to[i] = 1;
+  else if (doubles)
+    for (size_t i = 0; i < count; i++)
+      to[i] = (float)((const double *)from)[start + i];
+  else
+    memcpy(to, (const float *)from + start, count * sizeof *to);
+}
+
+SKW_INLINE void load_weights(const skw_sample_arrays *arrays, size_t start, size_t count,
+                             float *restrict weights) {
+  load_floats(arrays->weights, arrays->doubles, start, count, weights);
+  if (!arrays->mask)
+    return;
+  const uint8_t *mask = arrays->mask + start;
+#pragma omp simd
+  for (size_t c = 0; c < count; c++) {
+    const float weight = weights[c];
+    weights[c] = mask[c] ? weight : 0;
+  }
+}
+
+SKW_INLINE void load_samples(const skw_sample_arrays *arrays, size_t start, size_t count,
+                             skw_complex *values, float *weights) {
+  load_weights(arrays, start, count, weights);
+  if (!arrays->values) {
+    for (size_t c = 0; c < count; c++)
+      values[c] = (skw_complex){weights[c], 0};
+  } else if (arrays->doubles) {
+    load_floats(arrays->values, true, 2 * start, 2 * count, (float *)values);
+    weigh(values, weights, count, values);
+  } else {
+    weigh((const skw_complex *)arrays->values + start, weights, count, values);
+  }
+}
+
+/* `values` and `weights` are scratch. */
+static void store_samples(const skw_sample_arrays *arrays, size_t start, size_t count,
+                          skw_complex *values, float *weights) {
+  if (arrays->weights || arrays->mask) {
+    load_weights(arrays, start, count, weights);
+    weigh(values, weights, count, values);
+  }
+  if (!arrays->doubles) {
+    memcpy((skw_complex *)arrays->values + start, values, count * sizeof *values);
+    return;
+  }
+  const float *from = (const float *)values;
+  double *to = (double *)arrays->values + 2 * start;
+  for (size_t i = 0; i < 2 * count; i++)
+    to[i] = from[i];
+}
+
+SKW_INLINE void prefetch_samples(const skw_sample_arrays *arrays, size_t start, size_t count) {
+  const size_t size = arrays->doubles ? sizeof(double) : sizeof(float);
+  if (arrays->values)
+    prefetch((const char *)arrays->values + 2 * size * start, 2 * size * count);
+  if (arrays->weights)
+    prefetch((const char *)arrays->weights + size * start, size * count);
+  if (arrays->mask)
+    prefetch(arrays->mask + start, count);
+}
+
 /* The rows of a block lie far apart, so the processor cannot guess the next one. */
-static void prefetch_row(const skw_row_job *job, size_t row) {
-  for (const skw_channel_span *span = job->spans; span < job->spans + job->span_count; span++) {
-    if (span->values)
-      prefetch(span->values + row * span->row_stride, span->channels * sizeof *span->values);
-    if (span->weights)
-      prefetch(span->weights + row * span->row_stride, span->channels * sizeof *span->weights);
+static void load_row(const skw_row_job *job, size_t r, skw_complex *values, float *weights) {
+  const size_t row = job->rows[r], next = job->rows[r + 1 < job->row_count ? r + 1 : r];
+  if (job->arrays) {
+    const size_t channels = channel_count(job->scheme);
+    load_samples(job->arrays, row * channels, channels, values, weights);
+    prefetch_samples(job->arrays, next * channels, channels);
+  }
+  for (size_t s = 0, channel = 0; s < job->span_count; channel += job->spans[s++].channels) {
+    const skw_channel_span *span = &job->spans[s];
+    const skw_sample_arrays arrays = {.values = span->values, .weights = span->weights};
+    load_samples(&arrays, row * span->row_stride, span->channels, values + channel,
+                 weights + channel);
+    prefetch_samples(&arrays, next * span->row_stride, span->channels);
   }
 }
 
@@ -112,10 +177,7 @@ void SKW_VARIANT(skw_compress_rows)(const skw_row_job *job) {
   skw_complex *values = (skw_complex *)job->scratch;
   float *weights = job->scratch + 2 * skw_piece_padded(channel_count(scheme));
   for (size_t r = 0; r < job->row_count; r++) {
-    for (size_t s = 0, channel = 0; s < job->span_count; channel += job->spans[s++].channels)
-      weigh_span(&job->spans[s], job->rows[r], values + channel, weights + channel);
-    if (r + 1 < job->row_count)
-      prefetch_row(job, job->rows[r + 1]);
+    load_row(job, r, values, weights);
     for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++) {
       const size_t node = r * scheme->node_count + p->first_node;
       compress_piece(p, values + p->first_channel, weights + p->first_channel,
@@ -161,13 +223,39 @@ static void expand_piece(const skw_piece *piece, const skw_complex *nodes, skw_c
 
 void SKW_VARIANT(skw_expand_rows)(const skw_row_job *job) {
   const skw_scheme *scheme = job->scheme;
+  const size_t channels = channel_count(scheme);
   skw_complex *values = (skw_complex *)job->scratch;
+  float *weights = job->scratch + 2 * skw_piece_padded(channels);
   for (size_t r = 0; r < job->row_count; r++) {
     for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++)
       expand_piece(p, job->node_values + r * scheme->node_count + p->first_node,
                    values + p->first_channel);
+    if (job->arrays)
+      store_samples(job->arrays, job->rows[r] * channels, channels, values, weights);
     for (size_t s = 0, channel = 0; s < job->span_count; channel += job->spans[s++].channels)
       memcpy(job->spans[s].values + job->rows[r] * job->spans[s].row_stride, values + channel,
              job->spans[s].channels * sizeof *values);
   }
+}
+
+static void mask_piece(const skw_piece *piece, const uint8_t *mask, float *restrict nodes) {
+  if (!piece->to_nodes) {
+    for (size_t j = 0; j < piece->nodes; j++)
+      nodes[j] = (float)(mask[j] != 0);
+    return;
+  }
+  size_t hidden = 0;
+  while (hidden < piece->channels && !mask[hidden])
+    hidden++;
+  for (size_t j = 0; j < piece->nodes; j++)
+    nodes[j] = (float)(hidden < piece->channels);
+}
+
+void SKW_VARIANT(skw_mask_rows)(const skw_row_job *job) {
+  const skw_scheme *scheme = job->scheme;
+  const size_t channels = channel_count(scheme);
+  for (size_t r = 0; r < job->row_count; r++)
+    for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++)
+      mask_piece(p, job->arrays->mask + job->rows[r] * channels + p->first_channel,
+                 job->node_weights + r * scheme->node_count + p->first_node);
 }
