@@ -1,0 +1,45 @@
+"""Radio-interferometric imaging: arrays through `Plan` or `wgridder`, and files through `image`."""
+
+from . import wgridder
+from ._catalog import predict_catalog
+from ._devices import Device, devices, gpu_count, is_gpu_available
+from ._errors import (
+    ArgumentError,
+    DeviceError,
+    Error,
+    InputError,
+    OutOfMemoryError,
+    OutputError,
+    SkyweftWarning,
+    UnsupportedError,
+)
+from ._images import Image, Result
+from ._job import image
+from ._library import library as _c
+from ._plan import Plan
+from .wgridder import dirty2vis, vis2dirty
+
+__version__: str = _c.skw_version().decode()
+
+__all__ = [
+    "ArgumentError",
+    "Device",
+    "DeviceError",
+    "Error",
+    "Image",
+    "InputError",
+    "OutOfMemoryError",
+    "OutputError",
+    "Plan",
+    "Result",
+    "SkyweftWarning",
+    "UnsupportedError",
+    "devices",
+    "dirty2vis",
+    "gpu_count",
+    "image",
+    "is_gpu_available",
+    "predict_catalog",
+    "vis2dirty",
+    "wgridder",
+]
