@@ -1,11 +1,13 @@
 /* The command without a subcommand: a job, with messages on the terminal and a way to stop it. */
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/time.h>
 
 #include "cli/commands.h"
 #include "cli/job_flags.h"
 #include "cli/terminal.h"
+#include "runtime/error.h"
 #include "skyweft/job.h"
 
 /* How long a cancelled job has to clean up, before the signal takes its usual course. Unfinished
@@ -38,6 +40,7 @@ static void cancel(int number) {
 
 static skw_status run(skw_words arguments) {
   skw_terminal terminal = skw_terminal_open(stdout, stderr);
+  terminal.live &= !getenv("OMPI_COMM_WORLD_SIZE"); /* mpirun feigns a terminal, even for a log */
   const skw_job_options options = {.struct_size = sizeof options,
                                    .log = skw_terminal_log,
                                    .progress = skw_terminal_progress,
@@ -51,12 +54,13 @@ static skw_status run(skw_words arguments) {
   const skw_status status = skw_job_run(job);
   running = NULL;
   skw_terminal_close(&terminal);
+  const bool speaks = skw_job_rank(job) == 0; /* any error here is one that all the ranks have */
   skw_job_destroy(job);
   if (caught) {
     (void)fprintf(stderr, "skyweft: stopped by %s\n", caught == SIGINT ? "SIGINT" : "SIGTERM");
     die_of_signal(0);
   }
-  return status;
+  return speaks || status == SKW_OK ? status : skw_fail(status, "%s", "");
 }
 
 const skw_command skw_image_command = {"image", "image and clean; the default", &skw_job_flags,

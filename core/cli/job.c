@@ -1,5 +1,6 @@
 /* The public job: a command line, parsed and handed to the driver. */
 #include <locale.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -12,6 +13,7 @@ struct skw_job {
   skw_text storage, command_line;
   const char **words; /* the arguments, then as much room for the inputs among them */
   int word_count;
+  skw_ranks *ranks;
   skw_context *context;
   skw_record record;
   bool started, succeeded;
@@ -24,22 +26,27 @@ static void pass_log(void *user, skw_log_level level, const char *message) {
   const skw_log_level shown = job->settings.quiet     ? SKW_LOG_WARNING
                               : job->settings.verbose ? SKW_LOG_VERBOSE
                                                       : SKW_LOG_INFO;
-  if (!job->options.log || level > shown)
+  const size_t rank = skw_rank(job->ranks);
+  if (!job->options.log || level > shown || (rank > 0 && !job->settings.verbose))
     return;
   skw_text line = {0};
   if (job->settings.log_time) {
     char stamp[32];
     const time_t now = time(NULL);
     (void)strftime(stamp, sizeof stamp, "%F %T", localtime_r(&now, &(struct tm){0}));
-    skw_text_print(&line, "%s %s", stamp, message);
+    skw_text_print(&line, "%s ", stamp);
   }
-  job->options.log(job->options.user, level, line.chars ? line.chars : message);
+  if (rank > 0)
+    skw_text_print(&line, "[%zu] ", rank);
+  if (line.chars)
+    skw_text_print(&line, "%s", message);
+  job->options.log(job->options.user, level, line.chars && !line.failed ? line.chars : message);
   skw_text_release(&line);
 }
 
 static void pass_progress(void *user, const char *stage, double done, double total) {
   const skw_job *job = user;
-  if (job->options.progress && !job->settings.quiet)
+  if (job->options.progress && !job->settings.quiet && skw_rank(job->ranks) == 0)
     job->options.progress(job->options.user, stage, done, total);
 }
 
@@ -74,6 +81,19 @@ static skw_status copy_arguments(skw_job *job, const char *const *arguments) {
   return SKW_OK;
 }
 
+static skw_status create_context(skw_job *job) {
+  skw_context_options options = job->settings.context;
+  options.log = pass_log;
+  options.progress = pass_progress;
+  options.user = job;
+  char trace[PATH_MAX + 32];
+  if (options.trace && skw_rank(job->ranks) > 0) {
+    (void)snprintf(trace, sizeof trace, "%s.%zu", options.trace, skw_rank(job->ranks));
+    options.trace = trace;
+  }
+  return skw_context_create(&options, &job->context);
+}
+
 static skw_status set_up(skw_job *job, const char *const *arguments) {
   skw_job_settings *settings = &job->settings;
   *settings = skw_job_settings_defaults();
@@ -84,10 +104,11 @@ static skw_status set_up(skw_job *job, const char *const *arguments) {
   SKW_TRY(skw_options_parse(&skw_job_flags, (skw_words){job->words, job->word_count}, settings,
                             inputs, (size_t)job->word_count, &settings->input_count));
   SKW_TRY(skw_job_settings_finish(settings));
-  settings->context.log = pass_log;
-  settings->context.progress = pass_progress;
-  settings->context.user = job;
-  return skw_context_create(&settings->context, &job->context);
+  if (settings->mpi)
+    SKW_TRY(skw_ranks_join(&job->ranks));
+  SKW_TRY(skw_ranks_agree(job->ranks, create_context(job)));
+  skw_ranks_watch(job->ranks, job->context);
+  return SKW_OK;
 }
 
 static skw_status copy_options(const skw_job_options *given, skw_job_options *options) {
@@ -126,13 +147,19 @@ skw_status skw_job_run(skw_job *job) {
     return skw_fail(SKW_ERROR_MEMORY, "out of memory");
   locale_t before = uselocale(plain);
   skw_log_idle_flags(job->context, (skw_words){job->words, job->word_count}, &job->settings);
-  skw_status status = skw_run_job(job->context, &job->settings, &job->options, &job->record);
+  skw_status status =
+      skw_run_job(job->context, job->ranks, &job->settings, &job->options, &job->record);
   if (status == SKW_OK)
     status = skw_context_finish(job->context);
+  skw_ranks_abort_if_alone(job->ranks, status);
   uselocale(before);
   freelocale(plain);
   job->succeeded = status == SKW_OK;
   return status;
+}
+
+int skw_job_rank(const skw_job *job) {
+  return (int)skw_rank(job->ranks);
 }
 
 void skw_job_cancel(skw_job *job) {
@@ -146,6 +173,7 @@ const skw_job_result *skw_job_results(const skw_job *job) {
 void skw_job_destroy(skw_job *job) {
   if (!job)
     return;
+  skw_ranks_leave(job->ranks);
   skw_context_destroy(job->context);
   skw_record_release(&job->record);
   skw_job_settings_release(&job->settings);

@@ -30,7 +30,6 @@ static const char planned[] = "The gridder's parameters follow from -wgridder-ac
 static const char one_minor_cycle[] = "There is one minor cycle, for the whole image.";
 static const char no_beams[] = "Primary beams are real, and the same for every station.";
 static const char no_facets[] = "Facets and direction-dependent solutions are not built.";
-static const char no_clusters[] = "A job runs in one process.";
 static const char other_cleans[] = "The deconvolvers are Hogbom's and -multiscale.";
 static const char other_joining[] =
     "Use -join-channels, -join-polarizations and the spectral fits.";
@@ -61,7 +60,7 @@ static const skw_option flags[] = {
          "first field."),
   RANGED("wgridder-accuracy", "ERROR", NUMBER, tolerance, 1e-6, 1e-2,
          "The relative error allowed against a direct sum, 1e-6 to 1e-2. Default: 1e-4."),
-  CUSTOM("gridder", "NAME", gridder, gridder,
+  CUSTOM("gridder", "wgridder|idg|idg-only|direct-ft|NAME", gridder, gridder,
          "wgridder, tuned-wgridder and wstacking all give the w-gridder. idg grids in the image "
          "domain if there are screens, and idg-only always. direct-ft is the direct sum."),
   ON("use-idg", gridding.use_idg, "The same as -gridder idg."),
@@ -84,8 +83,8 @@ static const skw_option flags[] = {
   FROM("maxuvw-m", "METRES", NUMBER, selection.max_uvw_m, 0, "Leave out longer baselines."),
 
   HEADING("Weights"),
-  CUSTOM("weight", "SCHEME [ROBUSTNESS]", weighting, weighting,
-         "natural, uniform, or briggs with its robustness. Default: uniform."),
+  CUSTOM("weight", "natural|uniform|briggs [ROBUSTNESS]", weighting, weighting,
+         "Only briggs takes a robustness. Default: uniform."),
   FROM("minuv-l", "WAVELENGTHS", NUMBER, weighting.min_uv, 0, "Leave out shorter uv distances."),
   FROM("maxuv-l", "WAVELENGTHS", NUMBER, weighting.max_uv, 0, "Leave out longer uv distances."),
   FROM("taper-gaussian", "ANGLE", ARCSEC, weighting.gaussian_taper, 0,
@@ -237,11 +236,13 @@ static const skw_option flags[] = {
        "Stay within this part of the memory, reading the data in pieces if need be."),
   FROM("abs-mem absmem", "SIZE", GIGABYTES, memory_bytes, SKW_ABOVE_ZERO,
        "The same with a size; a bare number is in GB."),
-  VALUE("backend", "NAME", TEXT, context.backend, "auto, cpu, opencl, cuda or a plugin's name."),
+  VALUE("backend", "auto|cpu|opencl|cuda|NAME", TEXT, context.backend,
+        "What computes; NAME is any other plugin. Default: auto."),
   VALUE("devices", "LIST", TEXT, context.devices, "Such as 0,1 or cuda:0,cpu."),
   VALUE("gpu-mem", "SHARE", TEXT, context.gpu_memory,
         "Of each device's memory: a fraction, or a size such as 6GB. Default: 0.9."),
-  VALUE("idg-mode", "MODE", TEXT, context.idg_mode, "Where to grid: cpu, gpu or hybrid."),
+  VALUE("idg-mode", "cpu|gpu|hybrid", TEXT, context.idg_mode, "Where to grid; hybrid uses both."),
+  ON("mpi", mpi, "Share the job among the ranks that mpirun or srun has started."),
   VALUE("config", "FILE", TEXT, context.config, "Defaults for this group, in YAML."),
 
   HEADING("Messages"),
@@ -287,8 +288,7 @@ static const skw_option flags[] = {
   REFUSED("apply-facet-beam", no_facets),
   REFUSED("facet-beam-update", no_facets),
   REFUSED("dd-psf-grid", no_facets),
-  REFUSED("mpi", no_clusters),
-  REFUSED("no-work-on-master", no_clusters),
+  REFUSED("no-work-on-master", "With -mpi, every rank works."),
   REFUSED("iuwt", other_cleans),
   REFUSED("iuwt-snr-test", other_cleans),
   REFUSED("no-iuwt-snr-test", other_cleans),

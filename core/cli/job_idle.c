@@ -56,7 +56,7 @@ static bool is_idle_in_summing(const skw_option *option) {
                                             "wgridder-accuracy", "field", "spws", "channel-range",
                                             "interval", "minuvw-m", "maxuvw-m", "grid-with-beam",
                                             "beam-model", "backend", "devices", "gpu-mem",
-                                            "idg-mode", NULL});
+                                            "idg-mode", "mpi", NULL});
 }
 
 static void log_those(skw_context *context, skw_words words, bool (*is_idle)(const skw_option *),

@@ -92,16 +92,13 @@ skw_status skw_operator_check_group(const skw_operator *op, const skw_plane_grou
 }
 
 skw_extent skw_operator_extent(const skw_operator *op, const skw_plane_group *group) {
-  const skw_output_channel *outputs = op->observation->output_channels;
-  return (skw_extent){op->observation->intervals[group->interval].time_steps,
-                      {outputs[group->channels.first].channels.first,
-                       outputs[group->channels.end - 1].channels.end}};
+  return skw_observation_extent(op->observation, (skw_range){group->interval, group->interval + 1},
+                                group->channels);
 }
 
 bool skw_operator_is_last(const skw_operator *op, const skw_plane_group *group) {
-  const skw_selection *selection = &op->observation->selection;
-  return group->interval + 1 == selection->intervals_out &&
-         group->channels.end == selection->channels_out;
+  const skw_division *own = &op->observation->division;
+  return group->interval + 1 == own->intervals.end && group->channels.end == own->channels.end;
 }
 
 bool skw_operator_weigh(const skw_operator *op, const skw_plane *plane, const skw_slab *slab,

@@ -9,6 +9,10 @@
  * The input is read once where its samples fit the memory budget, however many groups there are.
  * Otherwise it is read again in pieces, and gives the same images. Every image is a buffer of
  * width x height floats on the primary device.
+ *
+ * Where ranks divide the observation, each loads and predicts its own channels, in step with the
+ * others. Those that divide a plane's rows all get its statistics, and each makes its own term of
+ * the sum that is the image.
  */
 #ifndef SKW_IMAGING_OPERATOR_H
 #define SKW_IMAGING_OPERATOR_H
@@ -77,6 +81,10 @@ void skw_operator_destroy(skw_operator *op);
 /* Reads, weights and compresses a group, in place of the one before. Single planes may be empty.
  * It is an error, which names the cause, when the last group has been loaded and all were empty. */
 skw_status skw_operator_load(skw_operator *op, const skw_plane_group *group);
+
+/* For every rank, after its last group. Rank 0 gets the whole coverage. Fails if no rank had a
+ * usable sample. */
+skw_status skw_operator_combine_ranks(skw_operator *op);
 
 /* Frees the loaded group's samples, before the last steps of a job. Its statistics remain. */
 void skw_operator_unload(skw_operator *op);

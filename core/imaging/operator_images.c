@@ -100,12 +100,13 @@ static skw_status make_image(skw_operator *op, size_t channel, size_t polarizati
     return skw_fail(SKW_ERROR_ARGUMENT, "output channel %zu, polarisation %zu is not loaded",
                     channel, polarization);
   request wanted = {op, &op->planes[channel - loaded.first], polarization, model, image, false};
-  if (wanted.plane->statistics[polarization].weight_sum == 0) {
+  const bool has_samples = wanted.plane->statistics[polarization].weight_sum > 0;
+  if (!has_samples || !meets_beams(&wanted)) {
+    if (has_samples)
+      SKW_TRY(add_all(&wanted)); /* they may all be on other ranks */
     const size_t pixels = (size_t)op->settings.geometry.width * op->settings.geometry.height;
-    return skw_buffer_zero(op->primary, image, pixels * sizeof(float));
+    return wanted.begun ? SKW_OK : skw_buffer_zero(op->primary, image, pixels * sizeof(float));
   }
-  if (!meets_beams(&wanted))
-    return add_all(&wanted);
   SKW_TRY(skw_beam_image_begin(&op->beam_work, &wanted.plane->beam));
   SKW_TRY(add_all(&wanted));
   return skw_beam_image_end(&op->beam_work, &wanted.plane->beam, image);

@@ -4,6 +4,7 @@
 
 #include "imaging/operator_state.h"
 #include "runtime/random.h"
+#include "vis/weight_sharing.h"
 
 enum { COVERAGE_DRAWS = 16384 }; /* from each plane of each slab */
 
@@ -41,10 +42,12 @@ static skw_status add_density(void *user, const skw_slab *slab) {
   return status;
 }
 
-static skw_status fill_grid(skw_operator *op, skw_weight_grid *grid, skw_extent extent) {
+static skw_status fill_grid(skw_operator *op, skw_weight_grid *grid, skw_extent extent,
+                            skw_ranks *sharers) {
   density_pass pass = {grid, extent.channels};
   skw_weight_grid_clear(grid);
   SKW_TRY(skw_store_visit(&op->store, &(skw_visit){extent, false, add_density, &pass}));
+  SKW_TRY(skw_weight_grid_combine(grid, sharers));
   skw_span_begin(op->context, "weight factors");
   const skw_status status = skw_weight_grid_finish(grid);
   skw_span_end(op->context);
@@ -53,15 +56,17 @@ static skw_status fill_grid(skw_operator *op, skw_weight_grid *grid, skw_extent 
 }
 
 static skw_status prepare_weights(skw_operator *op) {
+  const skw_division *own = &op->observation->division;
   if (!skw_weight_grid_needs_samples(&op->band_grid))
     return SKW_OK;
   if (!op->settings.weighting.multi_frequency) {
     for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
-      SKW_TRY(fill_grid(op, &op->planes[p].grid, op->planes[p].extent));
+      SKW_TRY(fill_grid(op, &op->planes[p].grid, op->planes[p].extent, skw_same_planes(own)));
   } else if (op->band_grid_interval != op->group.interval) {
     op->band_grid_interval = SIZE_MAX;
-    const skw_extent band = {op->planes->extent.time_steps, op->observation->band.channels};
-    SKW_TRY(fill_grid(op, &op->band_grid, band));
+    const skw_extent band =
+        skw_operator_extent(op, &(skw_plane_group){op->group.interval, own->channels});
+    SKW_TRY(fill_grid(op, &op->band_grid, band, skw_same_interval(own)));
     op->band_grid_interval = op->group.interval;
   }
   return SKW_OK;
@@ -115,16 +120,19 @@ static skw_status load_slab(void *user, const skw_slab *slab) {
 }
 
 static skw_status finish_plane(skw_operator *op, skw_plane *plane) {
+  skw_ranks *sharers = skw_same_planes(&op->observation->division);
   for (size_t p = 0; p < op->polarizations; p++) {
-    const skw_weight_sums *sums = &plane->sums[p];
+    skw_weight_sums *sums = &plane->sums[p];
+    skw_sample_counts_add(&op->counts, &sums->counts);
+    SKW_TRY(skw_weight_sums_combine(sums, sharers));
     plane->statistics[p] = (skw_plane_statistics){
         .weight_sum = sums->imaging,
         .data_weight_sum = sums->data,
         .effective_samples = sums->largest > 0 ? sums->imaging / sums->largest : 0,
         .longest_baseline = sums->longest_baseline,
         .counts = sums->counts};
-    skw_sample_counts_add(&op->counts, &sums->counts);
   }
+  SKW_TRY(skw_gain_response_combine(&plane->response, op->settings.aterms, sharers));
   SKW_TRY(skw_plane_beam_respond(&plane->beam));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
@@ -137,42 +145,6 @@ static skw_status finish_plane(skw_operator *op, skw_plane *plane) {
   return SKW_OK;
 }
 
-typedef struct census {
-  skw_weight_grid grid;
-  skw_weight_sums sums;
-} census;
-
-static skw_status count_usable(void *user, const skw_slab *slab) {
-  census *taken = user;
-  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++) {
-    const skw_slab_view view = skw_slab_columns(slab, slab->observation->band.channels, p);
-    skw_weight_grid_apply(&taken->grid, &view, &taken->sums);
-  }
-  return SKW_OK;
-}
-
-/* An empty first group may be just that. Look at the rest before any blank image is written. */
-static skw_status check_whole_observation(skw_operator *op) {
-  const skw_weighting natural = {.scheme = SKW_WEIGHT_NATURAL, .padding = 1, .super_weight = 1};
-  census taken = {0};
-  skw_store unkept = {.observation = op->observation, .slab_bytes = op->store.slab_bytes};
-  SKW_TRY(skw_weight_grid_init(op->context, &natural, &op->settings.geometry, &taken.grid));
-  SKW_TRY(
-      skw_store_visit(&unkept, &(skw_visit){op->observation->whole, true, count_usable, &taken}));
-  op->has_usable_samples = taken.sums.counts.used > 0;
-  if (op->has_usable_samples)
-    return SKW_OK;
-  return skw_fail_nothing_to_image(op->observation->inputs->reader->path, &taken.sums.counts);
-}
-
-static skw_status check_not_empty(skw_operator *op) {
-  if (op->counts.used)
-    return SKW_OK;
-  if (skw_operator_is_last(op, &op->group))
-    return skw_fail_nothing_to_image(op->observation->inputs->reader->path, &op->counts);
-  return op->has_usable_samples ? SKW_OK : check_whole_observation(op);
-}
-
 static skw_status load(skw_operator *op, const skw_plane_group *group) {
   SKW_TRY(begin_group(op, group));
   SKW_TRY(skw_operator_read_ahead(op));
@@ -181,13 +153,13 @@ static skw_status load(skw_operator *op, const skw_plane_group *group) {
   SKW_TRY(skw_store_visit(&op->store,
                           &(skw_visit){skw_operator_extent(op, group), true, load_slab, op}));
   if (op->residence == SKW_RESIDENT &&
-      group->channels.end == op->observation->selection.channels_out) {
+      group->channels.end == op->observation->division.channels.end) {
     skw_weight_grid_clear(&op->band_grid);
     op->band_grid_interval = SIZE_MAX;
   }
   for (size_t p = 0; p < skw_range_size(group->channels); p++)
     SKW_TRY(finish_plane(op, &op->planes[p]));
-  return check_not_empty(op);
+  return skw_operator_check_not_empty(op);
 }
 
 skw_status skw_operator_load(skw_operator *op, const skw_plane_group *group) {

@@ -167,8 +167,8 @@ skw_status skw_operator_read_ahead(skw_operator *op) {
   SKW_TRY(measure(op, op->group.channels.end, &extent, &as_read, &group_nodes));
   if (as_read <= room / 4 * 3)
     skw_store_keep(&op->store, extent);
-  for (size_t end = op->group.channels.end + 1; end <= op->observation->selection.channels_out;
-       end++) {
+  const size_t last = op->observation->division.channels.end;
+  for (size_t end = op->group.channels.end + 1; end <= last; end++) {
     SKW_TRY(measure(op, end, &extent, &as_read, &unused));
     if (as_read + group_nodes > room)
       break;

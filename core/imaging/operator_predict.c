@@ -1,6 +1,7 @@
 /* From model images to the model column. Slabs wait, with only their coordinates, until memory is
  * full or the input ends; then each plane takes one transform, and each cell is written once. */
 #include "imaging/operator_state.h"
+#include "vis/model_column.h"
 
 typedef struct predicted_plane {
   const skw_output_channel *channel;
@@ -117,9 +118,7 @@ static skw_status write_slab(prediction *state, skw_slab *slab) {
   for (size_t p = 0; p < state->plane_count; p++)
     if (needs_packing(&state->planes[p], slab))
       SKW_TRY(expand_plane(op, &state->planes[p], slab));
-  skw_span_begin(op->context, "write model column");
-  const skw_status status = skw_slab_write(slab);
-  skw_span_end(op->context);
+  const skw_status status = skw_model_column_write(op->observation, slab);
   skw_release(slab->values);
   slab->values = NULL;
   return status;
@@ -196,7 +195,7 @@ static skw_status predict(prediction *state, const skw_plane_group *group,
                          state};
   SKW_TRY(skw_scan_run(op->observation, &scan));
   SKW_TRY(flush(state));
-  return skw_operator_is_last(op, group) ? skw_scan_finish_model(op->observation) : SKW_OK;
+  return skw_model_column_end_pass(op->observation, skw_operator_is_last(op, group));
 }
 
 skw_status skw_operator_predict(skw_operator *op, const skw_plane_group *group,

@@ -42,8 +42,8 @@ struct skw_operator {
   skw_residence residence;
   size_t node_bytes; /* held by the planes */
 
-  skw_sample_counts counts; /* of all the groups so far */
-  bool has_usable_samples;
+  skw_sample_counts counts; /* of this rank's samples in all the groups so far */
+  bool has_loaded;
   skw_coverage coverage;
 };
 
@@ -57,6 +57,7 @@ static inline skw_compression skw_operator_compression(const skw_operator *op,
 
 skw_extent skw_operator_extent(const skw_operator *op, const skw_plane_group *group);
 skw_status skw_operator_check_group(const skw_operator *op, const skw_plane_group *group);
+/* Of those that this rank takes. */
 bool skw_operator_is_last(const skw_operator *op, const skw_plane_group *group);
 
 /* Gives a plane's columns of a slab their imaging weights, and adds to the sums of each
@@ -72,6 +73,9 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_plane *plane, const skw_
 void skw_operator_drop_nodes(skw_operator *op);
 /* Frees the planes themselves. */
 void skw_operator_drop_planes(skw_operator *op);
+
+/* Call it after each load. Fails if the job has nothing to image, as soon as that is known. */
+skw_status skw_operator_check_not_empty(skw_operator *op);
 
 /* Sets `room` and the store's slab size, or refuses the job. */
 skw_status skw_operator_divide_budget(skw_operator *op);

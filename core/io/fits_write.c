@@ -151,6 +151,23 @@ skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
   return status_of(writer);
 }
 
+skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,
+                               skw_fits_plane *row) {
+  const size_t bytes = 4 * writer->plane_pixels, start = writer->header_bytes + plane * bytes;
+  FILE *stream = writer->output.stream;
+  if (fseeko(stream, (off_t)start, SEEK_SET) != 0 || fread(pixels, 1, bytes, stream) != bytes)
+    return skw_fail(SKW_ERROR_OUTPUT, "cannot read back the planes for %s: %s", writer->output.path,
+                    strerror(errno));
+  for (size_t i = 0; i < writer->plane_pixels; i++) {
+    uint32_t bits = 0;
+    memcpy(&bits, pixels + i, sizeof bits);
+    bits = be32toh(bits);
+    memcpy(pixels + i, &bits, sizeof bits);
+  }
+  *row = writer->rows[plane];
+  return SKW_OK;
+}
+
 static void append_big_endian(skw_text *text, const void *value, size_t bytes) {
   for (size_t i = 0; i < bytes; i++)
     skw_text_append(text, (const char *)value + (htobe16(1) == 1 ? i : bytes - 1 - i), 1);

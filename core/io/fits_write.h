@@ -27,6 +27,9 @@ skw_status skw_fits_writer_open(const char *path, const skw_text *header, size_t
 skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
                                const skw_pixel_source *pixels, const skw_fits_plane *row,
                                int threads);
+/* Reads back what was put, for a file that only holds planes on their way to another. */
+skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,
+                               skw_fits_plane *row);
 skw_status skw_fits_writer_commit(skw_fits_writer *writer);
 
 /* Discards the file unless it was committed. NULL is fine. */

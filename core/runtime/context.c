@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/host.h"
@@ -139,6 +140,24 @@ static skw_status copy_options(const skw_context_options *from, skw_context_opti
   return SKW_OK;
 }
 
+static size_t budget_among(const skw_settings *settings, size_t processes) {
+  const double share = (double)skw_host_memory("") * settings->memory_percent / 100;
+  const size_t budget = (size_t)share / processes;
+  return settings->memory_bytes && settings->memory_bytes < budget ? settings->memory_bytes
+                                                                   : budget;
+}
+
+void skw_context_narrow(skw_context *context, size_t part, size_t parts, size_t processes) {
+  context->memory_budget = budget_among(&context->settings, processes);
+  if (!context->settings.threads && !getenv("OMP_NUM_THREADS")) {
+    const size_t threads = (size_t)context->services.threads;
+    const size_t own = (part + 1) * threads / parts - part * threads / parts;
+    context->services.threads = own > 0 ? (int)own : 1;
+  }
+  skw_placement_narrow(context->placement, part, parts);
+  skw_placement_spread(context->placement, context->services.threads);
+}
+
 static skw_status set_up(skw_context *context, const skw_context_options *options) {
   const skw_settings *settings = &context->settings;
   if (options)
@@ -158,9 +177,7 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
       .check_cancelled = serve_check_cancelled,
   };
   SKW_TRY(skw_host_isa(&context->services.isa));
-  context->memory_budget = (size_t)((double)skw_host_memory("") * settings->memory_percent / 100);
-  if (settings->memory_bytes && settings->memory_bytes < context->memory_budget)
-    context->memory_budget = settings->memory_bytes;
+  context->memory_budget = budget_among(settings, 1);
   SKW_TRY(skw_placement_create(settings->topology, &context->placement));
   skw_placement_spread(context->placement, context->services.threads);
   return skw_spans_create(context->options.trace, &context->spans);

@@ -13,6 +13,10 @@ const skw_services *skw_context_services(const skw_context *context);
 skw_context *skw_context_of(const skw_services *services);
 int skw_context_threads(const skw_context *context);
 
+/* For one of several processes on the host: takes a part of the CPU mask that `parts` of them have
+ * in common, and its share of the memory. What -j and -abs-mem say is for each process. */
+void skw_context_narrow(skw_context *context, size_t part, size_t parts, size_t processes);
+
 /* The host memory, in bytes, that the whole job should stay under. */
 size_t skw_memory_budget(const skw_context *context);
 /* The part of it for one padded grid. Setting zero lifts the limit. */

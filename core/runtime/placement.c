@@ -8,8 +8,8 @@
 
 struct skw_placement {
   hwloc_topology_t topology;
-  cpu_set_t mask;
-  bool real;
+  cpu_set_t mask, whole_mask; /* they differ once it has been narrowed */
+  bool real, narrowed;
   int spread_threads;
 };
 
@@ -52,6 +52,10 @@ skw_status skw_placement_create(const char *topology, skw_placement **placement)
 void skw_placement_destroy(skw_placement *placement) {
   if (!placement)
     return;
+  if (placement->narrowed) {
+    placement->mask = placement->whole_mask;
+    (void)sched_setaffinity(0, sizeof placement->mask, &placement->mask);
+  }
   if (placement->spread_threads > 0) {
 #pragma omp parallel num_threads(placement->spread_threads)
     if (omp_get_thread_num() > 0)
@@ -79,6 +83,54 @@ static hwloc_obj_t next_node(const skw_placement *placement, hwloc_obj_t node) {
   return hwloc_get_next_obj_by_type(placement->topology, HWLOC_OBJ_NUMANODE, node);
 }
 
+void skw_placement_mask(const skw_placement *placement, cpu_set_t *cpus) {
+  CPU_ZERO(cpus);
+  if (placement)
+    *cpus = placement->mask;
+  else
+    (void)sched_getaffinity(0, sizeof *cpus, cpus);
+}
+
+uint64_t skw_placement_nodes(const skw_placement *placement) {
+  if (!placement)
+    return UINT64_MAX;
+  uint64_t nodes = 0;
+  cpu_set_t cpus;
+  for (hwloc_obj_t node = NULL; (node = next_node(placement, node));)
+    if (node->os_index < 64 && allowed_cpus(placement, node, &cpus) > 0)
+      nodes |= (uint64_t)1 << node->os_index;
+  return nodes;
+}
+
+void skw_placement_narrow(skw_placement *placement, size_t part, size_t parts) {
+  if (!placement || parts == 1 || omp_get_proc_bind() != omp_proc_bind_false)
+    return;
+  /* Positions along the mask, in units of 1 / parts of a CPU. */
+  const size_t total = (size_t)CPU_COUNT(&placement->mask), first = part * total;
+  size_t position = 0;
+  cpu_set_t cpus, seen, kept;
+  CPU_ZERO(&seen);
+  CPU_ZERO(&kept);
+  for (hwloc_obj_t node = NULL; (node = next_node(placement, node));) {
+    (void)allowed_cpus(placement, node, &cpus);
+    CPU_OR(&seen, &seen, &cpus); /* two kinds of memory may have the same CPUs */
+    const size_t end = parts * (size_t)CPU_COUNT(&seen);
+    if (end > position && end > first && position < first + total)
+      CPU_OR(&kept, &kept, &cpus);
+    position = end;
+  }
+  if (CPU_COUNT(&kept) == 0)
+    return;
+  placement->whole_mask = placement->mask;
+  placement->mask = kept;
+  placement->narrowed = placement->real;
+  if (!placement->real)
+    return;
+  (void)sched_setaffinity(0, sizeof kept, &kept);
+#pragma omp parallel num_threads(placement->spread_threads)
+  (void)sched_setaffinity(0, sizeof kept, &kept);
+}
+
 int skw_placement_node_of_thread(const skw_placement *placement, int thread, int threads) {
   if (!placement)
     return -1;
@@ -104,7 +156,8 @@ int skw_placement_node_of_thread(const skw_placement *placement, int thread, int
 void skw_placement_spread(skw_placement *placement, int threads) {
   if (!placement || omp_get_proc_bind() != omp_proc_bind_false)
     return; /* the user has placed the threads already */
-  placement->spread_threads = placement->real ? threads : 0;
+  if (placement->real && threads > placement->spread_threads)
+    placement->spread_threads = threads;
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();

@@ -19,6 +19,12 @@ skw_status skw_placement_create(const char *topology, skw_placement **placement)
 void skw_placement_destroy(skw_placement *placement);
 skw_placement *skw_context_placement(const skw_context *context);
 
+/* The CPUs that the process may use, and a bit for each NUMA node that they are in. */
+void skw_placement_mask(const skw_placement *placement, cpu_set_t *cpus);
+uint64_t skw_placement_nodes(const skw_placement *placement);
+/* Keeps the process to the nodes that hold one of so many equal parts of its mask. */
+void skw_placement_narrow(skw_placement *placement, size_t part, size_t parts);
+
 /* The node for one of a team's threads, in proportion to each node's share of the mask; or -1. */
 int skw_placement_node_of_thread(const skw_placement *placement, int thread, int threads);
 /* Binds OpenMP's own threads accordingly. The calling thread is left as it is. */

@@ -190,8 +190,13 @@ skw_status skw_input_batches(const skw_input *input, const uint8_t *windows, skw
   *batches = (skw_batches){0};
   if (time_steps.first >= steps)
     return SKW_OK;
-  const skw_row_selection rows = {input->fields, windows, time_steps.first,
-                                  time_steps.end < steps ? time_steps.end : steps, max_rows};
+  const skw_row_selection rows = {.fields = input->fields,
+                                  .windows = windows,
+                                  .first_time = time_steps.first,
+                                  .end_time = time_steps.end < steps ? time_steps.end : steps,
+                                  .max_rows = max_rows,
+                                  .part = input->part,
+                                  .parts = input->parts};
   return skw_reader_batches(input->reader, &rows, batches);
 }
 

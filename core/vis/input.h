@@ -20,8 +20,9 @@ struct skw_input {
   uint8_t *fields, *windows; /* non-zero for those that are selected, and have rows */
   skw_window_map *maps;      /* [window_count] */
   skw_range counted_steps;
-  bool takes_model;  /* its model column is to be written */
-  bool column_begun; /* and is now marked as incomplete */
+  size_t part, parts; /* of the selected rows, for this rank */
+  bool takes_model;   /* its model column is to be written */
+  bool column_begun;  /* and is now marked as incomplete */
 };
 
 /* Close it whether or not this succeeds. */

@@ -102,11 +102,6 @@ static skw_status resolve_range(const char *path, axis along, size_t parts, skw_
   return SKW_OK;
 }
 
-static skw_range share_of(skw_range whole, size_t part, size_t parts) {
-  const size_t size = skw_range_size(whole);
-  return (skw_range){whole.first + part * size / parts, whole.first + (part + 1) * size / parts};
-}
-
 static skw_status split_channels(skw_observation *observation) {
   const size_t parts = observation->selection.channels_out;
   const axis along = {observation->channel_count, "channels", "-channel-range", "-channels-out"};
@@ -116,7 +111,7 @@ static skw_status split_channels(skw_observation *observation) {
   if (!outputs)
     return SKW_ERROR_MEMORY;
   for (size_t k = 0; k < parts; k++)
-    outputs[k] = skw_band_describe(observation, share_of(whole, k, parts));
+    outputs[k] = skw_band_describe(observation, skw_range_part(whole, k, parts));
   observation->output_channels = outputs;
   observation->band = skw_band_describe(observation, whole);
   return SKW_OK;
@@ -148,7 +143,7 @@ static skw_status split_times(skw_observation *observation) {
   if (!intervals)
     return SKW_ERROR_MEMORY;
   for (size_t k = 0; k < parts; k++)
-    intervals[k] = describe_interval(observation, share_of(whole, k, parts));
+    intervals[k] = describe_interval(observation, skw_range_part(whole, k, parts));
   observation->intervals = intervals;
   observation->whole = (skw_extent){whole, observation->band.channels};
   return SKW_OK;
@@ -191,6 +186,10 @@ static skw_status describe(skw_observation *observation, const char *const *path
   SKW_TRY(skw_band_merge(observation));
   SKW_TRY(split_channels(observation));
   SKW_TRY(split_times(observation));
+  const skw_selection *selection = &observation->selection;
+  observation->division = skw_division_plan(
+      &(skw_workload){.intervals = selection->intervals_out, .channels = selection->channels_out},
+      0, 1);
   return count_rows(observation);
 }
 
@@ -224,6 +223,25 @@ void skw_observation_close(skw_observation *observation) {
   skw_release((void *)observation->output_channels);
   skw_release((void *)observation->intervals);
   skw_release(observation);
+}
+
+void skw_observation_divide(skw_observation *observation, const skw_division *division) {
+  observation->division = *division;
+  for (size_t i = 0; i < observation->input_count; i++) {
+    skw_input *input = &observation->inputs[i];
+    input->part = skw_rank(skw_same_planes(division));
+    input->parts = skw_rank_count(skw_same_planes(division));
+    input->counted_steps = (skw_range){0};
+  }
+}
+
+skw_extent skw_observation_extent(const skw_observation *observation, skw_range intervals,
+                                  skw_range channels) {
+  const skw_interval *times = observation->intervals;
+  const skw_output_channel *outputs = observation->output_channels;
+  return (skw_extent){
+      {times[intervals.first].time_steps.first, times[intervals.end - 1].time_steps.end},
+      {outputs[channels.first].channels.first, outputs[channels.end - 1].channels.end}};
 }
 
 skw_status skw_observation_measure(skw_observation *observation, skw_extent extent, uint64_t *rows,

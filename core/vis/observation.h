@@ -3,8 +3,8 @@
 #define SKW_VIS_OBSERVATION_H
 
 #include "runtime/context.h"
+#include "vis/division.h"
 #include "vis/reader_survey.h"
-#include "vis/selection.h"
 
 typedef struct skw_output_channel {
   skw_range channels; /* of the merged list */
@@ -47,6 +47,10 @@ typedef struct skw_observation {
 
   bool identifies_rows; /* slabs keep the stations and the time of each row */
 
+  skw_division division;           /* this rank's part; at first, everything */
+  uint64_t samples_scanned;        /* by this rank, in all its passes */
+  bool has_turn, model_unfinished; /* see vis/model_column.h */
+
   skw_context *context;
   size_t input_count;
   skw_input *inputs; /* see vis/input.h */
@@ -66,6 +70,13 @@ skw_status skw_observation_open(skw_context *context, const char *const *paths, 
                                 const skw_selection *selection, unsigned access,
                                 skw_observation **observation);
 void skw_observation_close(skw_observation *observation);
+
+/* From now on, only this rank's rows are scanned and measured. The ranks must outlive it. */
+void skw_observation_divide(skw_observation *observation, const skw_division *division);
+
+/* What some intervals and output channels are made from. */
+skw_extent skw_observation_extent(const skw_observation *observation, skw_range intervals,
+                                  skw_range channels);
 
 /* Counts an extent's rows and samples, without reading them. */
 skw_status skw_observation_measure(skw_observation *observation, skw_extent extent, uint64_t *rows,

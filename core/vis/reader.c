@@ -169,6 +169,10 @@ skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
   return about_column(reader, "the model", reader->format->write_column(reader->set, chunk, cells));
 }
 
+skw_status skw_reader_pause_column(skw_reader *reader) {
+  return about_column(reader, "the model", reader->format->pause_column(reader->set));
+}
+
 skw_status skw_reader_end_column(skw_reader *reader) {
   return about_column(reader, "the model", reader->format->end_column(reader->set));
 }

@@ -43,6 +43,7 @@ typedef struct skw_row_selection {
   const uint8_t *windows;      /* [window_count], likewise */
   size_t first_time, end_time; /* indices into `times`; an end of zero means the last */
   size_t max_rows;             /* in a chunk; at least 1 */
+  size_t part, parts;          /* only one of so many parts of those rows; 0 parts count as 1 */
 } skw_row_selection;
 
 /* Chunks of one field, one for each window that has rows here, in order of window. However the
@@ -90,6 +91,8 @@ skw_status skw_reader_begin_column(skw_reader *reader, const char *column);
 /* Replaces whole cells. As free in order and threads as reading, and may be mixed with it. */
 skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
                                    const skw_complex *cells);
+/* Lets another process write, and leaves the mark. To go on, begin again. */
+skw_status skw_reader_pause_column(skw_reader *reader);
 skw_status skw_reader_end_column(skw_reader *reader);
 
 #endif

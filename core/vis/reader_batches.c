@@ -2,6 +2,7 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "vis/reader.h"
+#include "vis/selection.h"
 
 /* The rows of one window that are still to be placed. */
 typedef struct queue {
@@ -17,6 +18,8 @@ typedef struct cutter {
   size_t chunk_count;
   queue *queues;            /* [window_count] */
   uint32_t *selected_times; /* beside batches->row_numbers, where only some times are wanted */
+  skw_range wanted;         /* of the selected rows, counted field by field */
+  size_t passed;            /* how many of those the earlier fields have */
 } cutter;
 
 static void keep_selected_times(cutter *cut, queue *from) {
@@ -32,6 +35,24 @@ static void keep_selected_times(cutter *cut, queue *from) {
     times[kept++] = from->times[i];
   }
   *from = (queue){rows, times, kept};
+}
+
+static size_t count_before(size_t position, size_t start, size_t count) {
+  return position <= start ? 0 : position - start < count ? position - start : count;
+}
+
+/* Each window of a field keeps the same fraction of its rows, so that they stay aligned. */
+static void keep_wanted_part(cutter *cut, size_t windows) {
+  size_t rows = 0;
+  for (size_t w = 0; w < windows; w++)
+    rows += cut->queues[w].left;
+  const size_t first = count_before(cut->wanted.first, cut->passed, rows);
+  const size_t end = count_before(cut->wanted.end, cut->passed, rows);
+  cut->passed += rows;
+  for (queue *from = cut->queues; rows > 0 && from < cut->queues + windows; from++) {
+    const size_t skipped = from->left * first / rows;
+    *from = (queue){from->rows + skipped, from->times + skipped, from->left * end / rows - skipped};
+  }
 }
 
 /* Where some windows lack rows, cutting between time steps keeps the other steps aligned. */
@@ -94,7 +115,7 @@ static void cut_all(cutter *cut) {
   const skw_row_selection *selection = cut->selection;
   const size_t windows = reader->info->window_count;
   size_t start = 0;
-  cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
+  cut->passed = cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
   for (uint32_t field = 0; field < reader->info->field_count; field++) {
     for (size_t w = 0; w < windows; w++) {
       const size_t rows = reader->row_counts[field * windows + w];
@@ -106,6 +127,7 @@ static void cut_all(cutter *cut) {
         keep_selected_times(cut, &cut->queues[w]);
       start += rows;
     }
+    keep_wanted_part(cut, windows);
     const int by_time = should_cut_by_time(cut->queues, windows);
     while (cut_batch(cut, field, by_time))
       continue;
@@ -122,7 +144,13 @@ static skw_status count_and_fill(cutter *cut) {
     if (!batches->row_numbers || !cut->selected_times)
       return SKW_ERROR_MEMORY;
   }
+  cut->wanted = (skw_range){0, SIZE_MAX};
   cut_all(cut);
+  if (cut->selection->parts > 1) {
+    cut->wanted =
+        skw_range_part((skw_range){0, batches->rows}, cut->selection->part, cut->selection->parts);
+    cut_all(cut);
+  }
   batches->batches = skw_allocate(batches->count, sizeof *batches->batches);
   batches->chunks = skw_allocate(cut->chunk_count, sizeof *batches->chunks);
   if (!batches->batches || !batches->chunks)

@@ -34,6 +34,7 @@ static skw_status hand_over(pass *state, skw_slab **slab) {
   if (!full)
     return SKW_OK;
   state->samples_done += full->rows * full->channels;
+  state->observation->samples_scanned += full->rows * full->channels;
   SKW_TRY(state->scan->take(state->scan->user, full));
   skw_progress(state->observation->context, state->scan->for_model ? "predicting" : "reading",
                (double)state->samples_done, (double)state->samples);
@@ -108,24 +109,9 @@ skw_status skw_scan_run(skw_observation *observation, const skw_scan *scan) {
   uint64_t rows = 0;
   SKW_TRY(skw_observation_measure(observation, scan->extent, &rows, &state.samples));
   for (size_t i = 0; i < observation->input_count; i++) {
-    skw_input *input = state.input = &observation->inputs[i];
-    if (scan->for_model && !input->takes_model)
-      continue;
-    if (scan->for_model && !input->column_begun) {
-      SKW_TRY(skw_reader_begin_column(input->reader, observation->selection.model_column));
-      input->column_begun = true;
-    }
-    SKW_TRY(scan_input(&state));
-  }
-  return SKW_OK;
-}
-
-skw_status skw_scan_finish_model(skw_observation *observation) {
-  for (size_t i = 0; i < observation->input_count; i++) {
-    skw_input *input = &observation->inputs[i];
-    if (input->column_begun)
-      SKW_TRY(skw_reader_end_column(input->reader));
-    input->column_begun = false;
+    state.input = &observation->inputs[i];
+    if (!scan->for_model || state.input->takes_model)
+      SKW_TRY(scan_input(&state));
   }
   return SKW_OK;
 }

@@ -7,15 +7,12 @@
 typedef struct skw_scan {
   skw_extent extent;
   size_t slab_bytes; /* what one slab may take once it holds samples; it has at least a row */
-  bool for_model;    /* only the inputs that take a model; their columns are made ready */
+  bool for_model;    /* only the inputs that take a model */
   /* Gets each slab, with coordinates but no samples, and owns it even if it fails. */
   skw_status (*take)(void *user, skw_slab *slab);
   void *user;
 } skw_scan;
 
 skw_status skw_scan_run(skw_observation *observation, const skw_scan *scan);
-
-/* Marks the model columns that scans have made ready as complete. */
-skw_status skw_scan_finish_model(skw_observation *observation);
 
 #endif

@@ -17,6 +17,12 @@ static inline size_t skw_range_size(skw_range range) {
   return range.end - range.first;
 }
 
+/* One of so many nearly equal parts, in order. */
+static inline skw_range skw_range_part(skw_range whole, size_t part, size_t parts) {
+  const size_t size = skw_range_size(whole);
+  return (skw_range){whole.first + part * size / parts, whole.first + (part + 1) * size / parts};
+}
+
 /* Zeroed, it selects Stokes I of field 0, as one plane. */
 typedef struct skw_selection {
   const char *data_column;  /* NULL: CORRECTED_DATA where there is one, else DATA */

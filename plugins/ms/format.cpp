@@ -1,4 +1,9 @@
 /* The module's table. No exception passes it. */
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
 #include "create.h"
 #include "set.h"
 
@@ -13,6 +18,14 @@ struct skw_new_set {
 };
 
 namespace {
+
+/* casacore throws wherever it looks for its settings if HOME is unset, as it is for a service. */
+__attribute__((constructor)) void ensure_home() {
+  if (getenv("HOME"))
+    return;
+  const passwd *user = getpwuid(getuid());
+  (void)setenv("HOME", user && user->pw_dir ? user->pw_dir : "/", 0);
+}
 
 template <typename Work>
 skw_status attempt(const skw_services *services, skw_status failure, Work work) noexcept {
@@ -59,7 +72,11 @@ skw_status write_column(skw_set *set, const skw_chunk *chunk, const skw_complex 
 }
 
 skw_status end_column(skw_set *set) {
-  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.end_column(); });
+  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.end_column(true); });
+}
+
+skw_status pause_column(skw_set *set) {
+  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.end_column(false); });
 }
 
 skw_status create_set(const skw_services *services, const char *path, const skw_set_info *info,
@@ -84,7 +101,7 @@ skw_status finish_set(skw_new_set *set, int keep) {
 } // namespace
 
 extern "C" SKW_EXPORT const skw_format skyweft_reader = {
-    SKW_READER_ABI, sizeof(skw_format), "ms",       "MeasurementSet", open_set,
-    close_set,      read_keys,          read_rows,  check_column,     begin_column,
-    write_column,   end_column,         create_set, append_rows,      finish_set,
+    SKW_READER_ABI, sizeof(skw_format), "ms",         "MeasurementSet", open_set,     close_set,
+    read_keys,      read_rows,          check_column, begin_column,     write_column, end_column,
+    create_set,     append_rows,        finish_set,   pause_column,
 };

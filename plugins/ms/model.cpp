@@ -224,11 +224,13 @@ Table begin_model_column(const std::string &name, const skw_set_info &info,
   return table;
 }
 
-void end_model_column(Table &table, const std::string &column) {
+void end_model_column(Table &table, const std::string &column, bool complete) {
   check_room_for_description(table.tableName());
   table.flush();
-  casacore::TableColumn(table, column).rwKeywordSet().removeField(incomplete_mark);
-  table.flush();
+  if (complete) {
+    casacore::TableColumn(table, column).rwKeywordSet().removeField(incomplete_mark);
+    table.flush();
+  }
   table.unlock();
 }
 

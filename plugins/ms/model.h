@@ -21,7 +21,8 @@ void check_model_column(const casacore::Table &table, const skw_set_info &info,
 /* Returns the table, locked for writing, with every cell of the column defined. */
 casacore::Table begin_model_column(const std::string &name, const skw_set_info &info,
                                    const std::string &column);
-void end_model_column(casacore::Table &table, const std::string &column);
+/* Unlocks the table. Unless the column is complete, its mark stays. */
+void end_model_column(casacore::Table &table, const std::string &column, bool complete);
 
 } // namespace ms
 

@@ -183,6 +183,7 @@ void Set::check_column(const std::string &column) {
 
 void Set::begin_column(const std::string &column) {
   const Lock lock;
+  columns.reset(); /* another process may have added the column since the table was opened */
   check_column(column);
   columns.reset();
   written.clear();
@@ -201,14 +202,16 @@ void Set::write_column(const skw_chunk &chunk, const skw_complex *cells) {
     throw bad_cells(written, chunk, window);
 }
 
-void Set::end_column() {
+void Set::end_column(bool complete) {
   const Lock lock;
   if (written.empty())
     throw std::logic_error("no column was begun");
-  end_model_column(columns->table, written);
+  end_model_column(columns->table, written, complete);
   metadata.list_columns(columns->table);
   columns.reset();
   written.clear();
+  if (!complete)
+    open(); /* now, before the next writer changes the table's description */
 }
 
 } // namespace ms

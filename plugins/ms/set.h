@@ -25,7 +25,7 @@ public:
   void check_column(const std::string &column);
   void begin_column(const std::string &column);
   void write_column(const skw_chunk &chunk, const skw_complex *cells);
-  void end_column();
+  void end_column(bool complete);
 
 private:
   struct Columns;

@@ -17,16 +17,28 @@ static void add_weight(double *weights, uint32_t screen, uint32_t band, double w
   weights[screen + band] += weight;
 }
 
+static skw_status begin_weights(skw_gain_response *response, const skw_aterms *aterms) {
+  response->aterms = aterms;
+  if (!response->weights)
+    response->weights = skw_allocate_zeroed(aterms->screens.count, sizeof(double));
+  return response->weights ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
+skw_status skw_gain_response_combine(skw_gain_response *response, const skw_aterms *aterms,
+                                     skw_ranks *ranks) {
+  if (!aterms || !aterms->has_amplitudes || !ranks)
+    return SKW_OK;
+  SKW_TRY(begin_weights(response, aterms));
+  return skw_ranks_reduce(ranks, SKW_SUM_DOUBLES, response->weights, aterms->screens.count);
+}
+
 skw_status skw_gain_response_add(skw_gain_response *response, const skw_aterms *aterms,
                                  const skw_slab_view *view) {
   if (!aterms || !aterms->has_amplitudes || response->map)
     return SKW_OK;
   const skw_screens *screens = &aterms->screens;
   const skw_block *block = &view->block;
-  response->aterms = aterms;
-  if (!response->weights &&
-      !(response->weights = skw_allocate_zeroed(screens->count, sizeof(double))))
-    return SKW_ERROR_MEMORY;
+  SKW_TRY(begin_weights(response, aterms));
   for (size_t first = 0, end = 0; first < block->channels; first = end) {
     const uint32_t band = screens->of_channel(aterms, block->wavenumbers[first]);
     while (end < block->channels && screens->of_channel(aterms, block->wavenumbers[end]) == band)

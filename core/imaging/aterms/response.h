@@ -16,6 +16,9 @@ typedef struct skw_gain_response {
 /* Adds a view's imaging weights. Does nothing if `aterms` is NULL, or holds only phases. */
 skw_status skw_gain_response_add(skw_gain_response *response, const struct skw_aterms *aterms,
                                  const skw_slab_view *view);
+/* Adds the weights of the ranks that have other rows of the plane. */
+skw_status skw_gain_response_combine(skw_gain_response *response, const struct skw_aterms *aterms,
+                                     skw_ranks *ranks);
 /* Does nothing if nothing was added. Pixels with next to no response become zero. */
 skw_status skw_gain_response_divide(skw_gain_response *response, const skw_processor *primary,
                                     skw_buffer *image);

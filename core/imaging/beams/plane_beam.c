@@ -105,6 +105,8 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane) {
   skw_context *context = plane->beams->observation->context;
   const skw_beam_grid *grid = &plane->beams->grid;
   const int threads = skw_context_threads(context);
+  SKW_TRY(skw_ranks_reduce(skw_same_planes(&plane->beams->observation->division), SKW_SUM_DOUBLES,
+                           plane->weights, plane->beams->pointing_count * plane->knots.count));
   plane->response = skw_allocate_zeroed(skw_beam_grid_size(grid), sizeof(float));
   float *rows = skw_allocate((size_t)threads * grid->columns, sizeof *rows);
   if (!plane->response || !rows) {

@@ -22,7 +22,7 @@ void skw_plane_beam_clear(skw_plane_beam *plane);
 /* `view` holds the plane's columns of the slab, with their imaging weights. */
 skw_status skw_plane_beam_weigh(skw_plane_beam *plane, const skw_slab *slab,
                                 const skw_slab_view *view);
-/* Finds the response, which is zero if nothing had weight. */
+/* Finds the response, from the weights of every rank with rows of the plane; zero without any. */
 skw_status skw_plane_beam_respond(skw_plane_beam *plane);
 
 skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t cluster,

@@ -3,6 +3,7 @@
 
 #include "imaging/catalogue/view.h"
 #include "vis/compress.h"
+#include "vis/model_column.h"
 #include "vis/scan.h"
 
 /* With fewer sources, the sum at every channel is cheaper than interpolating to it. */
@@ -20,6 +21,7 @@ typedef struct growing {
 } growing;
 
 typedef struct prediction {
+  skw_observation *observation;
   skw_view view;
   skw_catalogue_tally *tally;
   skw_compressor *compressor;
@@ -123,15 +125,13 @@ static skw_status predict_slab(prediction *state, skw_slab *slab) {
 }
 
 static skw_status take_slab(void *user, skw_slab *slab) {
+  prediction *state = user;
   skw_context *context = slab->observation->context;
   skw_span_begin(context, "sum sources");
-  skw_status status = predict_slab(user, slab);
+  skw_status status = predict_slab(state, slab);
   skw_span_end(context);
-  if (status == SKW_OK) {
-    skw_span_begin(context, "write model column");
-    status = skw_slab_write(slab);
-    skw_span_end(context);
-  }
+  if (status == SKW_OK)
+    status = skw_model_column_write(state->observation, slab);
   slab->values = NULL;
   skw_slab_destroy(slab);
   return status;
@@ -140,7 +140,8 @@ static skw_status take_slab(void *user, skw_slab *slab) {
 skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalogue_request *request,
                                  skw_catalogue_tally *tally) {
   *tally = (skw_catalogue_tally){0};
-  prediction state = {.view = {.context = observation->context, .request = request},
+  prediction state = {.observation = observation,
+                      .view = {.context = observation->context, .request = request},
                       .tally = tally};
   state.view.sources = skw_allocate(request->sky->count, sizeof *state.view.sources);
   if (!state.view.sources)
@@ -152,7 +153,7 @@ skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalog
                          &state};
   skw_status status = skw_scan_run(observation, &scan);
   if (status == SKW_OK)
-    status = skw_scan_finish_model(observation);
+    status = skw_model_column_end_pass(observation, true);
   skw_compressor_destroy(state.compressor);
   skw_release(state.samples.values);
   skw_release(state.nodes.values);

@@ -25,8 +25,9 @@ static void add_cleaning(skw_clean_report *total, const skw_clean_report *more, 
     total->stop = more->stop;
 }
 
-skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_plane *plane,
-                             const float *pixels, bool *complete) {
+skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_band_mean *more) {
+  const skw_plane *plane = &more->plane;
+  const float *pixels = more->pixels;
   const size_t count = skw_run_pixels(run);
   if (!mean->pixels)
     mean->pixels = skw_allocate_zeroed(count, sizeof(float));
@@ -37,7 +38,7 @@ skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_
   const double before = mean->plane.statistics.weight_sum, weight = plane->statistics.weight_sum;
   add_statistics(&mean->plane.statistics, &plane->statistics);
   add_cleaning(&mean->plane.cleaning, &plane->cleaning, run->settings->join_channels);
-  *complete = ++mean->channels == run->settings->selection.channels_out;
+  mean->channels += more->channels;
   if (weight <= 0)
     return SKW_OK;
   /* A running mean, since a sum of weights can be beyond the range of a float. */
@@ -48,6 +49,33 @@ skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_
   for (size_t i = 0; i < count; i++)
     values[i] = rest * values[i] + share * pixels[i];
   return SKW_OK;
+}
+
+static skw_status receive_means(const skw_run *run, skw_band_mean *mean, float *pixels) {
+  for (size_t team = 1; team < run->division.team_count; team++) {
+    const size_t leader = skw_division_leader(&run->division, team);
+    skw_band_mean more;
+    SKW_TRY(skw_ranks_receive(run->ranks, leader, &more, sizeof more));
+    more.pixels = pixels;
+    SKW_TRY(skw_ranks_receive(run->ranks, leader, pixels, skw_run_pixels(run) * sizeof *pixels));
+    SKW_TRY(skw_band_mean_add(run, mean, &more));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_band_mean_gather(const skw_run *run, skw_band_mean *mean) {
+  if (mean->channels == 0)
+    return SKW_OK; /* the job has no such product */
+  if (skw_rank(run->ranks) > 0) {
+    SKW_TRY(skw_ranks_send(run->ranks, 0, mean, sizeof *mean));
+    SKW_TRY(skw_ranks_send(run->ranks, 0, mean->pixels, skw_run_pixels(run) * sizeof(float)));
+    skw_band_mean_reset(mean);
+    return SKW_OK;
+  }
+  float *pixels = skw_allocate(skw_run_pixels(run), sizeof *pixels);
+  const skw_status status = pixels ? receive_means(run, mean, pixels) : SKW_ERROR_MEMORY;
+  skw_release(pixels);
+  return status;
 }
 
 void skw_band_mean_reset(skw_band_mean *mean) {

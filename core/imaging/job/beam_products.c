@@ -132,12 +132,23 @@ static skw_status save_response(skw_run *run, const skw_plane *plane) {
   return save_quotient(run, plane, SKW_PRODUCT_BEAM_15, NULL);
 }
 
-/* Also adds it to the band's mean, with the weight that the channel's images have there. */
-static skw_status keep_response(skw_run *run, size_t channel, double weight) {
+/* With the weight that its images have in the band's. */
+static void add_to_band(const skw_run *run, const float *response, double weight) {
+  skw_beam_products *own = run->beam_products;
+  own->band_weight += weight;
+  const float share = own->band_weight > 0 ? (float)(weight / own->band_weight) : 1;
+  for (size_t i = 0; i < skw_beam_grid_size(&run->beams->grid); i++)
+    own->responses[0][i] = (1 - share) * own->responses[0][i] + share * response[i];
+}
+
+static skw_status keep_response(skw_run *run, size_t channel, const float *response,
+                                double weight) {
   skw_beam_products *own = run->beam_products;
   const size_t count = skw_beam_grid_size(&run->beams->grid);
   float **mean = own->responses, **kept = own->responses + 1 + channel;
-  if (channel > 0 && !run->settings->join_channels) {
+  if (channel == run->division.team_channels.first) {
+    own->band_weight = 0;
+  } else if (!run->settings->join_channels) {
     skw_release(kept[-1]);
     kept[-1] = NULL;
   }
@@ -145,14 +156,11 @@ static skw_status keep_response(skw_run *run, size_t channel, double weight) {
   *kept = *kept ? *kept : skw_allocate(count, sizeof(float));
   if (!*mean || !*kept)
     return SKW_ERROR_MEMORY;
-  memcpy(*kept, skw_operator_response(run->op, channel), count * sizeof(float));
-  own->band_weight = weight + (channel > 0 ? own->band_weight : 0);
-  const float share = own->band_weight > 0 ? (float)(weight / own->band_weight) : 1;
+  memcpy(*kept, response, count * sizeof(float));
+  add_to_band(run, response, weight);
   float peak = 0;
-  for (size_t i = 0; i < count; i++) {
-    (*mean)[i] = (1 - share) * (*mean)[i] + share * (*kept)[i];
-    peak = fmaxf(peak, (*kept)[i]);
-  }
+  for (size_t i = 0; i < count; i++)
+    peak = fmaxf(peak, response[i]);
   if (weight > 0 && peak <= skw_least_response(run->settings))
     skw_log(run->context, SKW_LOG_WARNING,
             "the primary beam is below -primary-beam-limit all over the image, so the -pb images "
@@ -160,15 +168,40 @@ static skw_status keep_response(skw_run *run, size_t channel, double weight) {
   return SKW_OK;
 }
 
-skw_status skw_beam_products_take(skw_run *run, const skw_plane *plane) {
+static skw_status save_band(skw_run *run, int interval) {
+  const skw_plane band = {.index = {interval, SKW_CHANNEL_MFS, 0},
+                          .statistics.weight_sum = run->beam_products->band_weight};
+  return save_response(run, &band);
+}
+
+skw_status skw_beam_products_take(skw_run *run, const skw_plane *plane, const float *response) {
   if (!run->beams)
     return SKW_OK;
   const size_t channel = (size_t)plane->index.channel;
-  SKW_TRY(keep_response(run, channel, plane->statistics.weight_sum));
+  SKW_TRY(keep_response(run, channel, response, plane->statistics.weight_sum));
   SKW_TRY(save_response(run, plane));
-  if (channel == 0 || channel + 1 < run->settings->selection.channels_out)
+  const size_t taken = channel + 1 - run->division.team_channels.first;
+  if (taken == 1 || taken < run->settings->selection.channels_out)
     return SKW_OK;
-  const skw_plane band = {.index = {plane->index.interval, SKW_CHANNEL_MFS, 0},
-                          .statistics.weight_sum = run->beam_products->band_weight};
-  return save_response(run, &band);
+  return save_band(run, plane->index.interval);
+}
+
+skw_status skw_beam_products_gather(skw_run *run, int interval) {
+  if (!run->beams)
+    return SKW_OK;
+  skw_beam_products *own = run->beam_products;
+  const size_t bytes = skw_beam_grid_size(&run->beams->grid) * sizeof(float);
+  if (skw_rank(run->ranks) > 0) {
+    SKW_TRY(skw_ranks_send(run->ranks, 0, &own->band_weight, sizeof own->band_weight));
+    return skw_ranks_send(run->ranks, 0, own->responses[0], bytes);
+  }
+  float *spent = own->responses[run->division.team_channels.end]; /* of the last own channel */
+  for (size_t team = 1; team < run->division.team_count; team++) {
+    const size_t leader = skw_division_leader(&run->division, team);
+    double weight = 0;
+    SKW_TRY(skw_ranks_receive(run->ranks, leader, &weight, sizeof weight));
+    SKW_TRY(skw_ranks_receive(run->ranks, leader, spent, bytes));
+    add_to_band(run, spent, weight);
+  }
+  return save_band(run, interval);
 }

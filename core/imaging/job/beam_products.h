@@ -25,7 +25,9 @@ size_t skw_beam_images_held(const skw_job_settings *settings);
 bool skw_beam_product_is_written(const skw_job_settings *settings, skw_product product);
 
 /* Takes the response of a channel that has just been loaded, and writes its files. */
-skw_status skw_beam_products_take(skw_run *run, const skw_plane *plane);
+skw_status skw_beam_products_take(skw_run *run, const skw_plane *plane, const float *response);
+/* For the leaders of teams that have divided the channels: rank 0 completes the band's. */
+skw_status skw_beam_products_gather(skw_run *run, int interval);
 
 /* Saves the -pb product that goes with an image, if there is one. */
 skw_status skw_save_corrected(skw_run *run, const skw_plane *plane, skw_product product,

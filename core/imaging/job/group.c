@@ -1,6 +1,8 @@
 #include "imaging/job/group.h"
 
 #include "imaging/job/beam_products.h"
+#include "imaging/job/cluster/rounds.h"
+#include "imaging/job/cluster/team.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
 
@@ -9,8 +11,15 @@ static skw_status allocate(skw_group *group) {
   group->psfs = skw_allocate_zeroed(group->channels, sizeof(skw_mirror));
   group->residuals = skw_allocate_zeroed(group->set_size, sizeof(skw_mirror));
   group->starts = skw_allocate_zeroed(group->plane_count, sizeof(skw_mirror));
-  return group->planes && group->psfs && group->residuals && group->starts ? SKW_OK
-                                                                           : SKW_ERROR_MEMORY;
+  const skw_beams *beams = group->run->beams;
+  group->response = skw_allocate(beams ? skw_beam_grid_size(&beams->grid) : 0, sizeof(float));
+  if (!group->planes || !group->psfs || !group->residuals || !group->starts || !group->response)
+    return SKW_ERROR_MEMORY;
+  for (size_t i = 0; i < group->plane_count; i++)
+    group->planes[i].index = (skw_plane_index){
+        (int)group->range.interval, (int)(group->range.channels.first + i % group->channels),
+        (int)(i / group->channels)};
+  return SKW_OK;
 }
 
 static void release(skw_group *group) {
@@ -25,53 +34,60 @@ static void release(skw_group *group) {
   skw_release(group->psfs);
   skw_release(group->residuals);
   skw_release(group->starts);
+  skw_release(group->response);
 }
 
 void skw_group_progress(const skw_group *group, size_t first, double fraction) {
-  const skw_selection *selection = &group->run->settings->selection;
-  const size_t channels_before =
-      group->range.interval * selection->channels_out + group->range.channels.first;
-  const size_t done = channels_before * selection->polarization_count + first;
-  const size_t total =
-      selection->intervals_out * selection->channels_out * selection->polarization_count;
+  const skw_range position = skw_run_position(group->run, &group->range);
+  const size_t done = position.first * group->plane_count + first;
   skw_progress(group->run->context, SKW_STAGE_WHOLE_JOB,
-               (double)done + fraction * (double)group->set_size, (double)total);
+               (double)done + fraction * (double)group->set_size,
+               (double)(position.end * group->plane_count));
 }
 
-static skw_status load(skw_group *group) {
+static skw_status describe_channel(skw_group *group, size_t c) {
   skw_run *run = group->run;
-  SKW_TRY(SKW_TIMED(run->context, "read", skw_operator_load(run->op, &group->range)));
-  for (size_t i = 0; i < group->plane_count; i++) {
-    const size_t channel = group->range.channels.first + i % group->channels,
-                 p = i / group->channels;
-    skw_plane *plane = &group->planes[i];
-    plane->index = (skw_plane_index){(int)group->range.interval, (int)channel, (int)p};
-    plane->statistics = *skw_operator_statistics(run->op, channel, p);
-    if (p == 0)
-      skw_sample_counts_add(&run->record->counts, &plane->statistics.counts);
-    if (plane->statistics.weight_sum <= 0)
+  SKW_TRY(skw_team_describe(group, group->range.channels.first + c, group->response));
+  skw_sample_counts_add(&run->record->counts, &group->planes[c].statistics.counts);
+  for (size_t i = c; i < group->plane_count; i += group->channels)
+    if (group->planes[i].statistics.weight_sum <= 0)
       skw_log(run->context, SKW_LOG_WARNING, "no usable samples for %s, which will be blank",
-              skw_product_label(run, plane->index, SKW_PRODUCT_IMAGE).text);
-    if (p == 0)
-      SKW_TRY(skw_beam_products_take(run, plane));
-  }
+              skw_product_label(run, group->planes[i].index, SKW_PRODUCT_IMAGE).text);
+  return skw_beam_products_take(run, &group->planes[c], group->response);
+}
+
+static skw_status load_images(skw_group *group, const char *prefix, skw_product product,
+                              skw_range planes, skw_mirror *images) {
+  for (size_t i = planes.first; i < planes.end; i++)
+    SKW_TRY(
+        skw_image_load(group->run, prefix, &group->planes[i], product, &images[i - planes.first]));
   return SKW_OK;
 }
 
-static skw_status compute_psf(skw_run *run, const skw_plane *plane, skw_mirror *psf) {
-  if (run->settings->reuse_psf)
-    return skw_image_load(run, run->settings->reuse_psf, plane, SKW_PRODUCT_PSF, psf);
-  SKW_TRY(skw_image_create(run, psf));
-  SKW_TRY(skw_operator_psf(run->op, (size_t)plane->index.channel, psf->buffer));
-  return skw_mirror_fetch(psf);
+static skw_status compute_images(skw_group *group, skw_image_kind kind, skw_range planes,
+                                 skw_mirror *images) {
+  SKW_TRY(skw_team_image(group, kind, planes.first, skw_range_size(planes), images));
+  for (size_t i = 0; i < skw_range_size(planes); i++)
+    SKW_TRY(skw_mirror_fetch(&images[i]));
+  return SKW_OK;
 }
 
+static skw_status compute_psfs(skw_group *group, skw_range planes, skw_mirror *psfs) {
+  const char *earlier = group->run->settings->reuse_psf;
+  return earlier ? load_images(group, earlier, SKW_PRODUCT_PSF, planes, psfs)
+                 : compute_images(group, SKW_IMAGE_PSF, planes, psfs);
+}
+
+/* Images that cleaning will not need are made one at a time, in the same memory. */
 static skw_status make_psfs(skw_group *group) {
   skw_run *run = group->run;
+  const bool kept = skw_job_cleans(run->settings);
+  const size_t batch = kept ? group->channels : 1;
+  skw_mirror *psfs = kept ? group->psfs : group->residuals;
   for (size_t c = 0; c < group->channels; c++) {
-    skw_mirror *psf = skw_job_cleans(run->settings) ? &group->psfs[c] : &group->residuals[0];
-    SKW_TRY(SKW_TIMED(run->context, "psf", compute_psf(run, &group->planes[c], psf)));
-    SKW_TRY(skw_products_psf(run, &group->planes[c], psf->host));
+    if (c % batch == 0)
+      SKW_TRY(SKW_TIMED(run->context, "psf", compute_psfs(group, (skw_range){c, c + batch}, psfs)));
+    SKW_TRY(skw_products_psf(run, &group->planes[c], psfs[c % batch].host));
     for (size_t i = c + group->channels; i < group->plane_count; i += group->channels)
       group->planes[i].beam = group->planes[c].beam;
   }
@@ -79,28 +95,25 @@ static skw_status make_psfs(skw_group *group) {
 }
 
 /* With -continue, the dirty image is what the earlier model leaves. */
-static skw_status compute_dirty(skw_group *group, size_t i, skw_mirror *dirty) {
-  skw_run *run = group->run;
-  const skw_job_settings *settings = run->settings;
-  const skw_plane *plane = &group->planes[i];
-  const size_t channel = (size_t)plane->index.channel, p = (size_t)plane->index.polarization;
+static skw_status compute_dirty(skw_group *group, skw_range planes) {
+  const skw_job_settings *settings = group->run->settings;
   if (settings->resume)
-    SKW_TRY(skw_image_load(run, settings->name, plane, SKW_PRODUCT_MODEL, &group->starts[i]));
+    SKW_TRY(load_images(group, settings->name, SKW_PRODUCT_MODEL, planes,
+                        group->starts + planes.first));
   if (settings->reuse_dirty)
-    return skw_image_load(run, settings->reuse_dirty, plane, SKW_PRODUCT_DIRTY, dirty);
-  SKW_TRY(skw_image_create(run, dirty));
-  const skw_plane_model start = {1, {group->starts[i].buffer}};
-  SKW_TRY(settings->resume ? skw_operator_residual(run->op, channel, p, &start, dirty->buffer)
-                           : skw_operator_dirty(run->op, channel, p, dirty->buffer));
-  return skw_mirror_fetch(dirty);
+    return load_images(group, settings->reuse_dirty, SKW_PRODUCT_DIRTY, planes, group->residuals);
+  return compute_images(group, settings->resume ? SKW_IMAGE_RESIDUAL : SKW_IMAGE_DIRTY, planes,
+                        group->residuals);
 }
 
 static skw_status make_dirty_images(skw_group *group, size_t first) {
   skw_run *run = group->run;
+  const size_t batch = skw_job_has_model(run->settings) ? group->set_size : 1;
   for (size_t i = 0; i < group->set_size; i++) {
-    skw_mirror *dirty = &group->residuals[skw_job_has_model(run->settings) ? i : 0];
-    SKW_TRY(SKW_TIMED(run->context, "dirty", compute_dirty(group, first + i, dirty)));
-    SKW_TRY(skw_products_dirty(run, &group->planes[first + i], dirty->host));
+    const skw_range planes = {first + i, first + i + batch};
+    if (i % batch == 0)
+      SKW_TRY(SKW_TIMED(run->context, "dirty", compute_dirty(group, planes)));
+    SKW_TRY(skw_products_dirty(run, &group->planes[first + i], group->residuals[i % batch].host));
   }
   return SKW_OK;
 }
@@ -108,8 +121,7 @@ static skw_status make_dirty_images(skw_group *group, size_t first) {
 static skw_status fetch_model(skw_group *group, size_t plane, const float **pixels) {
   skw_plane_model model;
   SKW_TRY(skw_group_model(group, plane, 1, group->terms, &model));
-  skw_mirror *image =
-      model.terms[0] == group->terms[0].buffer ? &group->terms[0] : &group->starts[plane];
+  const skw_mirror *image = skw_group_term(group, plane, group->terms, &model, 0);
   *pixels = image->host;
   return skw_mirror_fetch(image);
 }
@@ -158,7 +170,11 @@ static skw_status finish_set(skw_group *group, size_t first) {
 static skw_status process(skw_group *group) {
   const skw_job_settings *settings = group->run->settings;
   SKW_TRY(allocate(group));
-  SKW_TRY(load(group));
+  SKW_TRY(skw_team_load(group));
+  if (!skw_division_leads(&group->run->division))
+    return skw_team_follow(group);
+  for (size_t c = 0; c < group->channels; c++)
+    SKW_TRY(describe_channel(group, c));
   skw_group_progress(group, 0, 0);
   if (settings->make_psf)
     SKW_TRY(make_psfs(group));
@@ -171,14 +187,11 @@ static skw_status process(skw_group *group) {
       SKW_TRY(finish_set(group, first));
     skw_group_progress(group, first, 1);
   }
-  if (!skw_job_updates_model(settings))
-    return SKW_OK;
-  skw_images_release(group->residuals, group->set_size);
-  skw_images_release(group->terms, SKW_MAX_MODEL_TERMS);
-  return SKW_TIMED(group->run->context, "model column", skw_group_write_model_column(group));
+  return skw_team_finish(group);
 }
 
-skw_status skw_run_group(skw_run *run, const skw_plane_group *range) {
+skw_status skw_run_group(skw_run *run, const skw_plane_group *range, void *unused) {
+  (void)unused;
   const size_t channels = range->channels.end - range->channels.first;
   skw_group group = {.run = run,
                      .range = *range,

@@ -14,9 +14,13 @@ typedef struct skw_group {
   skw_mirror *psfs;      /* [channels] */
   skw_mirror *residuals; /* [set_size] */
   skw_mirror *starts;    /* [plane_count], the models of -continue */
+  float *response;       /* room for a map of the beams */
   skw_mirror terms[SKW_MAX_MODEL_TERMS];
   skw_deconvolver *deconvolvers[SKW_MAX_POLARIZATIONS]; /* of each set; NULL if it is not cleaned */
 } skw_group;
+
+/* Images, cleans and writes the planes of a group, and updates their part of the model column. */
+skw_status skw_run_group(skw_run *run, const skw_plane_group *range, void *unused);
 
 /* Cleans the set that starts at plane `first`, whose dirty images are in the residuals. */
 skw_status skw_group_clean(skw_group *group, size_t first);
@@ -26,9 +30,14 @@ skw_status skw_group_clean(skw_group *group, size_t first);
 skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, skw_mirror *images,
                            skw_plane_model *model);
 
-skw_status skw_group_write_model_column(skw_group *group);
+/* The image that holds a term of that model. */
+static inline const skw_mirror *skw_group_term(const skw_group *group, size_t plane,
+                                               const skw_mirror *images,
+                                               const skw_plane_model *model, size_t term) {
+  return model->terms[term] == images[term].buffer ? &images[term] : &group->starts[plane];
+}
 
-/* Reports progress through all the job's planes, with `fraction` of a set done. */
+/* Reports progress through all the team's planes, with `fraction` of a set done. */
 void skw_group_progress(const skw_group *group, size_t first, double fraction);
 
 #endif

@@ -3,7 +3,8 @@
 
 #include "imaging/job/beam_products.h"
 #include "imaging/job/checkpoint.h"
-#include "imaging/job/images.h"
+#include "imaging/job/cluster/rounds.h"
+#include "imaging/job/group.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
 
@@ -21,6 +22,8 @@ static size_t reserved_memory(const skw_run *run) {
   size_t images = channels * (1 + joined) + terms;
   if (skw_job_updates_model(settings) && planes * terms > images)
     images = planes * terms;
+  if (run->division.within_team == SKW_SPLIT_CHANNELS && !skw_division_leads(&run->division))
+    images += skw_range_size(run->division.channels) * joined * terms; /* models that wait */
   images += held + (settings->resume ? planes : 0);
   const size_t deconvolvers = skw_job_updates_model(settings) ? planes / channels / joined : 1;
   return images * image_bytes + (settings->fits_mask ? skw_run_pixels(run) : 0) +
@@ -53,13 +56,14 @@ static void warn_of_uneven_cube(const skw_run *run) {
             worst);
 }
 
-static skw_status prepare(skw_run *run) {
+static skw_status prepare(skw_run *run, void *unused) {
+  (void)unused;
   const skw_job_settings *settings = run->settings;
-  const unsigned access =
-      SKW_ACCESS_IMAGE | (skw_job_updates_model(settings) ? SKW_ACCESS_MODEL : 0);
-  SKW_TRY(skw_observation_open(run->context, settings->inputs, settings->input_count,
-                               &settings->selection, access, &run->observation));
-  SKW_TRY(skw_check_outputs(run));
+  SKW_TRY(
+      skw_run_open(run, &settings->selection,
+                   SKW_ACCESS_IMAGE | (skw_job_updates_model(settings) ? SKW_ACCESS_MODEL : 0)));
+  if (skw_division_leads(&run->division))
+    SKW_TRY(skw_check_outputs(run));
   SKW_TRY(skw_run_choose_frame(run));
   skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
   skw_log_opening(run);
@@ -83,13 +87,11 @@ static skw_status prepare(skw_run *run) {
 }
 
 skw_status skw_run_imaging(skw_run *run) {
-  SKW_TRY(SKW_TIMED(run->context, "open", prepare(run)));
-  if (run->settings->dry_run)
-    return SKW_OK;
-  const skw_selection *selection = &run->settings->selection;
-  const size_t step = skw_job_joined_channels(run->settings);
-  for (size_t interval = 0; interval < selection->intervals_out; interval++)
-    for (size_t first = 0; first < selection->channels_out; first += step)
-      SKW_TRY(skw_run_group(run, &(skw_plane_group){interval, {first, first + step}}));
-  return SKW_OK;
+  const skw_job_settings *settings = run->settings;
+  const skw_workload work = {settings->selection.intervals_out, settings->selection.channels_out,
+                             settings->join_channels,
+                             settings->join_channels && skw_job_cleans(settings)};
+  SKW_TRY(skw_run_prepare(run, &work, prepare, NULL));
+  return skw_run_rounds(run, &(skw_rounds){skw_job_joined_channels(settings),
+                                           skw_job_updates_model(settings), .work = skw_run_group});
 }

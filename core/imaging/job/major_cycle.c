@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "imaging/job/checkpoint.h"
-#include "imaging/job/group.h"
+#include "imaging/job/cluster/team.h"
 #include "imaging/job/report.h"
 
 _Static_assert(SKW_MAX_MODEL_TERMS >= 3, "skw_clean_model_terms must fit a skw_plane_model");
@@ -22,27 +22,6 @@ skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, sk
     model->terms[term] = buffer;
   }
   return SKW_OK;
-}
-
-static skw_status draw_and_predict(skw_group *group, skw_mirror *images, skw_plane_model *models) {
-  const size_t terms = skw_job_model_terms(group->run->settings);
-  const size_t polarizations = group->plane_count / group->channels;
-  for (size_t i = 0; i < group->plane_count; i++)
-    SKW_TRY(skw_group_model(group, i, terms, images + i * SKW_MAX_MODEL_TERMS,
-                            &models[i % group->channels * polarizations + i / group->channels]));
-  return skw_operator_predict(group->run->op, &group->range, models);
-}
-
-skw_status skw_group_write_model_column(skw_group *group) {
-  const size_t image_count = group->plane_count * SKW_MAX_MODEL_TERMS;
-  skw_mirror *images = skw_allocate_zeroed(image_count, sizeof *images);
-  skw_plane_model *models = skw_allocate_zeroed(group->plane_count, sizeof *models);
-  const skw_status status =
-      images && models ? draw_and_predict(group, images, models) : SKW_ERROR_MEMORY;
-  skw_images_release(images, image_count);
-  skw_release(images);
-  skw_release(models);
-  return status;
 }
 
 /* Leaves the deconvolver NULL if no plane of the set has samples. */
@@ -90,16 +69,9 @@ static skw_status create_deconvolver(skw_group *group, size_t first) {
 }
 
 static skw_status update_residuals(skw_group *group, size_t first) {
-  const size_t terms = skw_job_model_terms(group->run->settings);
-  for (size_t i = 0; i < group->set_size; i++) {
-    const skw_plane_index index = group->planes[first + i].index;
-    skw_plane_model model;
-    SKW_TRY(skw_check_cancelled(group->run->context));
-    SKW_TRY(skw_group_model(group, first + i, terms, group->terms, &model));
-    SKW_TRY(skw_operator_residual(group->run->op, (size_t)index.channel, (size_t)index.polarization,
-                                  &model, group->residuals[i].buffer));
-  }
-  return SKW_OK;
+  return SKW_TIMED(
+      group->run->context, "major cycles",
+      skw_team_image(group, SKW_IMAGE_RESIDUAL, first, group->set_size, group->residuals));
 }
 
 skw_status skw_group_clean(skw_group *group, size_t first) {
@@ -112,7 +84,7 @@ skw_status skw_group_clean(skw_group *group, size_t first) {
   skw_checkpoint checkpoint;
   SKW_TRY(skw_checkpoint_open(group, first, deconvolver, &checkpoint, &cycle.report));
   if (cycle.report.wants_major_cycle)
-    SKW_TRY(SKW_TIMED(run->context, "major cycles", update_residuals(group, first)));
+    SKW_TRY(update_residuals(group, first));
   for (;;) {
     const size_t iterations = cycle.report.iterations;
     SKW_TRY(
@@ -122,7 +94,7 @@ skw_status skw_group_clean(skw_group *group, size_t first) {
     skw_log_cycle(run, &cycle, iterations);
     if (!cycle.report.wants_major_cycle)
       break;
-    SKW_TRY(SKW_TIMED(run->context, "major cycles", update_residuals(group, first)));
+    SKW_TRY(update_residuals(group, first));
     skw_group_progress(group, first, cycle.report.progress);
   }
   for (size_t i = 0; i < group->set_size; i++)

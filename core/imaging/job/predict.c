@@ -2,15 +2,10 @@
 #include <math.h>
 
 #include "imaging/job/beam_products.h"
+#include "imaging/job/cluster/rounds.h"
 #include "imaging/job/drawn_terms.h"
 #include "imaging/job/images.h"
 #include "imaging/job/report.h"
-
-static skw_status open_observation(skw_run *run, const skw_selection *selection) {
-  const skw_job_settings *settings = run->settings;
-  return skw_observation_open(run->context, settings->inputs, settings->input_count, selection,
-                              SKW_ACCESS_MODEL, &run->observation);
-}
 
 /* Through the beam, it is the sky itself that is predicted. */
 static skw_product model_of(const skw_run *run) {
@@ -60,12 +55,13 @@ static skw_status centre_on_model(skw_run *run) {
   selection.dec = run->frame.dec;
   skw_observation_close(run->observation);
   run->observation = NULL;
-  return open_observation(run, &selection);
+  return skw_run_open(run, &selection, SKW_ACCESS_MODEL);
 }
 
-static skw_status prepare(skw_run *run) {
+static skw_status prepare(skw_run *run, void *unused) {
+  (void)unused;
   const skw_job_settings *settings = run->settings;
-  SKW_TRY(open_observation(run, &settings->selection));
+  SKW_TRY(skw_run_open(run, &settings->selection, SKW_ACCESS_MODEL));
   SKW_TRY(read_frame(run));
   SKW_TRY(centre_on_model(run));
   const bool drawn = skw_run_has_only_terms(run);
@@ -86,32 +82,29 @@ static skw_status prepare(skw_run *run) {
   return skw_primary(run->context, &run->primary);
 }
 
-static skw_status predict_channel(skw_run *run, size_t interval, size_t channel,
-                                  skw_mirror *images) {
+static skw_status predict_channel(skw_run *run, const skw_plane_group *group, void *user) {
+  skw_mirror *images = user;
+  const skw_range position = skw_run_position(run, group);
+  skw_progress(run->context, SKW_STAGE_WHOLE_JOB, (double)position.first, (double)position.end);
   skw_plane_model models[SKW_MAX_POLARIZATIONS];
   for (size_t p = 0; p < run->settings->selection.polarization_count; p++) {
-    const skw_plane plane = {.index = {(int)interval, (int)channel, (int)p}};
+    const skw_plane plane = {.index = {(int)group->interval, (int)group->channels.first, (int)p}};
     SKW_TRY(SKW_TIMED(run->context, "read",
                       skw_image_load(run, run->settings->name, &plane, model_of(run), &images[p])));
     models[p] = (skw_plane_model){1, {images[p].buffer}};
   }
-  const skw_plane_group group = {interval, {channel, channel + 1}};
-  return SKW_TIMED(run->context, "model column", skw_operator_predict(run->op, &group, models));
+  return SKW_TIMED(run->context, "model column", skw_operator_predict(run->op, group, models));
 }
 
 skw_status skw_run_predict(skw_run *run) {
-  SKW_TRY(SKW_TIMED(run->context, "open", prepare(run)));
+  const skw_selection *selection = &run->settings->selection;
+  const skw_workload work = {.intervals = selection->intervals_out,
+                             .channels = selection->channels_out};
+  SKW_TRY(skw_run_prepare(run, &work, prepare, NULL));
   if (skw_run_has_only_terms(run))
     return skw_run_predict_terms(run);
-  const size_t channels = run->settings->selection.channels_out;
-  const size_t total =
-      run->settings->dry_run ? 0 : run->settings->selection.intervals_out * channels;
   skw_mirror images[SKW_MAX_POLARIZATIONS] = {0};
-  skw_status status = SKW_OK;
-  for (size_t i = 0; i < total && status == SKW_OK; i++) {
-    skw_progress(run->context, SKW_STAGE_WHOLE_JOB, (double)i, (double)total);
-    status = predict_channel(run, i / channels, i % channels, images);
-  }
+  const skw_status status = skw_run_rounds(run, &(skw_rounds){1, true, predict_channel, images});
   skw_images_release(images, SKW_MAX_POLARIZATIONS);
   return status;
 }

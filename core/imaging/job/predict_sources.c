@@ -1,6 +1,7 @@
 /* -predict-sources: from a source list to the model column. */
 #include "imaging/beams/choice.h"
 #include "imaging/catalogue/catalogue.h"
+#include "imaging/job/cluster/rounds.h"
 #include "imaging/job/report.h"
 #include "imaging/job/source_choice.h"
 #include "vis/input.h"
@@ -34,12 +35,12 @@ static skw_selection selection_for(const skw_job_settings *settings, const skw_s
   return selection;
 }
 
-static skw_status prepare(skw_run *run, skw_sky *sky) {
+static skw_status prepare(skw_run *run, void *user) {
+  skw_sky *sky = user;
   const skw_job_settings *settings = run->settings;
   SKW_TRY(skw_sky_read(settings->sources.predicted, sky));
   const skw_selection selection = selection_for(settings, sky);
-  SKW_TRY(skw_observation_open(run->context, settings->inputs, settings->input_count, &selection,
-                               SKW_ACCESS_MODEL, &run->observation));
+  SKW_TRY(skw_run_open(run, &selection, SKW_ACCESS_MODEL));
   skw_log_opening(run);
   const skw_source_choice choice = {settings->sources.predicted, run->observation->band.frequency,
                                     run->observation->band.bandwidth, is_before_a_field,
@@ -64,7 +65,8 @@ static void log_method(const skw_run *run, const skw_catalogue_tally *tally) {
 
 skw_status skw_run_predict_sources(skw_run *run) {
   skw_sky sky = {0};
-  skw_status status = SKW_TIMED(run->context, "open", prepare(run, &sky));
+  skw_status status =
+      skw_run_prepare(run, &(skw_workload){.intervals = 1, .channels = 1}, prepare, &sky);
   if (status == SKW_OK && !run->settings->dry_run) {
     const skw_catalogue_request request = {&sky, run->primary_beam, run->settings->tolerance,
                                            (skw_sum_method)run->settings->sources.method};

@@ -40,18 +40,13 @@ static skw_status choose_beam(skw_run *run, skw_plane *plane, const float *psf) 
                    skw_beam_fit_psf(run->context, &run->frame.geometry, psf, &fit, &plane->beam));
 }
 
-/* `complete` is NULL until the last channel has come, and then the mean. */
 static skw_status add_to_mean(skw_run *run, const skw_plane *plane, skw_product product,
-                              const float *pixels, skw_band_mean **complete) {
-  *complete = NULL;
+                              const float *pixels) {
   if (run->settings->selection.channels_out == 1)
     return SKW_OK;
   skw_band_mean *mean = &run->products->means[plane->index.polarization][product];
-  bool last = false;
-  SKW_TRY(SKW_TIMED(run->context, "write", skw_band_mean_add(run, mean, plane, pixels, &last)));
-  mean->plane.beam = run->products->mean_beam;
-  *complete = last ? mean : NULL;
-  return SKW_OK;
+  const skw_band_mean channel = {(float *)pixels, 1, *plane};
+  return SKW_TIMED(run->context, "write", skw_band_mean_add(run, mean, &channel));
 }
 
 static skw_status record_plane(skw_run *run, const skw_plane *plane, const float *image,
@@ -85,19 +80,6 @@ static skw_status finish_psf(skw_run *run, skw_plane *plane, const float *psf) {
   return skw_save_product(run, plane, SKW_PRODUCT_PSF, psf);
 }
 
-skw_status skw_products_psf(skw_run *run, skw_plane *plane, const float *psf) {
-  skw_band_mean *mean = NULL;
-  SKW_TRY(finish_psf(run, plane, psf));
-  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_PSF, psf, &mean));
-  if (!mean)
-    return SKW_OK;
-  mean->plane.beam = (skw_restoring_beam){0};
-  SKW_TRY(finish_psf(run, &mean->plane, mean->pixels));
-  run->products->mean_beam = mean->plane.beam;
-  skw_band_mean_reset(mean);
-  return SKW_OK;
-}
-
 static skw_status finish_dirty(skw_run *run, const skw_plane *plane, const float *dirty) {
   if (!run->settings->no_dirty)
     SKW_TRY(skw_save_product(run, plane, SKW_PRODUCT_DIRTY, dirty));
@@ -106,19 +88,6 @@ static skw_status finish_dirty(skw_run *run, const skw_plane *plane, const float
   const skw_pixels view = skw_run_view(run, dirty);
   SKW_TRY(record_plane(run, plane, dirty, skw_pixels_noise(&view).sigma, 0));
   return skw_save_product(run, plane, SKW_PRODUCT_IMAGE, dirty);
-}
-
-skw_status skw_products_dirty(skw_run *run, const skw_plane *plane, const float *dirty) {
-  if (run->settings->no_dirty && skw_job_has_model(run->settings))
-    return SKW_OK;
-  skw_band_mean *mean = NULL;
-  SKW_TRY(finish_dirty(run, plane, dirty));
-  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_DIRTY, dirty, &mean));
-  if (!mean)
-    return SKW_OK;
-  SKW_TRY(finish_dirty(run, &mean->plane, mean->pixels));
-  skw_band_mean_reset(mean);
-  return SKW_OK;
 }
 
 static skw_status restore_and_record(skw_run *run, const skw_plane *plane, float *image,
@@ -139,16 +108,61 @@ static skw_status finish_cleaned(skw_run *run, const skw_plane *plane, float *re
   return skw_save_product(run, plane, SKW_PRODUCT_IMAGE, residual);
 }
 
+static bool is_complete(const skw_run *run, skw_band_mean *mean) {
+  mean->plane.beam = run->products->mean_beam;
+  return mean->channels == run->settings->selection.channels_out;
+}
+
+/* Those of a polarisation's means that have all their channels. */
+static skw_status finish_means(skw_run *run, int polarization) {
+  skw_band_mean *means = run->products->means[polarization];
+  skw_band_mean *psf = &means[SKW_PRODUCT_PSF], *dirty = &means[SKW_PRODUCT_DIRTY];
+  skw_band_mean *residual = &means[SKW_PRODUCT_RESIDUAL], *model = &means[SKW_PRODUCT_MODEL];
+  if (is_complete(run, psf)) {
+    psf->plane.beam = (skw_restoring_beam){0};
+    SKW_TRY(finish_psf(run, &psf->plane, psf->pixels));
+    run->products->mean_beam = psf->plane.beam;
+    skw_band_mean_reset(psf);
+  }
+  if (is_complete(run, dirty)) {
+    SKW_TRY(finish_dirty(run, &dirty->plane, dirty->pixels));
+    skw_band_mean_reset(dirty);
+  }
+  if (is_complete(run, residual)) {
+    SKW_TRY(finish_cleaned(run, &residual->plane, residual->pixels, model->pixels));
+    skw_band_mean_reset(residual);
+    skw_band_mean_reset(model);
+  }
+  return SKW_OK;
+}
+
+skw_status skw_products_psf(skw_run *run, skw_plane *plane, const float *psf) {
+  SKW_TRY(finish_psf(run, plane, psf));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_PSF, psf));
+  return finish_means(run, plane->index.polarization);
+}
+
+skw_status skw_products_dirty(skw_run *run, const skw_plane *plane, const float *dirty) {
+  if (run->settings->no_dirty && skw_job_has_model(run->settings))
+    return SKW_OK;
+  SKW_TRY(finish_dirty(run, plane, dirty));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_DIRTY, dirty));
+  return finish_means(run, plane->index.polarization);
+}
+
 skw_status skw_products_cleaned(skw_run *run, const skw_plane *plane, float *residual,
                                 const float *model) {
-  skw_band_mean *mean_residual = NULL, *mean_model = NULL;
-  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_RESIDUAL, residual, &mean_residual));
-  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_MODEL, model, &mean_model));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_RESIDUAL, residual));
+  SKW_TRY(add_to_mean(run, plane, SKW_PRODUCT_MODEL, model));
   SKW_TRY(finish_cleaned(run, plane, residual, model));
-  if (!mean_residual || !mean_model)
-    return SKW_OK;
-  SKW_TRY(finish_cleaned(run, &mean_residual->plane, mean_residual->pixels, mean_model->pixels));
-  skw_band_mean_reset(mean_residual);
-  skw_band_mean_reset(mean_model);
+  return finish_means(run, plane->index.polarization);
+}
+
+skw_status skw_products_gather(skw_run *run) {
+  for (int p = 0; p < SKW_MAX_POLARIZATIONS; p++) {
+    for (skw_product product = 0; product < SKW_PRODUCTS; product++)
+      SKW_TRY(skw_band_mean_gather(run, &run->products->means[p][product]));
+    SKW_TRY(finish_means(run, p));
+  }
   return SKW_OK;
 }

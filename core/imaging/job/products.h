@@ -32,9 +32,13 @@ skw_status skw_products_dirty(skw_run *run, const skw_plane *plane, const float 
 skw_status skw_products_cleaned(skw_run *run, const skw_plane *plane, float *residual,
                                 const float *model);
 
-/* band_mean.c. Says whether that was the last channel. */
-skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_plane *plane,
-                             const float *pixels, bool *complete);
+/* For the leaders of teams that have divided the channels: rank 0 completes the means. */
+skw_status skw_products_gather(skw_run *run);
+
+/* band_mean.c. Adds one channel, or the mean of several. */
+skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_band_mean *more);
+/* Adds the other leaders' means to that of rank 0, and resets theirs. */
+skw_status skw_band_mean_gather(const skw_run *run, skw_band_mean *mean);
 void skw_band_mean_reset(skw_band_mean *mean);
 
 /* save.c. Fails if any file of the job could not be created. */

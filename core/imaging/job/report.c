@@ -91,7 +91,7 @@ static skw_status save_report(const skw_run *run) {
 
 skw_status skw_report(skw_run *run) {
   skw_record *record = run->record;
-  const bool saves = run->settings->report && !run->settings->dry_run;
+  const bool saves = run->settings->report && !run->settings->dry_run && skw_rank(run->ranks) == 0;
   if (saves) {
     skw_record_entry(&record->files, skw_report_path(run, ".json").text);
     skw_record_entry(&record->files, skw_report_path(run, ".html").text);

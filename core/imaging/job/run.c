@@ -3,12 +3,17 @@
 #include "imaging/aterms/aterms.h"
 #include "imaging/job/beam_products.h"
 #include "imaging/job/checkpoint.h"
+#include "imaging/job/cluster/rounds.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
 
-skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
+skw_status skw_run_job(skw_context *context, skw_ranks *ranks, const skw_job_settings *settings,
                        const skw_job_options *options, skw_record *record) {
-  skw_run run = {.context = context, .settings = settings, .options = options, .record = record};
+  skw_run run = {.context = context,
+                 .settings = settings,
+                 .options = options,
+                 .record = record,
+                 .ranks = ranks};
   record->start = skw_now();
   skw_status status = skw_job_restores_files(settings) ? skw_run_restore(&run)
                       : settings->sources.drawn        ? skw_run_draw_model(&run)
@@ -16,8 +21,10 @@ skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
                       : settings->predict              ? skw_run_predict(&run)
                                                        : skw_run_imaging(&run);
   if (status == SKW_OK)
-    status = skw_report(&run);
+    status = skw_run_conclude(&run);
   if (status == SKW_OK)
+    status = skw_report(&run);
+  if (status == SKW_OK && skw_rank(ranks) == 0)
     status = skw_checkpoints_remove(&run);
   skw_release(run.mask);
   skw_products_destroy(run.products);
@@ -27,5 +34,6 @@ skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
   skw_aterms_destroy(run.aterms);
   if (run.observation)
     skw_observation_close(run.observation);
+  skw_division_release(&run.division);
   return status;
 }

@@ -18,6 +18,8 @@ typedef struct skw_run {
   const skw_job_settings *settings;
   const skw_job_options *options;
   skw_record *record;
+  skw_ranks *ranks; /* NULL without -mpi */
+  skw_division division;
 
   skw_observation *observation;
   skw_fits_frame frame; /* without a band or a polarisation */
@@ -52,8 +54,8 @@ static inline size_t skw_run_pixels(const skw_run *run) {
   return (size_t)run->frame.geometry.width * run->frame.geometry.height;
 }
 
-/* Does whatever the settings ask, and fills the record. */
-skw_status skw_run_job(skw_context *context, const skw_job_settings *settings,
+/* Does whatever the settings ask, and fills the record; among ranks, that of rank 0. */
+skw_status skw_run_job(skw_context *context, skw_ranks *ranks, const skw_job_settings *settings,
                        const skw_job_options *options, skw_record *record);
 
 /* The tasks. skw_run_job releases what they leave in the run. */
@@ -68,8 +70,5 @@ skw_status skw_run_choose_frame(skw_run *run);
 
 /* Sets the gridder and its screens, and reserves their memory. The frame must be known. */
 skw_status skw_run_choose_gridding(skw_run *run, skw_operator_settings *wanted);
-
-/* Images, cleans and writes the planes of a group, and updates their part of the model column. */
-skw_status skw_run_group(skw_run *run, const skw_plane_group *range);
 
 #endif

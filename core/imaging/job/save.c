@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "imaging/job/beam_products.h"
-#include "imaging/job/products.h"
+#include "imaging/job/cubes.h"
 #include "io/output_file.h"
 
 enum { PNG_SIDE = 2048, REPORT_SIDE = 1024, PSF_BEAMS_SHOWN = 24, FEWEST_PIXELS_SHOWN = 32 };
@@ -64,43 +64,12 @@ skw_status skw_check_outputs(const skw_run *run) {
   return skw_output_check(skw_report_path(run, ".html").text);
 }
 
-static skw_status open_cube(const skw_run *run, skw_plane plane, skw_product product,
-                            const char *path, skw_fits_writer **cube) {
-  skw_text header = {0};
-  plane.index.channel = SKW_CHANNEL_CUBE;
-  skw_plane_header(run, &plane, product, &header);
-  const skw_status status = skw_fits_writer_open(path, &header, skw_run_pixels(run),
-                                                 run->settings->selection.channels_out, cube);
-  skw_text_release(&header);
-  return status;
-}
-
-static skw_status save_in_cube(skw_run *run, const skw_plane *plane, skw_product product,
-                               const skw_pixel_source *pixels) {
-  skw_fits_writer **cube = &run->products->cubes[plane->index.polarization][product];
-  const skw_path path = fits_path(run, plane->index, product);
-  if (!*cube)
-    SKW_TRY(open_cube(run, *plane, product, path.text, cube));
-  const size_t channel = (size_t)plane->index.channel;
-  const skw_output_channel *band = skw_plane_band(run, plane->index.channel);
-  const skw_fits_plane row = {plane->beam.major, plane->beam.minor, plane->beam.angle,
-                              band->frequency,   band->bandwidth,   plane->statistics.weight_sum};
-  SKW_TRY(skw_fits_writer_put(*cube, channel, pixels, &row, skw_context_threads(run->context)));
-  if (channel + 1 < run->settings->selection.channels_out)
-    return SKW_OK;
-  SKW_TRY(skw_fits_writer_commit(*cube));
-  skw_fits_writer_close(*cube);
-  *cube = NULL;
-  skw_record_entry(&run->record->files, path.text);
-  return SKW_OK;
-}
-
 static skw_status save_fits(skw_run *run, const skw_plane *plane, skw_product product,
                             const skw_text *header, const skw_pixel_source *pixels) {
   if (run->options->no_fits_files)
     return SKW_OK;
   if (goes_into_cube(run, plane->index))
-    return save_in_cube(run, plane, product, pixels);
+    return skw_cube_put(run, plane, product, pixels);
   const skw_path path = fits_path(run, plane->index, product);
   skw_record_entry(&run->record->files, path.text);
   return skw_fits_save_source(path.text, header, pixels, skw_run_pixels(run),

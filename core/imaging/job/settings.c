@@ -61,6 +61,9 @@ static const char *task_conflict(const skw_job_settings *s) {
     return "no input: name a MeasurementSet, UVFITS or UVH5 file after the flags";
   if (!images && (s->cube || s->source_list || s->resume || s->report))
     return "-cube, -continue, -report and -save-source-list go only with imaging";
+  if (s->mpi && (restores || s->sources.drawn))
+    return "-mpi shares out visibilities, which -restore, -restore-list and -draw-model do not "
+           "read";
   if (s->predict && (s->png || s->phase_centre.given))
     return "-predict makes no image, and takes its centre from the model: leave out -png and "
            "-phase-centre";

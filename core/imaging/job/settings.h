@@ -78,7 +78,7 @@ typedef struct skw_job_settings {
   const char *beam_model;
   double primary_beam_limit;
 
-  bool predict, resume, checkpoint, update_model, dry_run;
+  bool predict, resume, checkpoint, update_model, dry_run, mpi;
   skw_source_settings sources;
   const char *reuse_psf, *reuse_dirty;
   const char *restore[3], *restore_list[3]; /* residual, model or list, output */

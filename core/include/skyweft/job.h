@@ -85,8 +85,16 @@ typedef struct skw_job_result {
 SKW_EXPORT skw_status skw_job_create(int count, const char *const *arguments,
                                      const skw_job_options *options, skw_job **job);
 
-/* A job runs once. Files that were complete before a failure stay; no other is left. */
+/* A job runs once. Files that were complete before a failure stay; no other is left.
+ *
+ * With -mpi, every rank creates and runs the same job. If the flags, the inputs or the outputs are
+ * refused, all return the same error. A later failure or cancelling on any rank would leave the
+ * others waiting, so this once the library prints the message and ends them all. */
 SKW_EXPORT skw_status skw_job_run(skw_job *job);
+
+/* 0 without -mpi. Only rank 0 has the results, the log and the progress; each gets the images that
+ * it writes. */
+SKW_EXPORT int skw_job_rank(const skw_job *job);
 
 /* Makes skw_job_run return SKW_ERROR_CANCELLED soon. Safe from a signal handler, a callback or
  * another thread. */

@@ -13,10 +13,26 @@ typedef struct chooser {
   skw_context *context;
   const skw_settings *settings;
   skw_pool *pool;
+  bool only_lists;    /* nothing is opened, timed or logged */
   char reasons[1024]; /* why no GPU was found */
 } chooser;
 
-static bool is_in_pool(const skw_pool *pool, const skw_processor *processor) {
+#define SAY(choice, ...) ((choice)->only_lists ? (void)0 : skw_log((choice)->context, __VA_ARGS__))
+
+/* False if it was dealt to another process. Those that share one share its memory. */
+static bool claim(const skw_gpu_list *dealt, skw_processor *processor) {
+  if (dealt->count == 0 || processor->info.kind != SKW_DEVICE_GPU || *processor->info.problem)
+    return true;
+  for (const skw_listed_gpu *gpu = dealt->items; gpu < dealt->items + dealt->count; gpu++)
+    if (gpu->users > 0 && strcmp(gpu->label, processor->label) == 0) {
+      processor->memory_limit /= gpu->users;
+      return true;
+    }
+  return false;
+}
+
+static bool is_in_pool(const chooser *choice, const skw_processor *processor) {
+  const skw_pool *pool = choice->pool;
   for (size_t i = 0; i < pool->count; i++) {
     const skw_processor *other = &pool->workers[i].processor;
     const char *address = processor->info.pci_address;
@@ -24,8 +40,8 @@ static bool is_in_pool(const skw_pool *pool, const skw_processor *processor) {
     /* Partitions of one card share its address, so that counts only between backends. */
     if (one_backend ? other->index == processor->index
                     : *address && strcasecmp(address, other->info.pci_address) == 0) {
-      skw_log(processor->context, SKW_LOG_INFO, "%s is the same device as %s, and counts once",
-              processor->label, other->label);
+      SAY(choice, SKW_LOG_INFO, "%s is the same device as %s, and counts once", processor->label,
+          other->label);
       return true;
     }
   }
@@ -38,11 +54,12 @@ static skw_status add_device(chooser *choice, const skw_plugin *from, uint32_t i
     return skw_fail(SKW_ERROR_DEVICE, "%s has no device %u: it has %u, counted from 0", from->name,
                     index, from->devices);
   skw_processor processor = skw_plugin_device(choice->context, from, index);
-  if (is_in_pool(pool, &processor))
+  if (!claim(&pool->dealt, &processor) || is_in_pool(choice, &processor))
     return SKW_OK;
   if (pool->count == SKW_MAX_WORKERS - 1) /* the last place is the CPU's */
     return skw_fail(SKW_ERROR_ARGUMENT, "at most %d devices can be used", SKW_MAX_WORKERS - 1);
-  SKW_TRY(skw_processor_open(&processor));
+  if (!choice->only_lists)
+    SKW_TRY(skw_processor_open(&processor));
   const bool expendable = choice->settings->mode == SKW_MODE_HYBRID && !skw_is_cpu(&processor);
   pool->workers[pool->count++] = (skw_worker){.processor = processor, .expendable = expendable};
   return SKW_OK;
@@ -56,8 +73,7 @@ static skw_status add_backend(chooser *choice, const char *name) {
   for (uint32_t index = 0; index < from.devices; index++) {
     const skw_processor processor = skw_plugin_device(choice->context, &from, index);
     if (*processor.info.problem && from.devices > 1)
-      skw_log(choice->context, SKW_LOG_WARNING, "%s is left out: %s", processor.label,
-              processor.info.problem);
+      SAY(choice, SKW_LOG_WARNING, "%s is left out: %s", processor.label, processor.info.problem);
     if (*processor.info.problem)
       continue;
     usable = usable < index ? usable : index;
@@ -117,7 +133,7 @@ static void note_reason(chooser *choice, const char *reason) {
   const size_t used = strlen(choice->reasons);
   (void)snprintf(choice->reasons + used, sizeof choice->reasons - used, "%s%s", used ? "; " : "",
                  reason);
-  skw_log(choice->context, SKW_LOG_VERBOSE, "No GPU here: %s", reason);
+  SAY(choice, SKW_LOG_VERBOSE, "No GPU here: %s", reason);
 }
 
 static bool offers_gpu(chooser *choice, const char *name, skw_plugin *loaded) {
@@ -148,7 +164,7 @@ static void try_gpu(chooser *choice, const skw_plugin *from, uint32_t index) {
   skw_pool *pool = choice->pool;
   const size_t place = pool->count;
   skw_status status = add_device(choice, from, index);
-  if (pool->count > place && skw_worker_grids(&pool->workers[place])) {
+  if (!choice->only_lists && pool->count > place && skw_worker_grids(&pool->workers[place])) {
     status = skw_worker_measure(&pool->workers[place]);
     if (status != SKW_OK) {
       skw_fail(status, "%s: %s", pool->workers[place].processor.label, skw_last_error());
@@ -156,7 +172,7 @@ static void try_gpu(chooser *choice, const skw_plugin *from, uint32_t index) {
     }
   }
   if (status != SKW_OK) {
-    skw_log(choice->context, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
+    SAY(choice, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
     note_reason(choice, skw_last_error());
   }
 }
@@ -188,9 +204,9 @@ static skw_status keep_the_faster(chooser *choice) {
     drop_worker(pool, pool->count - 1);
     return SKW_OK;
   }
-  skw_log(choice->context, SKW_LOG_INFO,
-          "The CPU is faster than the GPU here: %.3g against %.3g million samples a second",
-          1e-6 * cpu->throughput, 1e-6 * gpus);
+  SAY(choice, SKW_LOG_INFO,
+      "The CPU is faster than the GPU here: %.3g against %.3g million samples a second",
+      1e-6 * cpu->throughput, 1e-6 * gpus);
   while (pool->count > 1)
     drop_worker(pool, 0);
   return SKW_OK;
@@ -220,13 +236,13 @@ static skw_status add_listed(chooser *choice, const skw_module_names *backends) 
       backend = backends->names[i];
   /* A pipeline gives the same numbers to its machines with GPUs and without. */
   if (!backend && !names && given->source != SKW_FROM_CALLER) {
-    skw_log(choice->context, SKW_LOG_WARNING, "%s lists GPUs, but none is usable", given->origin);
+    SAY(choice, SKW_LOG_WARNING, "%s lists GPUs, but none is usable", given->origin);
     return SKW_OK;
   }
   const skw_status status = add_list(choice, backend);
   if (status == SKW_OK || names || settings->backend || settings->mode != SKW_MODE_HYBRID)
     return status;
-  skw_log(choice->context, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
+  SAY(choice, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
   return SKW_OK;
 }
 
@@ -237,20 +253,43 @@ static bool has_gpu(const skw_pool *pool) {
   return false;
 }
 
+static skw_status add_chosen(chooser *choice) {
+  const skw_settings *settings = choice->settings;
+  skw_module_names backends;
+  skw_module_list("backend", &backends);
+  if (settings->devices)
+    return add_listed(choice, &backends);
+  if (settings->backend)
+    return add_backend(choice, settings->backend);
+  if (settings->mode != SKW_MODE_CPU)
+    add_all_gpus(choice, &backends);
+  return settings->mode == SKW_MODE_AUTO ? keep_the_faster(choice) : SKW_OK;
+}
+
+void skw_pool_list_gpus(skw_context *context, skw_gpu_list *list) {
+  skw_pool pool = {0};
+  (void)add_chosen(&(chooser){context, skw_context_settings(context), &pool, .only_lists = true});
+  list->count = 0;
+  for (size_t i = 0; i < pool.count; i++) {
+    const skw_processor *processor = &pool.workers[i].processor;
+    const char *address = processor->info.pci_address;
+    if (processor->info.kind != SKW_DEVICE_GPU || *processor->info.problem)
+      continue;
+    size_t partition = 0;
+    for (size_t before = 0; before < i; before++)
+      partition += strcmp(pool.workers[before].processor.info.pci_address, address) == 0;
+    skw_listed_gpu *gpu = &list->items[list->count++];
+    *gpu = (skw_listed_gpu){.numa_node = processor->numa_node};
+    (void)snprintf(gpu->label, sizeof gpu->label, "%s", processor->label);
+    (void)snprintf(gpu->identity, sizeof gpu->identity, "%s/%u",
+                   *address ? address : processor->label, (unsigned)partition);
+  }
+}
+
 skw_status skw_pool_choose(skw_context *context, skw_pool *pool) {
   const skw_settings *settings = skw_context_settings(context);
   chooser choice = {.context = context, .settings = settings, .pool = pool};
-  skw_module_names backends;
-  skw_module_list("backend", &backends);
-  if (settings->devices) {
-    SKW_TRY(add_listed(&choice, &backends));
-  } else if (settings->backend) {
-    SKW_TRY(add_backend(&choice, settings->backend));
-  } else if (settings->mode != SKW_MODE_CPU) {
-    add_all_gpus(&choice, &backends);
-    if (settings->mode == SKW_MODE_AUTO)
-      SKW_TRY(keep_the_faster(&choice));
-  }
+  SKW_TRY(add_chosen(&choice));
   const char *origin = settings->given[SKW_SET_MODE].origin;
   const char *reasons = *choice.reasons ? choice.reasons : "no such device was found or chosen";
   if (settings->mode == SKW_MODE_GPU && !has_gpu(pool))

@@ -16,12 +16,25 @@ typedef struct skw_worker {
   unsigned warm_operations; /* a bit for each kind of pass that it has run */
 } skw_worker;
 
+typedef struct skw_listed_gpu {
+  char label[64];
+  char identity[80]; /* the same in every process that sees it, whatever its number there */
+  int numa_node;
+  size_t users; /* the processes that share it */
+} skw_listed_gpu;
+
+typedef struct skw_gpu_list {
+  size_t count;
+  skw_listed_gpu items[SKW_MAX_WORKERS];
+} skw_gpu_list;
+
 typedef struct skw_pool {
   skw_worker workers[SKW_MAX_WORKERS];
   size_t count;
   const skw_processor *primary; /* NULL until the pool is open */
   size_t image_bytes;           /* from skw_expect_images */
   skw_transform *transforms;    /* a list of the live ones, which may have to make room */
+  skw_gpu_list dealt; /* unless it is empty, the only GPUs to use, where they have users */
   char summary[256];
 } skw_pool;
 
@@ -30,6 +43,9 @@ void skw_pool_close(skw_pool *pool);
 
 /* Fills the pool with the open devices that the settings ask for. */
 skw_status skw_pool_choose(skw_context *context, skw_pool *pool);
+
+/* The GPUs that it would open. A failure is left for skw_pool_choose to meet again. */
+void skw_pool_list_gpus(skw_context *context, skw_gpu_list *list);
 
 /* The CPU's worker, which is opened and added if it is not there yet. */
 skw_status skw_pool_add_cpu(skw_context *context, skw_pool *pool, skw_worker **cpu);

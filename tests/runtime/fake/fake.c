@@ -64,7 +64,9 @@ static skw_status launch(const slot *self) {
 }
 
 static skw_status count_devices(const skw_services *services, uint32_t *count) {
-  *count = skyweft_fake.count;
+  /* For a test that runs the command, and so cannot reach skyweft_fake. */
+  const char *cards = getenv("FAKE_CARDS");
+  *count = cards ? (uint32_t)strtoul(cards, NULL, 10) : skyweft_fake.count;
   return *count ? SKW_OK : services->fail(SKW_ERROR_DEVICE, "the fake driver is too old");
 }
 

@@ -1,0 +1,21 @@
+/* Writing an observation's model columns, in one pass or several.
+ *
+ * A column is marked as incomplete from its first write until it is finished. Ranks write in turn,
+ * since a set takes one writer at a time; what they do before their first write, they do at once.
+ */
+#ifndef SKW_VIS_MODEL_COLUMN_H
+#define SKW_VIS_MODEL_COLUMN_H
+
+#include "vis/slab.h"
+
+/* As skw_slab_write, once the column is ready and it is this rank's turn. */
+skw_status skw_model_column_write(skw_observation *observation, skw_slab *slab);
+
+/* Every rank must end each pass, even if it had nothing to write. A process that is alone finishes
+ * the columns with its `last`. */
+skw_status skw_model_column_end_pass(skw_observation *observation, bool last);
+
+/* Marks the columns as complete, if there has been a pass since they last were. */
+skw_status skw_model_column_finish(skw_observation *observation);
+
+#endif

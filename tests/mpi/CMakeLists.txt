@@ -1,0 +1,1 @@
+target_link_libraries(test-mpi-ranks PRIVATE job-test-helpers)

@@ -1,0 +1,72 @@
+/* Who gets which planes, and which GPUs. */
+#include <stdio.h>
+
+#include "runtime/cluster/neighbours.h"
+#include "support/support.h"
+#include "vis/division.h"
+
+enum { MOST = 7 };
+
+static void assert_covers(const skw_workload *work, size_t ranks) {
+  size_t readers[MOST][MOST] = {0}, row_sharers[MOST][MOST] = {0};
+  for (size_t rank = 0; rank < ranks; rank++) {
+    const skw_division own = skw_division_plan(work, rank, ranks);
+    cr_assert(skw_range_size(own.intervals) > 0 && skw_range_size(own.channels) > 0);
+    cr_assert(!work->joined || skw_range_size(own.team_channels) == work->channels);
+    for (size_t i = own.intervals.first; i < own.intervals.end; i++)
+      for (size_t c = own.channels.first; c < own.channels.end; c++)
+        (own.within_team == SKW_SPLIT_ROWS ? row_sharers : readers)[i][c]++;
+  }
+  for (size_t i = 0; i < work->intervals; i++)
+    for (size_t c = 0; c < work->channels; c++)
+      cr_assert(row_sharers[i][c] ? row_sharers[i][c] > 1 && !readers[i][c] : readers[i][c] == 1);
+}
+
+Test(division, every_rank_has_work_and_every_plane_one_reader_or_team) {
+  for (size_t intervals = 1; intervals <= MOST; intervals++)
+    for (size_t channels = 1; channels <= MOST; channels++)
+      for (size_t ranks = 1; ranks <= 20; ranks++)
+        for (int joining = 0; joining < 3; joining++)
+          assert_covers(&(skw_workload){intervals, channels, joining > 0, joining > 1}, ranks);
+}
+
+/* `nodes` has a digit for each rank, and `gpus` one for each card. Returns, rank by rank, a word
+ * with the number of users of each card. */
+static const char *deal(const char *nodes, const char *gpus) {
+  const size_t count = strlen(nodes), cards = strlen(gpus);
+  skw_neighbour *ranks = test_allocate(count, sizeof *ranks);
+  for (size_t r = 0; r < count; r++) {
+    ranks[r] = (skw_neighbour){1U << (nodes[r] - '0'), .gpus.count = cards};
+    for (size_t g = 0; g < cards; g++) {
+      ranks[r].gpus.items[g].numa_node = gpus[g] == '?' ? -1 : gpus[g] - '0';
+      ranks[r].gpus.items[g].identity[0] = (char)('a' + g);
+    }
+  }
+  skw_deal_gpus(ranks, count);
+  const char *words = "";
+  for (size_t r = 0; r < count; r++)
+    for (size_t g = 0; g < cards; g++)
+      words = test_format("%s%s%zu", words, r && !g ? " " : "", ranks[r].gpus.items[g].users);
+  return words;
+}
+
+Test(gpus, go_to_near_ranks_and_none_is_idle) {
+  cr_assert_str_eq(deal("10", "01"), "01 10");
+  cr_assert_str_eq(deal("01", "0011"), "1100 0011");
+  cr_assert_str_eq(deal("0011", "01"), "20 20 02 02");
+  cr_assert_str_eq(deal("00", "01"), "10 01");
+  cr_assert_str_eq(deal("01", "00"), "10 01");
+  cr_assert_str_eq(deal("00", "???"), "101 010");
+}
+
+Test(gpus, that_only_one_rank_sees_are_its_own) {
+  skw_neighbour *ranks = test_allocate(2, sizeof *ranks);
+  for (int r = 0; r < 2; r++) {
+    ranks[r].gpus.count = 2;
+    for (int g = 0; g < 2; g++)
+      ranks[r].gpus.items[g].identity[0] = (char)('a' + 2 * r + g);
+  }
+  skw_deal_gpus(ranks, 2);
+  for (int i = 0; i < 4; i++)
+    cr_assert_eq(ranks[i / 2].gpus.items[i % 2].users, 1);
+}
