@@ -23,14 +23,18 @@ from .results import Measure, Race, Timing
 CLEAN = "-niter 100000 -mgain 0.8 -auto-mask 5 -auto-threshold 1 -no-update-model-required"
 
 
+def job_arguments(observation: Observation, prefix: Path) -> str:
+    flags = f"{observation.image_flags} -weight briggs {observation.robust} {CLEAN}"
+    return f"-name {quoted(prefix)} {flags} {quoted(simulated(observation, prefix.parent))}"
+
+
 def run_job(program: str, observation: Observation, prefix: Path) -> tuple[float, float]:
     path = simulated(observation, prefix.parent)
     for part in path.glob("table.*"):  # every program starts with the set in the page cache
         with part.open("rb") as stream:
             while stream.read(1 << 24):
                 pass
-    flags = f"{observation.image_flags} -weight briggs {observation.robust} {CLEAN}"
-    return run(f"{program} -name {quoted(prefix)} {flags} {quoted(path)}")
+    return run(f"{program} {job_arguments(observation, prefix)}")
 
 
 def product(prefix: Path, kind: str) -> Floats:
