@@ -1,10 +1,11 @@
 /* skyweft info: what a visibility file holds, and how to image it. */
 #include <inttypes.h>
-#include <time.h>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "io/dates.h"
 #include "runtime/context.h"
+#include "runtime/units.h"
 #include "sky/angles.h"
 #include "vis/reader_survey.h"
 
@@ -31,13 +32,11 @@ static void print_text(const char *before, const char *text) {
 
 static void print_times(const skw_reader *reader) {
   const double first = reader->times[0], span = reader->times[reader->time_count - 1] - first;
-  const time_t seconds = fabs(first) < 1e12 ? (time_t)llround(first - 40587 * 86400.0) : 0;
-  char date[32] = "";
-  struct tm parts;
-  if (gmtime_r(&seconds, &parts))
-    (void)strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S", &parts);
-  printf("  Times:      %zu, from %s UTC, over %.4g %s\n", reader->time_count, date,
-         span > 3600 ? span / 3600 : span, span > 3600 ? "h" : "s");
+  char date[SKW_DATE_TEXT];
+  skw_format_date(round(first), "%F %T UTC", date);
+  printf("  Times:      %zu, from %s, over %.4g %s\n", reader->time_count,
+         *date ? date : "an impossible date", span > 3600 ? span / 3600 : span,
+         span > 3600 ? "h" : "s");
 }
 
 static void print_fields(const skw_reader *reader, size_t most) {
@@ -102,7 +101,7 @@ static void print_contents(const skw_reader *reader, size_t most) {
 }
 
 static void print_angle(double angle) {
-  const double arcseconds = angle * 180 * 3600 / M_PI;
+  const double arcseconds = angle / SKW_ARCSEC;
   if (arcseconds >= 36000)
     printf("%.3gdeg", arcseconds / 3600);
   else if (arcseconds >= 60)

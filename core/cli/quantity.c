@@ -8,28 +8,26 @@
 
 #include "cli/options.h"
 #include "runtime/error.h"
+#include "runtime/units.h"
 
 typedef struct unit {
   const char *name;
   double factor;
 } unit;
 
-#define DEGREE (M_PI / 180)
-#define ARCSEC (DEGREE / 3600)
-
-static const unit angles[] = {{"deg", DEGREE},
-                              {"degree", DEGREE},
-                              {"degrees", DEGREE},
-                              {"amin", 60 * ARCSEC},
-                              {"arcmin", 60 * ARCSEC},
-                              {"'", 60 * ARCSEC},
-                              {"asec", ARCSEC},
-                              {"arcsec", ARCSEC},
-                              {"\"", ARCSEC},
-                              {"masec", ARCSEC / 1e3},
-                              {"mas", ARCSEC / 1e3},
-                              {"uasec", ARCSEC / 1e6},
-                              {"uas", ARCSEC / 1e6},
+static const unit angles[] = {{"deg", SKW_DEGREE},
+                              {"degree", SKW_DEGREE},
+                              {"degrees", SKW_DEGREE},
+                              {"amin", 60 * SKW_ARCSEC},
+                              {"arcmin", 60 * SKW_ARCSEC},
+                              {"'", 60 * SKW_ARCSEC},
+                              {"asec", SKW_ARCSEC},
+                              {"arcsec", SKW_ARCSEC},
+                              {"\"", SKW_ARCSEC},
+                              {"masec", SKW_ARCSEC / 1e3},
+                              {"mas", SKW_ARCSEC / 1e3},
+                              {"uasec", SKW_ARCSEC / 1e6},
+                              {"uas", SKW_ARCSEC / 1e6},
                               {"rad", 1},
                               {0}};
 static const unit fluxes[] = {{"Jy", 1},     {"kJy", 1e3},  {"mJy", 1e-3}, {"MJy", 1e6},
@@ -59,9 +57,9 @@ static quantity quantity_of(skw_option_kind kind) {
   static const char angle[] = "an angle in deg, amin, asec, masec or rad";
   switch (kind) {
   case SKW_OPTION_DEGREES:
-    return (quantity){angle, DEGREE, angles};
+    return (quantity){angle, SKW_DEGREE, angles};
   case SKW_OPTION_ARCSEC:
-    return (quantity){angle, ARCSEC, angles};
+    return (quantity){angle, SKW_ARCSEC, angles};
   case SKW_OPTION_FLUX:
     return (quantity){"a flux in Jy, mJy or uJy", 1, fluxes};
   case SKW_OPTION_FREQUENCY:

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "runtime/context.h"
+#include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/simulate.h"
 
@@ -17,11 +18,11 @@ typedef struct settings {
 } settings;
 
 static skw_status read_ra(skw_words *words, void *field) {
-  return skw_read_ra(skw_words_take(words), M_PI / 180, field) ? SKW_ERROR_ARGUMENT : SKW_OK;
+  return skw_read_ra(skw_words_take(words), SKW_DEGREE, field) ? SKW_ERROR_ARGUMENT : SKW_OK;
 }
 
 static skw_status read_dec(skw_words *words, void *field) {
-  return skw_read_dec(skw_words_take(words), M_PI / 180, field) ? SKW_ERROR_ARGUMENT : SKW_OK;
+  return skw_read_dec(skw_words_take(words), SKW_DEGREE, field) ? SKW_ERROR_ARGUMENT : SKW_OK;
 }
 
 // clang-format off
@@ -81,7 +82,7 @@ static skw_status parse(skw_words arguments, settings *given) {
   skw_simulation *simulation = &given->simulation;
   *simulation = skw_simulation_defaults();
   given->site[0] = given->site[1] = NAN;
-  given->scale = 10 * M_PI / (180 * 3600);
+  given->scale = 10 * SKW_ARCSEC;
   given->size = 256;
   given->points = -1;
   given->times = (int)simulation->times;

@@ -3,10 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
+
+#include "io/dates.h"
+#include "runtime/units.h"
 
 enum { KEY_LENGTH = 8, VALUE_LENGTH = 70 };
-static const double degrees = 180 / M_PI;
 
 static char printable(char c) {
   return (char)(c >= ' ' && c <= '~' ? c : '?');
@@ -85,12 +86,12 @@ static const char *numbered(char key[static 16], const char *stem, int index) {
 
 void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t planes) {
   const skw_geometry *g = &frame->geometry;
-  const double ra = fmod(fmod(frame->ra * degrees, 360) + (frame->ra < 0 ? 360 : 0), 360);
+  const double ra = fmod(fmod(skw_degrees(frame->ra), 360) + (frame->ra < 0 ? 360 : 0), 360);
   const axis axes[4] = {{g->width, "RA---SIN", "deg", 0.5 * g->width + 1 + g->centre_l / g->pixel_l,
-                         ra, -g->pixel_l * degrees},
+                         ra, -skw_degrees(g->pixel_l)},
                         {g->height, "DEC--SIN", "deg",
-                         0.5 * g->height + 1 - g->centre_m / g->pixel_m, frame->dec * degrees,
-                         g->pixel_m * degrees},
+                         0.5 * g->height + 1 - g->centre_m / g->pixel_m, skw_degrees(frame->dec),
+                         skw_degrees(g->pixel_m)},
                         {planes, "FREQ", "Hz", 1, frame->frequency, frame->bandwidth},
                         {1, "STOKES", "", 1, frame->stokes, 1}};
   char key[16];
@@ -117,20 +118,17 @@ void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t 
 }
 
 void skw_fits_set_beam(skw_text *header, double major, double minor, double angle) {
-  skw_fits_set_real(header, "BMAJ", major * degrees, NULL);
-  skw_fits_set_real(header, "BMIN", minor * degrees, NULL);
-  skw_fits_set_real(header, "BPA", angle * degrees, NULL);
+  skw_fits_set_real(header, "BMAJ", skw_degrees(major), NULL);
+  skw_fits_set_real(header, "BMIN", skw_degrees(minor), NULL);
+  skw_fits_set_real(header, "BPA", skw_degrees(angle), NULL);
 }
 
 void skw_fits_set_date(skw_text *header, const char *key, double mjd_seconds) {
-  const double unix_epoch = 40587.0 * 86400, year_9999 = 2.5e11;
-  if (!(mjd_seconds > 0 && mjd_seconds < year_9999))
+  const double tenths = round(10 * mjd_seconds), whole = floor(tenths / 10);
+  char date[SKW_DATE_TEXT], value[2 * SKW_DATE_TEXT];
+  skw_format_date(whole, "%FT%T", date);
+  if (!*date || mjd_seconds <= 0)
     return;
-  const double tenths = round(10 * (mjd_seconds - unix_epoch)), whole = floor(tenths / 10);
-  const time_t seconds = (time_t)whole;
-  struct tm parts;
-  char date[48];
-  const size_t length = strftime(date, sizeof date, "%FT%T", gmtime_r(&seconds, &parts));
-  (void)snprintf(date + length, sizeof date - length, ".%d", (int)(tenths - 10 * whole));
-  skw_fits_set_string(header, key, date, NULL);
+  (void)snprintf(value, sizeof value, "%s.%d", date, (int)(tenths - 10 * whole));
+  skw_fits_set_string(header, key, value, NULL);
 }

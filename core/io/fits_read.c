@@ -7,9 +7,9 @@
 #include "io/fits_file.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 enum { MOST_AXES = 8, LONGEST_SIDE = 1 << 20 };
-static const double degree = M_PI / 180;
 
 typedef struct source {
   fitsfile *file;
@@ -80,8 +80,8 @@ static const char *wcs_obstacle(const source *from) {
 static skw_status read_wcs(source *from, skw_fits_frame *frame) {
   const double step_x = number(from, "CD1_1", number(from, "CDELT1", 0) * number(from, "PC1_1", 1));
   const double step_y = number(from, "CD2_2", number(from, "CDELT2", 0) * number(from, "PC2_2", 1));
-  frame->ra = number(from, "CRVAL1", NAN) * degree;
-  frame->dec = number(from, "CRVAL2", NAN) * degree;
+  frame->ra = number(from, "CRVAL1", NAN) * SKW_DEGREE;
+  frame->dec = number(from, "CRVAL2", NAN) * SKW_DEGREE;
   double x = number(from, "CRPIX1", NAN);
   const double y = number(from, "CRPIX2", NAN);
   const char *obstacle = wcs_obstacle(from);
@@ -95,8 +95,8 @@ static skw_status read_wcs(source *from, skw_fits_frame *frame) {
   if (from->mirrored)
     x = (double)from->sides[0] + 1 - x;
   skw_geometry *g = &frame->geometry;
-  g->pixel_l = fabs(step_x) * degree;
-  g->pixel_m = step_y * degree;
+  g->pixel_l = fabs(step_x) * SKW_DEGREE;
+  g->pixel_m = step_y * SKW_DEGREE;
   g->centre_l = (x - 1 - 0.5 * g->width) * g->pixel_l;
   g->centre_m = (0.5 * g->height + 1 - y) * g->pixel_m;
   return SKW_OK;
@@ -172,9 +172,9 @@ static skw_status read_image(source *from, bool with_pixels, skw_fits_image *ima
   if (image->has_wcs)
     SKW_TRY(read_wcs(from, &image->frame));
   read_band(from, &image->frame);
-  image->major = number(from, "BMAJ", 0) * degree;
-  image->minor = number(from, "BMIN", 0) * degree;
-  image->angle = number(from, "BPA", 0) * degree;
+  image->major = number(from, "BMAJ", 0) * SKW_DEGREE;
+  image->minor = number(from, "BMIN", 0) * SKW_DEGREE;
+  image->angle = number(from, "BPA", 0) * SKW_DEGREE;
   image->weight = number(from, "WSCIMGWG", 0);
   SKW_TRY(read_notes(from, &image->notes));
   return with_pixels ? read_pixels(from, image) : SKW_OK;
@@ -227,7 +227,7 @@ skw_status skw_fits_check_frame(const char *path, const skw_fits_image *image,
   return skw_fail(SKW_ERROR_INPUT,
                   "the WCS of %s is up to %.3g pixels from the image's: it has RA %.7f deg, Dec "
                   "%.7f deg and %.6g asec pixels, against %.7f, %.7f and %.6g",
-                  path, worst, image->frame.ra / degree, image->frame.dec / degree,
-                  found->pixel_m / degree * 3600, frame->ra / degree, frame->dec / degree,
-                  wanted->pixel_m / degree * 3600);
+                  path, worst, image->frame.ra / SKW_DEGREE, image->frame.dec / SKW_DEGREE,
+                  found->pixel_m / SKW_ARCSEC, frame->ra / SKW_DEGREE, frame->dec / SKW_DEGREE,
+                  wanted->pixel_m / SKW_ARCSEC);
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "runtime/units.h"
+
 enum { NOISE_SAMPLES = 16381 };
 
 static int compare_floats(const void *a, const void *b) {
@@ -30,7 +32,8 @@ skw_noise skw_pixels_noise(const skw_pixels *pixels) {
   for (size_t i = 0; i < count; i++)
     sample[i] = fabsf(sample[i] - centre);
   const float deviation = median(sample, count);
-  return (skw_noise){centre, 1.4826F * deviation, count ? sample[count * 99 / 100] : 0};
+  return (skw_noise){centre, (float)SKW_SIGMAS_PER_DEVIATION * deviation,
+                     count ? sample[count * 99 / 100] : 0};
 }
 
 static skw_peak greater_peak(skw_peak a, skw_peak b) {

@@ -8,9 +8,6 @@
 
 #include "skyweft/reader.h"
 
-#define SKW_JD_OF_MJD_ZERO 2400000.5
-#define SKW_SECONDS_A_DAY 86400.0
-
 skw_status skw_uvfits_open(const skw_services *services, const char *path, skw_set **set,
                            const skw_set_info **info);
 void skw_uvfits_close(skw_set *set);

@@ -6,6 +6,7 @@
 
 #include "io/uvfits_layout.h"
 #include "runtime/error.h"
+#include "runtime/units.h"
 
 enum { MAX_AXES = 16 };
 
@@ -162,14 +163,13 @@ void skw_uvfits_check_equinox(skw_field *field, double equinox) {
 
 static void read_centre(skw_set *set) {
   skw_field *centre = &set->centre;
-  const double degree = M_PI / 180;
   const double ra = skw_uvfits_number(set->file, "OBSRA", 0);
   const double dec = skw_uvfits_number(set->file, "OBSDEC", 0);
   const int has_pointing = ra != 0 || dec != 0;
-  centre->ra = skw_wrap_ra(degree * (isnan(centre->ra) && has_pointing ? ra : centre->ra));
-  centre->dec = degree * (isnan(centre->dec) && has_pointing ? dec : centre->dec);
-  centre->pointing_ra = has_pointing ? skw_wrap_ra(degree * ra) : centre->ra;
-  centre->pointing_dec = has_pointing ? degree * dec : centre->dec;
+  centre->ra = skw_wrap_ra(SKW_DEGREE * (isnan(centre->ra) && has_pointing ? ra : centre->ra));
+  centre->dec = SKW_DEGREE * (isnan(centre->dec) && has_pointing ? dec : centre->dec);
+  centre->pointing_ra = has_pointing ? skw_wrap_ra(SKW_DEGREE * ra) : centre->ra;
+  centre->pointing_dec = has_pointing ? SKW_DEGREE * dec : centre->dec;
   skw_uvfits_text(set->file, "OBJECT", centre->name);
 
   char equinox[SKW_NAME_SIZE];

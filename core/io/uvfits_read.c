@@ -6,6 +6,7 @@
 #include "io/uvfits_layout.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 static size_t number_bytes(const skw_set *set) {
   return (size_t)abs(set->bitpix) / 8;

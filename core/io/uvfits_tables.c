@@ -5,6 +5,7 @@
 #include "io/uvfits_layout.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 enum { MAX_STATIONS = 1 << 16 };
 
@@ -161,14 +162,13 @@ static skw_status read_windows(skw_set *set) {
 static void read_source(skw_set *set, size_t row) {
   fitsfile *file = set->file;
   skw_field *field = &set->fields[row];
-  const double degree = M_PI / 180;
   const double ra = cell(file, "RAOBS", row, 0, 0), dec = cell(file, "DECOBS", row, 0, 0);
   set->source_numbers[row] = whole_cell(file, "ID. NO.", row);
   text_cell(file, "SOURCE", row, field->name);
-  field->ra = skw_wrap_ra(degree * cell(file, "RAEPO", row, 0, NAN));
-  field->dec = degree * cell(file, "DECEPO", row, 0, NAN);
-  field->pointing_ra = ra != 0 || dec != 0 ? skw_wrap_ra(degree * ra) : field->ra;
-  field->pointing_dec = ra != 0 || dec != 0 ? degree * dec : field->dec;
+  field->ra = skw_wrap_ra(SKW_DEGREE * cell(file, "RAEPO", row, 0, NAN));
+  field->dec = SKW_DEGREE * cell(file, "DECEPO", row, 0, NAN);
+  field->pointing_ra = ra != 0 || dec != 0 ? skw_wrap_ra(SKW_DEGREE * ra) : field->ra;
+  field->pointing_dec = ra != 0 || dec != 0 ? SKW_DEGREE * dec : field->dec;
   const double equinox = cell(file, "EPOCH", row, 0, 0);
   if (equinox < 0)
     (void)snprintf(field->problem, sizeof field->problem,

@@ -1,19 +1,19 @@
 /* A new UVFITS file. Its windows become IFs, so they must have one shape and even channels. */
 #include <endian.h>
 #include <string.h>
-#include <time.h>
 
+#include "io/dates.h"
 #include "io/fits_file.h"
 #include "io/uvfits.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 /* Coordinates and the date are each two numbers that add up, since a float holds too few digits. */
 static const char *const parameter_names[] = {
     "UU",   "VV",       "WW",       "DATE",   "UU",     "VV",       "WW",
     "DATE", "ANTENNA1", "ANTENNA2", "SOURCE", "INTTIM", "BASELINE", "SUBARRAY"};
 enum { PARAMETERS = sizeof parameter_names / sizeof *parameter_names, SPLIT = 4 };
-static const double degree = M_PI / 180;
 
 struct skw_new_set {
   const skw_set_info *info;
@@ -56,10 +56,9 @@ static void put_text(skw_new_set *set, const char *key, const char *text) {
 }
 
 static void put_date(skw_new_set *set, const char *key) {
-  const time_t seconds = (time_t)((set->day - 40587) * SKW_SECONDS_A_DAY);
-  char date[32];
-  struct tm parts;
-  if (gmtime_r(&seconds, &parts) && strftime(date, sizeof date, "%Y-%m-%d", &parts))
+  char date[SKW_DATE_TEXT];
+  skw_format_date(set->day * SKW_SECONDS_A_DAY, "%F", date);
+  if (*date)
     put_text(set, key, date);
 }
 
@@ -99,8 +98,8 @@ static void write_header(skw_new_set *set) {
   put_axis(set, 3, "STOKES", (double)set->first_code, (double)set->step);
   put_axis(set, 4, "FREQ", window->frequencies[0], step_of(window));
   put_axis(set, 5, "IF", 1, 1);
-  put_axis(set, 6, "RA", info->fields->ra / degree, 1);
-  put_axis(set, 7, "DEC", info->fields->dec / degree, 1);
+  put_axis(set, 6, "RA", info->fields->ra / SKW_DEGREE, 1);
+  put_axis(set, 7, "DEC", info->fields->dec / SKW_DEGREE, 1);
   put_text(set, "OBJECT", info->field_count > 1 ? "MULTI" : info->fields->name);
   put_text(set, "TELESCOP", info->telescope);
   put_text(set, "INSTRUME", info->telescope);
@@ -139,9 +138,9 @@ static void write_stations(skw_new_set *set) {
     put_number(set, zeros[i], 0);
   put_number(set, "FREQ", set->info->windows->frequencies[0]);
   const double turn_a_day = 360.98564736629;
+  const double turned = turn_a_day * (set->day - SKW_MJD_OF_J2000) * SKW_DEGREE;
   put_number(set, "DEGPDY", turn_a_day);
-  put_number(set, "GSTIA0",
-             skw_wrap_ra((280.46061837 + turn_a_day * (set->day - 51544.5)) * degree) / degree);
+  put_number(set, "GSTIA0", skw_wrap_ra(SKW_SIDEREAL_TIME_AT_J2000 + turned) / SKW_DEGREE);
   put_whole(set, "NUMORB", 0);
   put_whole(set, "NOPCAL", 0);
   put_whole(set, "FREQID", 1);
@@ -192,13 +191,13 @@ static void write_fields(skw_new_set *set) {
     const skw_field *field = &set->info->fields[i];
     put_cell(set, 1, i, 0, (double)i + 1);
     put_text_cell(set, 2, i, field->name);
-    put_cell(set, 3, i, 0, field->ra / degree);
-    put_cell(set, 4, i, 0, field->dec / degree);
+    put_cell(set, 3, i, 0, field->ra / SKW_DEGREE);
+    put_cell(set, 4, i, 0, field->dec / SKW_DEGREE);
     put_cell(set, 5, i, 0, 2000);
-    put_cell(set, 6, i, 0, field->pointing_ra / degree);
-    put_cell(set, 7, i, 0, field->pointing_dec / degree);
-    put_cell(set, 8, i, 0, field->ra / degree);
-    put_cell(set, 9, i, 0, field->dec / degree);
+    put_cell(set, 6, i, 0, field->pointing_ra / SKW_DEGREE);
+    put_cell(set, 7, i, 0, field->pointing_dec / SKW_DEGREE);
+    put_cell(set, 8, i, 0, field->ra / SKW_DEGREE);
+    put_cell(set, 9, i, 0, field->dec / SKW_DEGREE);
   }
 }
 

@@ -6,6 +6,10 @@
 
 #include "skyweft/types.h"
 
+/* The diameters of a DSA-110 dish, and of its feed. */
+#define SKW_DSA_DISH 4.65
+#define SKW_DSA_BLOCKAGE 0.4064
+
 /* `sine` is that of the angle from the pointing. The diameters are in metres. */
 static inline double skw_airy_voltage(double sine, double frequency, double dish, double blockage) {
   const double x = fmax(M_PI * dish * sine * frequency / SKW_SPEED_OF_LIGHT, 1e-9);

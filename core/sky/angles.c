@@ -5,16 +5,16 @@
 #include <string.h>
 
 #include "runtime/error.h"
+#include "runtime/units.h"
 #include "skyweft/reader.h"
 
-#define DEGREE (M_PI / 180)
 #define HOUR (M_PI / 12)
 
-const skw_unit skw_angle_units[] = {{"deg degree degrees d dms ° º \xb0", DEGREE},
+const skw_unit skw_angle_units[] = {{"deg degree degrees d dms ° º \xb0", SKW_DEGREE},
                                     {"h hr hrs hour hours hms", HOUR},
                                     {"rad radian radians", 1},
-                                    {"arcmin amin", DEGREE / 60},
-                                    {"arcsec asec", DEGREE / 3600},
+                                    {"arcmin amin", SKW_DEGREE / 60},
+                                    {"arcsec asec", SKW_ARCSEC},
                                     {0}};
 
 /* Up to three numbers, each with the mark that follows it. */
@@ -77,7 +77,7 @@ static skw_status read_angle(const char *text, const char *what, double bare, do
     if (!mark[0] || strcmp(mark, ":") == 0)
       unit = found.count == 1 && !mark[0] ? bare : colons;
     if (found.dotted && strcmp(mark, ".") == 0)
-      unit = DEGREE;
+      unit = SKW_DEGREE;
     for (const skw_unit *known = skw_angle_units; known->names; known++)
       unit = skw_is_one_of(mark, known->names) ? known->factor : unit;
   }
@@ -97,7 +97,7 @@ skw_status skw_read_ra(const char *text, double unit, double *ra) {
 }
 
 skw_status skw_read_dec(const char *text, double unit, double *dec) {
-  SKW_TRY(read_angle(text, "declination", unit, DEGREE, dec));
+  SKW_TRY(read_angle(text, "declination", unit, SKW_DEGREE, dec));
   if (fabs(*dec) > M_PI_2 + 1e-9)
     return skw_fail(SKW_ERROR_INPUT, "the declination '%s' is beyond the pole", text);
   return SKW_OK;
@@ -119,5 +119,5 @@ void skw_format_ra(double ra, int decimals, char text[SKW_ANGLE_TEXT]) {
 }
 
 void skw_format_dec(double dec, int decimals, char text[SKW_ANGLE_TEXT]) {
-  format_parts(dec < 0 ? "-" : "+", fabs(dec) / DEGREE, 360, '.', decimals, text);
+  format_parts(dec < 0 ? "-" : "+", fabs(dec) / SKW_DEGREE, 360, '.', decimals, text);
 }

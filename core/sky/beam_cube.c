@@ -7,6 +7,7 @@
 #include "io/fits_file.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 enum { MOST_AXES = 6 };
 
@@ -25,7 +26,7 @@ static skw_status read_axes(const char *path, fitsfile *file, int count, const l
     const bool celestial = !strncmp(found.type, "RA", 2) || !strncmp(found.type, "DEC", 3);
     cube->sides[a] = (size_t)sides[a];
     cube->centre[a] = found.pixel - 1 - (celestial ? 0 : found.value / found.step);
-    cube->steps[a] = found.step * M_PI / 180;
+    cube->steps[a] = found.step * SKW_DEGREE;
   }
   cube->planes = 1;
   for (int a = 2; a < count; a++) {

@@ -8,6 +8,8 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/random.h"
+#include "runtime/units.h"
+#include "sky/airy.h"
 
 static void add(skw_layout *layout, double east, double north, double up) {
   skw_station *station = &layout->stations[layout->count++];
@@ -62,7 +64,7 @@ static const struct {
   double latitude, longitude, dish;
   void (*make)(skw_layout *layout, skw_random *random);
 } arrays[] = {{"small", "SIM", 34.08, -107.62, 12, make_small},
-              {"dsa", "DSA_110", 37.2334, -118.2834, 4.65, make_t_array},
+              {"dsa", "DSA_110", 37.2334, -118.2834, SKW_DSA_DISH, make_t_array},
               {"low", "SIM_LOW", -26.7033, 116.6708, 4, make_dense_core},
               {"mid", "SIM_MID", -30.7110, 21.4439, 13.5, make_core_and_halo}};
 
@@ -78,8 +80,8 @@ skw_status skw_layout_load(const char *name, skw_layout **layout) {
   if (!made)
     return SKW_ERROR_MEMORY;
   made->telescope = arrays[choice].telescope;
-  made->latitude = arrays[choice].latitude * M_PI / 180;
-  made->longitude = arrays[choice].longitude * M_PI / 180;
+  made->latitude = arrays[choice].latitude * SKW_DEGREE;
+  made->longitude = arrays[choice].longitude * SKW_DEGREE;
   made->dish = arrays[choice].dish;
   made->count = 0;
   if (built_in)

@@ -5,17 +5,17 @@
 
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 #define EARTH_RATE 7.2921159e-5 /* radians a second */
-#define DEGREE (M_PI / 180)
 
 skw_simulation skw_simulation_defaults(void) {
   return (skw_simulation){.layout = "small",
                           .latitude = NAN,
                           .longitude = NAN,
                           .dish = NAN,
-                          .ra = 202.78 * DEGREE,
-                          .dec = 30 * DEGREE,
+                          .ra = 202.78 * SKW_DEGREE,
+                          .dec = 30 * SKW_DEGREE,
                           .times = 16,
                           .step = 900,
                           .windows = 1,
@@ -135,9 +135,9 @@ skw_status skw_observatory_create(const skw_simulation *simulation, skw_observat
   list_windows(made);
 
   /* On the day after J2000.0, so that the sky has not precessed from the coordinates. */
-  const double epoch = 51544.5 * 86400, sidereal_time_then = 280.46061837 * DEGREE;
+  const double epoch = SKW_MJD_OF_J2000 * SKW_SECONDS_A_DAY;
   const double sidereal_time = simulation->ra + simulation->hour_angle - layout->longitude;
-  made->middle_time = epoch + skw_wrap_ra(sidereal_time - sidereal_time_then) / EARTH_RATE;
+  made->middle_time = epoch + skw_wrap_ra(sidereal_time - SKW_SIDEREAL_TIME_AT_J2000) / EARTH_RATE;
   return SKW_OK;
 }
 

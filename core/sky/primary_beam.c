@@ -23,7 +23,7 @@ static const struct {
   const char *model, *title;
   const char *telescopes[2]; /* how their names begin */
   double dish, blockage;
-} models[] = {[DSA] = {"dsa110", "DSA-110 Airy", {"DSA_", "CARMA"}, 4.65, 0.4064},
+} models[] = {[DSA] = {"dsa110", "DSA-110 Airy", {"DSA_", "CARMA"}, SKW_DSA_DISH, SKW_DSA_BLOCKAGE},
               [AIRY] = {"airy", "Airy", {NULL}, 0, 0},
               [GAUSSIAN] = {"gaussian", "Gaussian", {NULL}, 0, 0},
               [MEERKAT] = {"meerkat", "MeerKAT cosine taper", {"MeerKAT"}, 13.5, 0},

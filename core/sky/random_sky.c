@@ -2,11 +2,12 @@
 
 #include "runtime/error.h"
 #include "runtime/random.h"
+#include "runtime/units.h"
 #include "sky/simulate.h"
 
 skw_status skw_sky_add_random(skw_sky *sky, const skw_simulation *simulation, size_t points,
                               size_t gaussians, uint32_t size, double scale) {
-  const double reach = 0.42 * size * scale, fwhm = sqrt(8 * M_LN2);
+  const double reach = 0.42 * size * scale;
   if (!(reach > 0 && reach < M_SQRT1_2))
     return skw_fail(SKW_ERROR_ARGUMENT, "a random sky needs a field of less than 96 degrees");
   skw_random random = {simulation->seed};
@@ -23,7 +24,7 @@ skw_status skw_sky_add_random(skw_sky *sky, const skw_simulation *simulation, si
     source.reference_frequency = (simulation->band[0] + simulation->band[1]) / 2;
     if (i >= points) {
       source.stokes[0] *= 10;
-      source.major = source.minor = fwhm * scale * skw_random_uniform(&random, 3, 25);
+      source.major = source.minor = SKW_FWHM_PER_SIGMA * scale * skw_random_uniform(&random, 3, 25);
     }
     SKW_TRY(skw_sky_add(sky, &source));
   }

@@ -42,7 +42,8 @@ static void view_sky(simulator *run, const skw_field *field) {
   const skw_simulation *given = run->given;
   const skw_set_info *info = &run->observatory.info;
   const double dish = info->stations->diameter;
-  const double blockage = strncasecmp(info->telescope, "DSA_", 4) == 0 ? dish * 0.4064 / 4.65 : 0;
+  const double blockage =
+      strncasecmp(info->telescope, "DSA_", 4) == 0 ? dish * SKW_DSA_BLOCKAGE / SKW_DSA_DISH : 0;
   const size_t sources = run->sky->count;
 #pragma omp parallel for num_threads(run->services->threads)
   for (size_t s = 0; s < sources; s++) {

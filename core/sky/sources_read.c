@@ -5,6 +5,7 @@
 
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/sources.h"
 #include "skyweft/reader.h"
@@ -166,9 +167,9 @@ static skw_status read_shape(const table *kind, const row *from, skw_source *sou
     return skw_fail(SKW_ERROR_INPUT, "the type '%s' is not POINT or GAUSSIAN", type);
   if (gaussian && (!from->texts[MAJOR] || !from->texts[MINOR]))
     return skw_fail(SKW_ERROR_INPUT, "a Gaussian needs its major and minor axes");
-  SKW_TRY(number(from, MAJOR, "major axis", M_PI / (180 * 3600), &source->major));
-  SKW_TRY(number(from, MINOR, "minor axis", M_PI / (180 * 3600), &source->minor));
-  SKW_TRY(number(from, ANGLE, "orientation", M_PI / 180, &source->angle));
+  SKW_TRY(number(from, MAJOR, "major axis", SKW_ARCSEC, &source->major));
+  SKW_TRY(number(from, MINOR, "minor axis", SKW_ARCSEC, &source->minor));
+  SKW_TRY(number(from, ANGLE, "orientation", SKW_DEGREE, &source->angle));
   if (!from->texts[MINOR])
     source->minor = source->major;
   if (fmin(source->major, source->minor) < 0 || fmax(source->major, source->minor) > M_PI)
@@ -182,7 +183,7 @@ static skw_status read_source(parser *in, const row *from, skw_source *source) {
     if (!from->texts[which])
       return skw_fail(SKW_ERROR_INPUT, "the %s is missing", needed[which - RA]);
   /* In a list, DP3 takes a bare number for radians, and other tools take it for degrees. */
-  const double bare = in->table.is_list ? 0 : M_PI / 180;
+  const double bare = in->table.is_list ? 0 : SKW_DEGREE;
   SKW_TRY(skw_read_ra(from->texts[RA], from->units[RA] ? from->units[RA] : bare, &source->ra));
   SKW_TRY(skw_read_dec(from->texts[DEC], from->units[DEC] ? from->units[DEC] : bare, &source->dec));
   for (role which = FLUX_I; which <= FLUX_V; which++)

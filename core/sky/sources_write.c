@@ -5,6 +5,7 @@
 
 #include "io/text.h"
 #include "runtime/error.h"
+#include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/sources.h"
 
@@ -19,7 +20,6 @@ static void print_name(skw_text *text, const char *name) {
 }
 
 static void print_source(skw_text *text, const skw_source *source, int polarised) {
-  const double degree = M_PI / 180, arcsecond = degree / 3600;
   const int gaussian = source->major > 0 || source->minor > 0;
   char ra[SKW_ANGLE_TEXT], dec[SKW_ANGLE_TEXT];
   skw_format_ra(source->ra, 9, ra);
@@ -34,8 +34,8 @@ static void print_source(skw_text *text, const skw_source *source, int polarised
   skw_text_print(text, "],%s,%.15g", source->logarithmic ? "true" : "false",
                  source->reference_frequency);
   if (gaussian)
-    skw_text_print(text, ",%.15g,%.15g,%.15g\n", source->major / arcsecond,
-                   source->minor / arcsecond, source->angle / degree);
+    skw_text_print(text, ",%.15g,%.15g,%.15g\n", source->major / SKW_ARCSEC,
+                   source->minor / SKW_ARCSEC, source->angle / SKW_DEGREE);
   else
     skw_text_print(text, ",,,\n");
 }

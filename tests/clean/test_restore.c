@@ -1,5 +1,6 @@
 /* The beam fit and restoring. */
 #include "imaging/restore.h"
+#include "runtime/units.h"
 #include "support/support.h"
 
 enum {
@@ -9,7 +10,6 @@ enum {
   CENTRE = HEIGHT / 2 * WIDTH + WIDTH / 2
 };
 
-#define DEGREE (M_PI / 180)
 #define BEAM 1e-4
 
 static skw_geometry geometry_of(double pixel_l, double pixel_m) {
@@ -53,7 +53,7 @@ static const skw_beam_fit plain = {.theoretical = 0.7 * BEAM};
 
 Test(beam_fit, recovers_a_gaussian_at_any_angle_on_oblong_pixels) {
   for (int degrees = 5; degrees < 180; degrees += 25) {
-    const skw_restoring_beam beam = {2.5 * BEAM, BEAM, degrees * DEGREE};
+    const skw_restoring_beam beam = {2.5 * BEAM, BEAM, degrees * SKW_DEGREE};
     const skw_restoring_beam found = fitted(geometry_of(BEAM / 4, BEAM / 6), beam, gaussian, plain);
     cr_assert_float_eq(found.major, beam.major, 1e-4 * BEAM);
     cr_assert_float_eq(found.minor, beam.minor, 1e-4 * BEAM);
@@ -62,7 +62,7 @@ Test(beam_fit, recovers_a_gaussian_at_any_angle_on_oblong_pixels) {
 }
 
 Test(beam_fit, depends_little_on_the_pixel_size_or_the_wings) {
-  const skw_restoring_beam beam = {1.5 * BEAM, BEAM, 30 * DEGREE};
+  const skw_restoring_beam beam = {1.5 * BEAM, BEAM, 30 * SKW_DEGREE};
   for (int wings = 0; wings < 2; wings++) {
     double (*const profile)(double) = wings ? plateau : airy;
     const skw_restoring_beam fine = fitted(geometry_of(BEAM / 12, BEAM / 12), beam, profile, plain);
@@ -72,7 +72,7 @@ Test(beam_fit, depends_little_on_the_pixel_size_or_the_wings) {
           fitted(geometry_of(BEAM / pixels, BEAM / pixels), beam, profile, plain);
       cr_assert_float_eq(coarse.major / fine.major, 1, 0.03, "%g", coarse.major / fine.major);
       cr_assert_float_eq(coarse.minor / fine.minor, 1, 0.03, "%g", coarse.minor / fine.minor);
-      cr_assert_float_eq(coarse.angle, beam.angle, 2 * DEGREE);
+      cr_assert_float_eq(coarse.angle, beam.angle, 2 * SKW_DEGREE);
     }
   }
 }
@@ -88,7 +88,7 @@ Test(beam_fit, can_be_circular_or_kept_to_a_small_box) {
 }
 
 Test(beam_fit, a_fringe_gives_the_theoretical_beam) {
-  const skw_restoring_beam fringe = {1e9, BEAM, 20 * DEGREE};
+  const skw_restoring_beam fringe = {1e9, BEAM, 20 * SKW_DEGREE};
   cr_assert_eq(fitted(geometry_of(BEAM / 4, BEAM / 4), fringe, cos, plain).major,
                plain.theoretical);
   ASSERT_CONTAINS(test_log(), "warning: no beam can be fitted, since the PSF's main lobe");
@@ -103,7 +103,7 @@ Test(beam_fit, pixels_wider_than_the_beam_give_the_theoretical_beam) {
 /* Few components are stamped, and many are convolved. */
 Test(restore, equals_a_sum_of_gaussians_and_does_not_wrap) {
   const skw_geometry geometry = geometry_of(BEAM / 8, BEAM / 10);
-  const skw_restoring_beam beam = {2 * BEAM, BEAM, 30 * DEGREE};
+  const skw_restoring_beam beam = {2 * BEAM, BEAM, 30 * SKW_DEGREE};
   skw_random random = {3};
   for (int count = 5; count <= 500; count *= 100) {
     float *model = test_allocate(PIXELS, sizeof(float)),

@@ -1,9 +1,8 @@
 /* The primary beam models, and the choice among them. */
 #include "io/fits_write.h"
+#include "runtime/units.h"
 #include "sky/primary_beam.h"
 #include "support/support.h"
-
-#define DEGREE (M_PI / 180)
 
 static skw_primary_beam *create(const char *model, const char *telescope) {
   skw_primary_beam *beam = NULL;
@@ -34,7 +33,7 @@ Test(beam_models, have_their_widths_at_half_power) {
                {"Gaussian:24", "", 1e9, 44.2}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     skw_primary_beam *beam = create(cases[i].model, cases[i].telescope);
-    const double half = sin(cases[i].arcminutes / 120 * DEGREE), frequency = cases[i].frequency;
+    const double half = sin(cases[i].arcminutes / 120 * SKW_DEGREE), frequency = cases[i].frequency;
     cr_expect_float_eq(power_at(beam, frequency, 0, 0), 1, 1e-6, "case %zu", i);
     cr_expect_float_eq(power_at(beam, frequency, 0.6 * half, -0.8 * half), 0.5, 0.01,
                        "case %zu: %g", i, power_at(beam, frequency, 0, half));
@@ -47,8 +46,8 @@ Test(beam_models, have_their_widths_at_half_power) {
 
 Test(beam_models, follow_the_pointing_and_keep_the_sign_of_a_sidelobe) {
   skw_primary_beam *beam = create("dsa110", "");
-  const skw_rotation north = skw_pointing_from(1, 0.5, 1, 0.5 + 4 * DEGREE);
-  const double l[] = {0, 0, 0}, m[] = {sin(4 * DEGREE), 0, -sin(3 * DEGREE)};
+  const skw_rotation north = skw_pointing_from(1, 0.5, 1, 0.5 + 4 * SKW_DEGREE);
+  const double l[] = {0, 0, 0}, m[] = {sin(4 * SKW_DEGREE), 0, -sin(3 * SKW_DEGREE)};
   float voltage[3];
   skw_primary_beam_voltage(beam, &north, 1.4e9, 3, l, m, voltage);
   cr_assert_float_eq(voltage[0], 1, 1e-6);

@@ -1,12 +1,12 @@
 /* Source lists, catalogues, angles and layouts, as people save them. */
 #include <unistd.h>
 
+#include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/layout.h"
 #include "sky/sources.h"
 #include "support/support.h"
 
-#define DEGREE (M_PI / 180)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define LIST "Format = Name, Type, Ra, Dec, I, SpectralIndex, LogarithmicSI, ReferenceFrequency"
 
@@ -53,8 +53,8 @@ Test(sources, every_spelling_gives_the_same_source) {
     skw_sky_default_frequency(&sky, 1e9);
     cr_assert_eq(sky.count, 1, "spelling %zu", i);
     cr_assert_str_eq(sky.sources->name, "s");
-    cr_assert(fabs(sky.sources->ra - 229.125 * DEGREE) < 1e-13 &&
-                  fabs(sky.sources->dec + 0.5125 * DEGREE) < 1e-13 &&
+    cr_assert(fabs(sky.sources->ra - 229.125 * SKW_DEGREE) < 1e-13 &&
+                  fabs(sky.sources->dec + 0.5125 * SKW_DEGREE) < 1e-13 &&
                   fabs(flux_at(sky.sources, 2e9) - 1.5 * pow(2, -0.7)) < 1e-12,
               "spelling %zu", i);
     skw_sky_release(&sky);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define SIGMAS_PER_DEVIATION 1.48260222
+#include "runtime/units.h"
 
 /* Of l and m: components stay inside it. */
 static double greatest_radius_squared(const skw_clean_settings *settings) {
@@ -150,7 +150,7 @@ skw_status skw_field_noise(const skw_field *field, double *noise) {
   for (size_t p = 0; p < field->basis->polarizations; p++) {
     float median = 0, deviation = 0;
     SKW_TRY(device->run->medians(device->cleaner, &search, &median, &deviation));
-    *noise = hypot(*noise, SIGMAS_PER_DEVIATION * deviation);
+    *noise = hypot(*noise, SKW_SIGMAS_PER_DEVIATION * deviation);
     search.planes += search.joining.channels;
   }
   return SKW_OK;

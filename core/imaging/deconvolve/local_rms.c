@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "imaging/deconvolve/field.h"
+#include "runtime/units.h"
 
 enum { SAMPLES_PER_WINDOW = 12 };
 
@@ -114,7 +115,7 @@ static skw_status map_noise(skw_field *field, double width, workspace *work, dou
   float *powers = work->maps, *weights = powers + count, *room = weights + count;
   SKW_TRY(skw_buffer_download(device->processor, powers, coarse->buffer, bytes));
   weigh(coarse, powers, weights);
-  const double sigma = ldexp(width, -(int)top) / sqrt(8 * M_LN2);
+  const double sigma = ldexp(width, -(int)top) / SKW_FWHM_PER_SIGMA;
   for (float *map = powers; map < room; map += count) {
     blur(coarse, sigma, false, threads, map, room);
     blur(coarse, sigma, true, threads, room, map);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "runtime/units.h"
+
 #define SIGMAS_PER_SIZE (3.0 / 16)
 
 enum { LEAST_SAMPLES_ACROSS = 6 };
@@ -98,5 +100,5 @@ skw_status skw_scale_smooth(const skw_clean_device *device, const skw_scales *sc
 }
 
 double skw_scale_gaussian_width(const skw_scale *scale) {
-  return sqrt(8 * M_LN2) * SIGMAS_PER_SIZE * scale->size;
+  return SKW_FWHM_PER_SIGMA * SIGMAS_PER_SIZE * scale->size;
 }

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "imaging/deconvolve/spectra.h"
+#include "runtime/units.h"
 
 skw_clean_settings skw_clean_defaults(void) {
   return (skw_clean_settings){.major_cycles = 20,
@@ -68,7 +69,7 @@ skw_status skw_clean_check_settings(const skw_clean_settings *settings, size_t c
                       "from 0 to under 50 per cent"));
   SKW_TRY(check_range("-local-rms-window", settings->local_rms_window,
                       settings->local_rms_window > 0, "above 0"));
-  SKW_TRY(check_range("-horizon-mask", settings->horizon_distance * 180 / M_PI,
+  SKW_TRY(check_range("-horizon-mask", skw_degrees(settings->horizon_distance),
                       settings->horizon_distance >= 0 && settings->horizon_distance < M_PI_2,
                       "from 0 to under 90 degrees"));
   SKW_TRY(check_scales(settings));
