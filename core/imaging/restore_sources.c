@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "runtime/coordinates.h"
+
 enum { BAND_ROWS = 32, SIGMAS_DRAWN = 6 };
 
 /* A Gaussian in pixel coordinates, with its covariance. */
@@ -44,8 +46,8 @@ static blob blob_of_source(const skw_fits_frame *frame, const blob *beam,
   double stokes[4];
   skw_source_flux(source, frame->frequency, stokes);
   shape.height = stokes[frame->stokes - 1] * sqrt(determinant(beam) / determinant(&shape));
-  shape.x = 0.5 * geometry->width - (component.l - geometry->centre_l) / geometry->pixel_l;
-  shape.y = 0.5 * geometry->height + (component.m - geometry->centre_m) / geometry->pixel_m;
+  shape.x = skw_pixel_x(geometry, component.l);
+  shape.y = skw_pixel_y(geometry, component.m);
   return shape;
 }
 

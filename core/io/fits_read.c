@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "io/fits_file.h"
+#include "runtime/coordinates.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/units.h"
@@ -199,8 +200,8 @@ void skw_fits_image_release(skw_fits_image *image) {
 /* The unit vector towards a pixel, with the horizon standing in for what lies beyond it. */
 static void direction_of(const skw_fits_frame *frame, double x, double y, double direction[3]) {
   const skw_geometry *g = &frame->geometry;
-  const double l = g->centre_l + (0.5 * g->width - x) * g->pixel_l;
-  const double m = g->centre_m + (y - 0.5 * g->height) * g->pixel_m;
+  const double l = skw_pixel_l(g, x);
+  const double m = skw_pixel_m(g, y);
   const double n = sqrt(fmax(0, 1 - l * l - m * m));
   const double outwards = n * cos(frame->dec) - m * sin(frame->dec);
   direction[0] = outwards * cos(frame->ra) - l * sin(frame->ra);

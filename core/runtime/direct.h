@@ -1,4 +1,5 @@
-/* The measurement equation as a direct sum in double precision: the truth for every check. */
+/* The measurement equation as a direct sum in double precision: the truth for every check. It
+ * shares no code with what it checks, so that a mistake cannot be in both. */
 #ifndef SKW_RUNTIME_DIRECT_H
 #define SKW_RUNTIME_DIRECT_H
 

@@ -3,6 +3,7 @@
 #include <complex.h>
 #include <stdbool.h>
 
+#include "runtime/coordinates.h"
 #include "runtime/memory.h"
 #include "runtime/screen_index.h"
 
@@ -132,9 +133,9 @@ static skw_status sum_strips(strip *s, double *axes) {
   const skw_direct_sum *sum = s->sum;
   const skw_geometry *g = sum->geometry;
   for (uint32_t x = 0; x < g->width; x++)
-    axes[x] = g->centre_l + (0.5 * g->width - x) * g->pixel_l;
+    axes[x] = skw_pixel_l(g, x);
   for (uint32_t y = 0; y < g->height; y++)
-    axes[g->width + y] = g->centre_m + (y - 0.5 * g->height) * g->pixel_m;
+    axes[g->width + y] = skw_pixel_m(g, y);
   if (sum->screens)
     SKW_TRY(skw_screen_index_make(sum->screens, sum->coordinates, sum->mask, sum->services->threads,
                                   &s->index));

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/coordinates.h"
+
 enum { BAND_ROWS = 64 };
 
 /* In standard deviations: beyond it lies 3e-7 of a Gaussian. */
@@ -29,8 +31,7 @@ typedef struct stroke {
 } stroke;
 
 static shape shape_of(const skw_geometry *geometry, const skw_component *c) {
-  shape s = {.x = 0.5 * geometry->width - (c->l - geometry->centre_l) / geometry->pixel_l,
-             .y = 0.5 * geometry->height + (c->m - geometry->centre_m) / geometry->pixel_m};
+  shape s = {.x = skw_pixel_x(geometry, c->l), .y = skw_pixel_y(geometry, c->m)};
   if (c->uu + c->vv == 0)
     return s;
   const double unit = 2 * M_PI * M_PI * geometry->pixel_l * geometry->pixel_m;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "runtime/coordinates.h"
 #include "runtime/units.h"
 
 /* Of l and m: components stay inside it. */
@@ -20,9 +21,9 @@ static void draw_mask(const skw_clean_problem *problem, double radius_squared, i
   const skw_geometry *geometry = &problem->geometry;
 #pragma omp parallel for num_threads(threads)
   for (uint32_t y = 0; y < geometry->height; y++) {
-    const double m = geometry->centre_m + (y - 0.5 * geometry->height) * geometry->pixel_m;
+    const double m = skw_pixel_m(geometry, y);
     for (size_t x = 0, pixel = (size_t)y * geometry->width; x < geometry->width; x++, pixel++) {
-      const double l = geometry->centre_l + (0.5 * geometry->width - (double)x) * geometry->pixel_l;
+      const double l = skw_pixel_l(geometry, (double)x);
       mask[pixel] = l * l + m * m < radius_squared && (!problem->mask || problem->mask[pixel]);
     }
   }
