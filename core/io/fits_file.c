@@ -8,7 +8,7 @@
 
 #include "runtime/error.h"
 
-enum { BLOCK_BYTES = 2880, CARD_BYTES = 80, DATA_START_UNKNOWN = -1 };
+enum { DATA_START_UNKNOWN = -1 };
 
 /* Even without the extended syntax, cfitsio drops leading spaces and expands a tilde. */
 static int open_plainly(const char *path, int mode, fitsfile **file) {
@@ -63,8 +63,8 @@ static int open_draft(skw_fits_output *fits) {
   static const char *const cards[] = {"SIMPLE  =                    T",
                                       "BITPIX  =                    8",
                                       "NAXIS   =                    0", "END"};
-  for (size_t card = 0; card < BLOCK_BYTES / CARD_BYTES; card++)
-    (void)fprintf(fits->output.stream, "%-*s", CARD_BYTES, card < 4 ? cards[card] : "");
+  for (size_t card = 0; card < SKW_FITS_BLOCK / SKW_FITS_CARD; card++)
+    (void)fprintf(fits->output.stream, "%-*s", SKW_FITS_CARD, card < 4 ? cards[card] : "");
   if (fflush(fits->output.stream) != 0)
     return WRITE_ERROR;
   const int code = open_plainly(fits->output.draft, READWRITE, &fits->file);
@@ -106,11 +106,17 @@ void skw_fits_discard(skw_fits_output *fits) {
   skw_output_discard(&fits->output);
 }
 
-static void read_key(fitsfile *file, const char *stem, int number, int type, void *value) {
-  char key[FLEN_KEYWORD];
+double skw_fits_number(fitsfile *file, const char *key, double otherwise) {
+  double value = 0;
   int code = 0;
-  (void)snprintf(key, sizeof key, "%s%d", stem, number);
-  fits_read_key(file, type, key, value, NULL, &code);
+  fits_read_key(file, TDOUBLE, key, &value, NULL, &code);
+  return code == 0 && isfinite(value) ? value : otherwise;
+}
+
+static void read_key(fitsfile *file, const char *stem, int number, int type, void *value) {
+  char key[SKW_FITS_KEY];
+  int code = 0;
+  fits_read_key(file, type, skw_fits_key(key, stem, (size_t)number), value, NULL, &code);
 }
 
 skw_fits_axis skw_fits_read_axis(fitsfile *file, int number) {

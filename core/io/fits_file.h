@@ -4,6 +4,7 @@
 
 #include <fitsio.h>
 
+#include "io/fits_header.h"
 #include "io/output_file.h"
 
 /* Read-only, at the primary header. */
@@ -13,6 +14,9 @@ void skw_fits_close(fitsfile *file);
 /* Puts cfitsio's `code` into words, as "cannot read PATH: ..." for SKW_ERROR_INPUT and as "cannot
  * write PATH: ..." for SKW_ERROR_OUTPUT. Returns SKW_OK if the code is zero. */
 skw_status skw_fits_status(int code, skw_status kind, const char *path);
+
+/* A key of the current header, or `otherwise` if it is missing or is no finite number. */
+double skw_fits_number(fitsfile *file, const char *key, double otherwise);
 
 /* CTYPE, CUNIT, CRPIX, CRVAL and CDELT. Missing ones are empty or zero, but CRPIX is NaN. */
 typedef struct skw_fits_axis {

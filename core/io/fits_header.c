@@ -9,6 +9,11 @@
 
 enum { KEY_LENGTH = 8, VALUE_LENGTH = 70 };
 
+const char *skw_fits_key(char key[SKW_FITS_KEY], const char *stem, size_t number) {
+  (void)snprintf(key, SKW_FITS_KEY, "%s%zu", stem, number);
+  return key;
+}
+
 static char printable(char c) {
   return (char)(c >= ' ' && c <= '~' ? c : '?');
 }
@@ -79,11 +84,6 @@ typedef struct axis {
   double pixel, value, step;
 } axis;
 
-static const char *numbered(char key[static 16], const char *stem, int index) {
-  (void)snprintf(key, 16, "%s%c", stem, '1' + index);
-  return key;
-}
-
 void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t planes) {
   const skw_geometry *g = &frame->geometry;
   const double ra = fmod(fmod(skw_degrees(frame->ra), 360) + (frame->ra < 0 ? 360 : 0), 360);
@@ -94,12 +94,12 @@ void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t 
                          skw_degrees(g->pixel_m)},
                         {planes, "FREQ", "Hz", 1, frame->frequency, frame->bandwidth},
                         {1, "STOKES", "", 1, frame->stokes, 1}};
-  char key[16];
+  char key[SKW_FITS_KEY];
   skw_fits_set_true(header, "SIMPLE");
   skw_fits_set_integer(header, "BITPIX", -32);
   skw_fits_set_integer(header, "NAXIS", 4);
-  for (int i = 0; i < 4; i++)
-    skw_fits_set_integer(header, numbered(key, "NAXIS", i), (long long)axes[i].length);
+  for (size_t i = 0; i < 4; i++)
+    skw_fits_set_integer(header, skw_fits_key(key, "NAXIS", i + 1), (long long)axes[i].length);
   skw_fits_set_true(header, "EXTEND");
   skw_fits_set_real(header, "BSCALE", 1, NULL);
   skw_fits_set_real(header, "BZERO", 0, NULL);
@@ -107,12 +107,13 @@ void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t 
   skw_fits_set_real(header, "EQUINOX", 2000, "J2000");
   /* The default turns the sky round for a field at the north pole. */
   skw_fits_set_real(header, "LONPOLE", 180, NULL);
-  for (int i = 0; i < 4; i++) {
-    skw_fits_set_string(header, numbered(key, "CTYPE", i), axes[i].type, NULL);
-    skw_fits_set_real(header, numbered(key, "CRPIX", i), axes[i].pixel, NULL);
-    skw_fits_set_real(header, numbered(key, "CRVAL", i), axes[i].value, NULL);
-    skw_fits_set_real(header, numbered(key, "CDELT", i), axes[i].step ? axes[i].step : 1, NULL);
-    skw_fits_set_string(header, numbered(key, "CUNIT", i), axes[i].unit, NULL);
+  for (size_t i = 0; i < 4; i++) {
+    skw_fits_set_string(header, skw_fits_key(key, "CTYPE", i + 1), axes[i].type, NULL);
+    skw_fits_set_real(header, skw_fits_key(key, "CRPIX", i + 1), axes[i].pixel, NULL);
+    skw_fits_set_real(header, skw_fits_key(key, "CRVAL", i + 1), axes[i].value, NULL);
+    skw_fits_set_real(header, skw_fits_key(key, "CDELT", i + 1), axes[i].step ? axes[i].step : 1,
+                      NULL);
+    skw_fits_set_string(header, skw_fits_key(key, "CUNIT", i + 1), axes[i].unit, NULL);
   }
   skw_fits_set_string(header, "SPECSYS", "TOPOCENT", NULL);
 }

@@ -4,7 +4,10 @@
 
 #include "io/text.h"
 
-enum { SKW_FITS_CARD = 80, SKW_FITS_BLOCK = 2880 };
+enum { SKW_FITS_CARD = 80, SKW_FITS_BLOCK = 2880, SKW_FITS_KEY = 32 };
+
+/* Writes a key such as CTYPE3, and returns it. */
+const char *skw_fits_key(char key[SKW_FITS_KEY], const char *stem, size_t number);
 
 /* Where an image lies on the sky, in the SIN projection, and in frequency and polarisation. */
 typedef struct skw_fits_frame {

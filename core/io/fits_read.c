@@ -26,9 +26,7 @@ static skw_status fail_cfitsio(const char *path, int code) {
 }
 
 static double number(const source *from, const char *key, double otherwise) {
-  double value = 0;
-  int code = 0;
-  return fits_read_key_dbl(from->file, key, &value, NULL, &code) == 0 ? value : otherwise;
+  return skw_fits_number(from->file, key, otherwise);
 }
 
 static const char *string(const source *from, const char *key, char value[static FLEN_VALUE]) {

@@ -10,13 +10,6 @@
 
 enum { MAX_AXES = 16 };
 
-double skw_uvfits_number(fitsfile *file, const char *key, double otherwise) {
-  double value = 0;
-  int code = 0;
-  fits_read_key(file, TDOUBLE, key, &value, NULL, &code);
-  return code == 0 && isfinite(value) ? value : otherwise;
-}
-
 void skw_uvfits_text(fitsfile *file, const char *key, char text[SKW_NAME_SIZE]) {
   char value[FLEN_CARD] = "";
   int code = 0;
@@ -24,16 +17,11 @@ void skw_uvfits_text(fitsfile *file, const char *key, char text[SKW_NAME_SIZE]) 
   (void)snprintf(text, SKW_NAME_SIZE, "%.71s", code == 0 ? value + strspn(value, " ") : "");
 }
 
-static const char *numbered(char key[FLEN_KEYWORD], const char *stem, size_t number) {
-  (void)snprintf(key, FLEN_KEYWORD, "%s%zu", stem, number);
-  return key;
-}
-
 /* A scale or a position that is there but cannot be read must not pass for its default. */
 static skw_status vital_number(fitsfile *file, const char *key, double otherwise, double *value) {
   char text[SKW_NAME_SIZE];
   skw_uvfits_text(file, key, text);
-  *value = text[0] ? skw_uvfits_number(file, key, NAN) : otherwise;
+  *value = text[0] ? skw_fits_number(file, key, NAN) : otherwise;
   if (isnan(*value))
     return skw_fail(SKW_ERROR_INPUT, "the header's %s is %s", key,
                     text[0] ? "not a number" : "missing");
@@ -58,17 +46,17 @@ static uvfits_role role_of(const char *text) {
 static skw_status read_parameters(skw_set *set) {
   set->offsets[UVFITS_DATE] = -SKW_JD_OF_MJD_ZERO;
   for (size_t i = 0; i < set->parameter_count; i++) {
-    char key[FLEN_KEYWORD], name[SKW_NAME_SIZE];
+    char key[SKW_FITS_KEY], name[SKW_NAME_SIZE];
     uvfits_parameter *parameter = &set->parameters[i];
     double offset = 0;
-    skw_uvfits_text(set->file, numbered(key, "PTYPE", i + 1), name);
+    skw_uvfits_text(set->file, skw_fits_key(key, "PTYPE", i + 1), name);
     parameter->role = role_of(name);
     if (parameter->role == UVFITS_OTHER)
       continue;
     if (parameter->role <= UVFITS_W && strcasestr(name, "NCP"))
       return skw_fail(SKW_ERROR_INPUT, "its coordinates are in the NCP projection, not SIN");
-    SKW_TRY(vital_number(set->file, numbered(key, "PSCAL", i + 1), 1, &parameter->scale));
-    SKW_TRY(vital_number(set->file, numbered(key, "PZERO", i + 1), 0, &offset));
+    SKW_TRY(vital_number(set->file, skw_fits_key(key, "PSCAL", i + 1), 1, &parameter->scale));
+    SKW_TRY(vital_number(set->file, skw_fits_key(key, "PZERO", i + 1), 0, &offset));
     set->offsets[parameter->role] += offset;
     set->has[parameter->role] = 1;
   }
@@ -82,18 +70,18 @@ static skw_status read_parameters(skw_set *set) {
 }
 
 static skw_status read_scale(fitsfile *file, size_t number, uvfits_axis *axis) {
-  char key[FLEN_KEYWORD];
-  SKW_TRY(vital_number(file, numbered(key, "CRVAL", number), NAN, &axis->value));
-  SKW_TRY(vital_number(file, numbered(key, "CRPIX", number), 1, &axis->pixel));
-  SKW_TRY(
-      vital_number(file, numbered(key, "CDELT", number), axis->length > 1 ? NAN : 0, &axis->step));
+  char key[SKW_FITS_KEY];
+  SKW_TRY(vital_number(file, skw_fits_key(key, "CRVAL", number), NAN, &axis->value));
+  SKW_TRY(vital_number(file, skw_fits_key(key, "CRPIX", number), 1, &axis->pixel));
+  SKW_TRY(vital_number(file, skw_fits_key(key, "CDELT", number), axis->length > 1 ? NAN : 0,
+                       &axis->step));
   axis->pixel -= 1;
   return SKW_OK;
 }
 
 static skw_status read_axis(skw_set *set, size_t number, uvfits_axis axis) {
-  char key[FLEN_KEYWORD], name[SKW_NAME_SIZE];
-  skw_uvfits_text(set->file, numbered(key, "CTYPE", number), name);
+  char key[SKW_FITS_KEY], name[SKW_NAME_SIZE];
+  skw_uvfits_text(set->file, skw_fits_key(key, "CTYPE", number), name);
   if (is_named(name, "STOKES") || is_named(name, "FREQ")) {
     uvfits_axis *known = is_named(name, "FREQ") ? &set->channels : &set->correlations;
     *known = axis;
@@ -106,11 +94,10 @@ static skw_status read_axis(skw_set *set, size_t number, uvfits_axis axis) {
   else if (axis.length > 1)
     return skw_fail(SKW_ERROR_INPUT, "its axis '%s' has %zu points, not one", name, axis.length);
   else if (is_named(name, "RA") || is_named(name, "DEC"))
-    return vital_number(set->file, numbered(key, "CRVAL", number), NAN,
+    return vital_number(set->file, skw_fits_key(key, "CRVAL", number), NAN,
                         is_named(name, "RA") ? &set->centre.ra : &set->centre.dec);
   else if (is_named(name, "GLON"))
-    (void)snprintf(set->centre.problem, sizeof set->centre.problem,
-                   "its direction is in the frame GALACTIC; only J2000 and ICRS are supported");
+    skw_uvfits_refuse_frame(&set->centre, "GALACTIC");
   return SKW_OK;
 }
 
@@ -133,8 +120,8 @@ static skw_status read_axes(skw_set *set, size_t count, const LONGLONG *lengths)
 }
 
 static skw_status check_size(skw_set *set, size_t count, const LONGLONG *lengths) {
-  const double groups = skw_uvfits_number(set->file, "GCOUNT", 0);
-  const double parameters = skw_uvfits_number(set->file, "PCOUNT", 0);
+  const double groups = skw_fits_number(set->file, "GCOUNT", 0);
+  const double parameters = skw_fits_number(set->file, "PCOUNT", 0);
   double numbers = 1;
   for (size_t i = 1; i < count; i++)
     numbers *= (double)lengths[i];
@@ -154,17 +141,22 @@ static skw_status check_size(skw_set *set, size_t count, const LONGLONG *lengths
   return SKW_OK;
 }
 
+void skw_uvfits_refuse_frame(skw_field *field, const char *frame) {
+  (void)snprintf(field->problem, sizeof field->problem,
+                 "its direction is in the frame %s; only J2000 and ICRS are supported", frame);
+}
+
 void skw_uvfits_check_equinox(skw_field *field, double equinox) {
+  char frame[16];
+  (void)snprintf(frame, sizeof frame, "%c%.6g", equinox < 1984 ? 'B' : 'J', equinox);
   if (equinox > 0 && fabs(equinox - 2000) > 1e-3)
-    (void)snprintf(field->problem, sizeof field->problem,
-                   "its direction is in the frame %c%.6g; only J2000 and ICRS are supported",
-                   equinox < 1984 ? 'B' : 'J', equinox);
+    skw_uvfits_refuse_frame(field, frame);
 }
 
 static void read_centre(skw_set *set) {
   skw_field *centre = &set->centre;
-  const double ra = skw_uvfits_number(set->file, "OBSRA", 0);
-  const double dec = skw_uvfits_number(set->file, "OBSDEC", 0);
+  const double ra = skw_fits_number(set->file, "OBSRA", 0);
+  const double dec = skw_fits_number(set->file, "OBSDEC", 0);
   const int has_pointing = ra != 0 || dec != 0;
   centre->ra = skw_wrap_ra(SKW_DEGREE * (isnan(centre->ra) && has_pointing ? ra : centre->ra));
   centre->dec = SKW_DEGREE * (isnan(centre->dec) && has_pointing ? dec : centre->dec);
@@ -194,7 +186,7 @@ skw_status skw_uvfits_read_header(skw_set *set) {
   SKW_TRY(read_parameters(set));
   SKW_TRY(vital_number(set->file, "BSCALE", 1, &set->scale));
   SKW_TRY(vital_number(set->file, "BZERO", 0, &set->zero));
-  set->blank = set->bitpix > 0 ? skw_uvfits_number(set->file, "BLANK", NAN) : NAN;
+  set->blank = set->bitpix > 0 ? skw_fits_number(set->file, "BLANK", NAN) : NAN;
   read_centre(set);
   skw_uvfits_text(set->file, "TELESCOP", set->info.telescope);
   if (!set->info.telescope[0])

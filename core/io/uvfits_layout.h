@@ -66,11 +66,12 @@ skw_status skw_uvfits_read_header(skw_set *set);
 /* Follows the header, and comes back to it. */
 skw_status skw_uvfits_read_tables(skw_set *set);
 
-/* Keys of the current header. One that is missing or malformed gives `otherwise`, or "". */
-double skw_uvfits_number(fitsfile *file, const char *key, double otherwise);
+/* A key of the current header, or "" if it is missing or malformed. */
 void skw_uvfits_text(fitsfile *file, const char *key, char text[SKW_NAME_SIZE]);
 
-/* Notes a problem in the field unless the equinox, in years, is 2000 or not stated. */
+/* Notes as the field's problem that its direction is in this frame. */
+void skw_uvfits_refuse_frame(skw_field *field, const char *frame);
+/* The same, unless the equinox, in years, is 2000 or not stated. */
 void skw_uvfits_check_equinox(skw_field *field, double equinox);
 
 #endif

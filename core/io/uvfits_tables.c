@@ -82,9 +82,8 @@ static skw_status read_stations(skw_set *set) {
   if (rows == 0)
     return SKW_OK;
 
-  const double centre[] = {skw_uvfits_number(file, "ARRAYX", 0),
-                           skw_uvfits_number(file, "ARRAYY", 0),
-                           skw_uvfits_number(file, "ARRAYZ", 0)};
+  const double centre[] = {skw_fits_number(file, "ARRAYX", 0), skw_fits_number(file, "ARRAYY", 0),
+                           skw_fits_number(file, "ARRAYZ", 0)};
   for (size_t row = 0; row < rows; row++) {
     const size_t index = (size_t)whole_cell(file, "NOSTA", row) - 1;
     if (index >= count)
@@ -98,7 +97,7 @@ static skw_status read_stations(skw_set *set) {
   if (!system[0])
     skw_uvfits_text(file, "TIMESYS", system);
   if (strcmp(system, "IAT") == 0)
-    set->offsets[UVFITS_DATE] -= skw_uvfits_number(file, "IATUTC", 0) / SKW_SECONDS_A_DAY;
+    set->offsets[UVFITS_DATE] -= skw_fits_number(file, "IATUTC", 0) / SKW_SECONDS_A_DAY;
   return SKW_OK;
 }
 
@@ -171,8 +170,7 @@ static void read_source(skw_set *set, size_t row) {
   field->pointing_dec = ra != 0 || dec != 0 ? SKW_DEGREE * dec : field->dec;
   const double equinox = cell(file, "EPOCH", row, 0, 0);
   if (equinox < 0)
-    (void)snprintf(field->problem, sizeof field->problem,
-                   "its direction is in the frame APP; only J2000 and ICRS are supported");
+    skw_uvfits_refuse_frame(field, "APP");
   skw_uvfits_check_equinox(field, equinox);
   const double shift = cell(file, "FREQOFF", row, 0, 0);
   if (fabs(shift) > 1e-6 * set->channels.value)
@@ -203,14 +201,14 @@ static skw_status read_fields(skw_set *set) {
 /* cfitsio allocates for as many columns as a table claims, as soon as it moves there. So each
  * header's eighth card is looked at first, from the part before it. */
 static skw_status check_column_counts(fitsfile *file) {
-  enum { CARD = 80, MAX_COLUMNS = 999 };
+  enum { MAX_COLUMNS = 999 };
   for (int code = 0; code == 0; fits_movrel_hdu(file, 1, NULL, &code)) {
     LONGLONG header = 0, data = 0, end = 0;
-    char card[CARD + 1] = {0};
+    char card[SKW_FITS_CARD + 1] = {0};
     fits_get_hduaddrll(file, &header, &data, &end, &code);
-    if (code != 0 || end < data || end > file->Fptr->filesize - 8 * CARD)
+    if (code != 0 || end < data || end > file->Fptr->filesize - 8 * SKW_FITS_CARD)
       break;
-    fits_read_ext(file, end - data + 7 * CARD, CARD, card, &code);
+    fits_read_ext(file, end - data + 7 * SKW_FITS_CARD, SKW_FITS_CARD, card, &code);
     const char *equals = strchr(card, '=');
     const double columns =
         equals && strncasecmp(card, "TFIELDS", 7) == 0 ? strtod(equals + 1, NULL) : 0;

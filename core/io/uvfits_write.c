@@ -62,17 +62,12 @@ static void put_date(skw_new_set *set, const char *key) {
     put_text(set, key, date);
 }
 
-static const char *numbered(skw_new_set *set, char key[FLEN_KEYWORD], const char *stem, int n) {
-  fits_make_keyn(stem, n, key, &set->code);
-  return key;
-}
-
 static void put_axis(skw_new_set *set, int axis, const char *name, double value, double step) {
-  char key[FLEN_KEYWORD];
-  put_text(set, numbered(set, key, "CTYPE", axis), name);
-  put_number(set, numbered(set, key, "CRVAL", axis), value);
-  put_number(set, numbered(set, key, "CRPIX", axis), 1);
-  put_number(set, numbered(set, key, "CDELT", axis), step);
+  char key[SKW_FITS_KEY];
+  put_text(set, skw_fits_key(key, "CTYPE", axis), name);
+  put_number(set, skw_fits_key(key, "CRVAL", axis), value);
+  put_number(set, skw_fits_key(key, "CRPIX", axis), 1);
+  put_number(set, skw_fits_key(key, "CDELT", axis), step);
 }
 
 static double step_of(const skw_window *window) {
@@ -89,10 +84,10 @@ static void write_header(skw_new_set *set) {
   fits_write_grphdrll(set->fits.file, 1, FLOAT_IMG, 7, axes, PARAMETERS,
                       (LONGLONG)(info->rows / info->window_count), 1, &set->code);
   for (int i = 0; i < PARAMETERS; i++) {
-    char key[FLEN_KEYWORD];
-    put_text(set, numbered(set, key, "PTYPE", i + 1), parameter_names[i]);
-    put_number(set, numbered(set, key, "PSCAL", i + 1), 1);
-    put_number(set, numbered(set, key, "PZERO", i + 1), i == 3 ? set->day + SKW_JD_OF_MJD_ZERO : 0);
+    char key[SKW_FITS_KEY];
+    put_text(set, skw_fits_key(key, "PTYPE", i + 1), parameter_names[i]);
+    put_number(set, skw_fits_key(key, "PSCAL", i + 1), 1);
+    put_number(set, skw_fits_key(key, "PZERO", i + 1), i == 3 ? set->day + SKW_JD_OF_MJD_ZERO : 0);
   }
   put_axis(set, 2, "COMPLEX", 1, 1);
   put_axis(set, 3, "STOKES", (double)set->first_code, (double)set->step);
