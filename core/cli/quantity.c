@@ -1,13 +1,12 @@
 /* Numbers with units. */
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cli/options.h"
 #include "runtime/error.h"
+#include "runtime/plain_locale.h"
 #include "runtime/units.h"
 
 typedef struct unit {
@@ -88,13 +87,8 @@ static double factor_of(const quantity *form, const char *name) {
 
 skw_status skw_parse_quantity(const char *text, skw_option_kind kind, double *value) {
   const quantity form = quantity_of(kind);
-  /* The program that calls the library may have chosen a locale with a decimal comma. */
-  locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-  if (!plain)
-    return skw_fail(SKW_ERROR_MEMORY, "out of memory");
   char *end = NULL;
-  const double number = strtod_l(text, &end, plain);
-  freelocale(plain);
+  const double number = skw_plain_strtod(text, &end);
   const bool has_digits = end != text;
   while (isspace((unsigned char)*end))
     end++;

@@ -2,17 +2,15 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "io/text.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/plain_locale.h"
 
 #define MAX_FILE_BYTES ((size_t)1 << 30)
 
@@ -235,23 +233,14 @@ skw_status skw_split(const char *line, char separator, skw_fields *fields) {
   return SKW_OK;
 }
 
-/* The program that calls the library may have chosen another locale. */
-static locale_t plain_locale;
-
-static void make_plain_locale(void) {
-  plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
 int skw_read_number(const char *text, double *value) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
   char plain[128], *end = NULL;
   const size_t length = strlen(text);
   if (length == 0 || length >= sizeof plain || strspn(text, "0123456789+-.,eE") != length)
     return 0;
   for (size_t i = 0; i <= length; i++)
     plain[i] = (char)(text[i] == ',' ? '.' : text[i]);
-  pthread_once(&once, make_plain_locale);
-  *value = plain_locale ? strtod_l(plain, &end, plain_locale) : strtod(plain, &end);
+  *value = skw_plain_strtod(plain, &end);
   return *end == 0 && isfinite(*value);
 }
 

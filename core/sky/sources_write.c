@@ -1,10 +1,9 @@
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
 #include <string.h>
 
 #include "io/text.h"
-#include "runtime/error.h"
+#include "runtime/plain_locale.h"
 #include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/sources.h"
@@ -46,11 +45,7 @@ skw_status skw_sky_write(const char *path, const skw_sky *sky) {
     for (int part = 1; part < 4; part++)
       polarised |= sky->sources[i].stokes[part] != 0;
 
-  /* The caller's locale may have a decimal comma. */
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  if (!plain)
-    return skw_fail(SKW_ERROR_MEMORY, "out of memory");
-  locale_t before = uselocale(plain);
+  locale_t before = skw_plain_locale_enter();
   skw_text text = {0};
   skw_text_print(&text,
                  "Format = Name, Type, Ra, Dec, I, %sSpectralIndex, LogarithmicSI, "
@@ -58,7 +53,6 @@ skw_status skw_sky_write(const char *path, const skw_sky *sky) {
                  polarised ? "Q, U, V, " : "", sky->count ? sky->sources->reference_frequency : 0);
   for (size_t i = 0; i < sky->count; i++)
     print_source(&text, &sky->sources[i], polarised);
-  uselocale(before);
-  freelocale(plain);
+  skw_plain_locale_leave(before);
   return skw_text_save(&text, path);
 }
