@@ -62,6 +62,10 @@ void skw_share_evict(skw_share *share);
 /* After the device's memory ran out. False if there is nothing more to try. */
 bool skw_share_make_room(skw_share *share);
 
+static inline size_t skw_share_number(const skw_share *share) {
+  return (size_t)(share - share->transform->shares);
+}
+
 static inline bool skw_share_is_whole(const skw_share *share) {
   return share->batches == 1 && share->strips == 1;
 }
