@@ -68,7 +68,7 @@ Test(multiscale, coarse_grids_hold_the_smoothed_residual) {
   self->settings.iterations = 0;
   scene_clean(self);
   skw_deconvolver *state = self->deconvolver;
-  ASSERT_OK(skw_field_smooth(&state->field));
+  ASSERT_OK(skw_clean_field_smooth(&state->field));
   for (size_t s = 1; s < state->scales.count; s++) {
     const skw_raster *coarse = &state->field.smoothed[s];
     float *found = test_allocate(skw_raster_bytes(coarse), 1);

@@ -1,6 +1,6 @@
 /* An observation and its operator, with images as host arrays. */
-#ifndef SKW_TESTS_RIG_H
-#define SKW_TESTS_RIG_H
+#ifndef SKW_TESTS_VIS_RIG_H
+#define SKW_TESTS_VIS_RIG_H
 
 #include "made_set.h"
 

@@ -32,24 +32,24 @@ static bool has_major_cycles(const skw_deconvolver *self) {
   return self->settings.major_gain < 1;
 }
 
-static skw_round round_of(skw_deconvolver *self) {
-  return (skw_round){.field = &self->field,
-                     .psfs = &self->psfs,
-                     .settings = &self->settings,
-                     .lists = self->lists,
-                     .allowed = self->settings.iterations - self->report.iterations};
+static skw_minor_round round_of(skw_deconvolver *self) {
+  return (skw_minor_round){.field = &self->field,
+                           .psfs = &self->psfs,
+                           .settings = &self->settings,
+                           .lists = self->lists,
+                           .allowed = self->settings.iterations - self->report.iterations};
 }
 
 /* The report's peak ignores the local noise, whose map changes from cycle to cycle. */
 static skw_status measure(skw_deconvolver *self) {
-  SKW_TRY(skw_field_average(&self->field));
-  skw_search search = skw_field_search(&self->field, NULL);
+  SKW_TRY(skw_clean_field_average(&self->field));
+  skw_search search = skw_clean_field_search(&self->field, NULL);
   search.emphasis = (skw_raster){0};
   float peak = 0;
   SKW_TRY(skw_raster_maxima(&self->device, &search, NULL, &peak));
   self->report.peak = peak;
   self->earlier_noise = self->report.iterations > 0 ? self->report.noise : INFINITY;
-  return skw_field_noise(&self->field, &self->report.noise);
+  return skw_clean_field_noise(&self->field, &self->report.noise);
 }
 
 static skw_status revisit_lists(skw_deconvolver *self) {
@@ -63,13 +63,13 @@ static skw_status find_peaks(skw_deconvolver *self, float pixel_peak, peaks *fou
   *found = (peaks){0};
   if (self->report.masked) {
     SKW_TRY(revisit_lists(self));
-    const skw_round round = round_of(self);
+    const skw_minor_round round = round_of(self);
     size_t scale = 0;
     return skw_round_peak(&round, &found->all, &scale);
   }
   for (size_t s = 0; s < self->scales.count; s++) {
     const skw_scale *scale = &self->scales.each[s];
-    const skw_search search = skw_field_search(&self->field, scale);
+    const skw_search search = skw_clean_field_search(&self->field, scale);
     if (!self->psfs.visible[s])
       continue;
     if (scale->size == 0 && !search.emphasis.buffer && !isnan(pixel_peak))
@@ -148,7 +148,7 @@ static bool has_stalled(skw_deconvolver *self, float peak) {
   return ++health->idle_cycles >= IDLE_CYCLES;
 }
 
-static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_round *round) {
+static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_minor_round *round) {
   const size_t useful = round->allowed < LONGEST_LIST / POINTS_PER_ITERATION
                             ? round->allowed * POINTS_PER_ITERATION
                             : LONGEST_LIST;
@@ -169,7 +169,7 @@ static skw_status add_found(const skw_deconvolver *self, skw_model *model) {
   return SKW_OK;
 }
 
-static skw_status clean_lists(skw_deconvolver *self, skw_round *round) {
+static skw_status clean_lists(skw_deconvolver *self, skw_minor_round *round) {
   skw_span_begin(self->context, "minor iterations");
   const skw_status status = skw_round_run(round);
   skw_span_end(self->context);
@@ -183,15 +183,15 @@ static skw_status clean_lists(skw_deconvolver *self, skw_round *round) {
 }
 
 /* A round towards the report's limit, as far as it may go from a peak. */
-static skw_round round_from(skw_deconvolver *self, float peak) {
+static skw_minor_round round_from(skw_deconvolver *self, float peak) {
   const bool exact = !self->settings.multiscale && !self->settings.fit_logarithmic;
   const float deepest = peak * (exact ? DEEPEST_EXACT : DEEPEST_APPROXIMATE);
-  skw_round round = round_of(self);
+  skw_minor_round round = round_of(self);
   round.floor = self->report.limit < 0.99F * deepest ? deepest : (float)self->report.limit;
   return round;
 }
 
-static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_round *round) {
+static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_minor_round *round) {
   *round = round_from(self, found->all);
   if (!self->report.masked)
     SKW_TRY(select_lists(self, found, round));
@@ -200,7 +200,7 @@ static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_round
 
 /* The cycle that fixes the mask spends the rest of its depth inside the mask, which often saves a
  * major cycle. The residual does not yet know of the last round, so the new lists are told. */
-static skw_status go_on_in_mask(skw_deconvolver *self, float peak, skw_round *round) {
+static skw_status go_on_in_mask(skw_deconvolver *self, float peak, skw_minor_round *round) {
   skw_model last_round = {0};
   *round = round_from(self, peak);
   skw_status status = add_found(self, &last_round);
@@ -213,7 +213,7 @@ static skw_status go_on_in_mask(skw_deconvolver *self, float peak, skw_round *ro
 }
 
 /* Rounds down to the report's limit. Without major cycles each round stands for one. */
-static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_round *last) {
+static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_minor_round *last) {
   for (;;) {
     SKW_TRY(run_round(self, found, last));
     if (last->end != SKW_ROUND_REACHED || last->floor <= (float)self->report.limit ||
@@ -222,8 +222,8 @@ static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_round *las
     const float before = found->all;
     SKW_TRY(skw_deconvolver_correct(self));
     SKW_TRY(skw_model_copy(&self->basis, &self->subtracted, &self->model));
-    SKW_TRY(skw_field_average(&self->field));
-    SKW_TRY(skw_field_smooth(&self->field));
+    SKW_TRY(skw_clean_field_average(&self->field));
+    SKW_TRY(skw_clean_field_smooth(&self->field));
     SKW_TRY(find_peaks(self, NAN, found));
     if (found->all >= before)
       return SKW_OK;
@@ -239,7 +239,8 @@ static skw_status find_thresholds(skw_deconvolver *self, thresholds *levels) {
   const skw_clean_settings *settings = &self->settings;
   double noise = self->report.noise;
   if (settings->local_rms && !self->report.masked)
-    SKW_TRY(skw_field_weigh_locally(&self->field, settings->local_rms_window * self->beam, &noise));
+    SKW_TRY(skw_clean_field_weigh_locally(&self->field, settings->local_rms_window * self->beam,
+                                          &noise));
   levels->last = fmax(settings->threshold, settings->auto_threshold * noise);
   levels->stage = fmax(levels->last, self->report.masked ? 0 : settings->auto_mask * noise);
   return SKW_OK;
@@ -295,7 +296,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   skw_clean_report *report = &self->report;
   thresholds levels;
   peaks found;
-  SKW_TRY(skw_field_smooth(&self->field));
+  SKW_TRY(skw_clean_field_smooth(&self->field));
   for (;;) {
     SKW_TRY(find_thresholds(self, &levels));
     SKW_TRY(find_peaks(self, (float)report->peak, &found));
@@ -312,7 +313,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
 
   const size_t before = report->iterations;
   const float peak = found.all;
-  skw_round round;
+  skw_minor_round round;
   SKW_TRY(run_rounds(self, &found, &round));
   if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage) {
     end_stage(self, &levels);

@@ -46,12 +46,12 @@ static skw_status create_mask(const skw_clean_device *device, const skw_clean_se
   return status;
 }
 
-skw_status skw_field_create(const skw_model_basis *basis, const skw_clean_settings *settings,
-                            const skw_clean_problem *problem, skw_field *field) {
+skw_status skw_clean_field_create(const skw_model_basis *basis, const skw_clean_settings *settings,
+                                  const skw_clean_problem *problem, skw_clean_field *field) {
   const skw_clean_device *device = basis->device;
   const skw_spectra *spectra = basis->spectra;
   const size_t planes = skw_basis_planes(basis), inputs = basis->polarizations * spectra->channels;
-  *field = (skw_field){
+  *field = (skw_clean_field){
       .basis = basis,
       .joining = {spectra->bands, basis->polarizations, spectra->weights, settings->no_negative},
       .residuals = skw_allocate(inputs, sizeof(skw_raster)),
@@ -77,7 +77,7 @@ static void release_rasters(const skw_clean_device *device, skw_raster *rasters,
   skw_release(rasters);
 }
 
-void skw_field_release(skw_field *field) {
+void skw_clean_field_release(skw_clean_field *field) {
   if (!field->basis)
     return;
   const skw_clean_device *device = field->basis->device;
@@ -90,7 +90,7 @@ void skw_field_release(skw_field *field) {
   skw_raster_release(device, &field->emphasis);
 }
 
-skw_status skw_field_average(const skw_field *field) {
+skw_status skw_clean_field_average(const skw_clean_field *field) {
   const skw_clean_device *device = field->basis->device;
   const skw_spectra *spectra = field->basis->spectra;
   for (size_t plane = 0; field->means && plane < skw_basis_planes(field->basis); plane++) {
@@ -103,11 +103,11 @@ skw_status skw_field_average(const skw_field *field) {
   return SKW_OK;
 }
 
-static const skw_raster *bands_of(const skw_field *field) {
+static const skw_raster *bands_of(const skw_clean_field *field) {
   return field->means ? field->means : field->residuals;
 }
 
-skw_status skw_field_smooth(skw_field *field) {
+skw_status skw_clean_field_smooth(skw_clean_field *field) {
   const skw_clean_device *device = field->basis->device;
   const skw_scales *scales = field->basis->scales;
   const size_t planes = skw_basis_planes(field->basis);
@@ -124,7 +124,7 @@ skw_status skw_field_smooth(skw_field *field) {
   return SKW_OK;
 }
 
-skw_search skw_field_search(const skw_field *field, const skw_scale *scale) {
+skw_search skw_clean_field_search(const skw_clean_field *field, const skw_scale *scale) {
   const skw_model_basis *basis = field->basis;
   skw_search search = skw_raster_search(bands_of(field), field->joining);
   skw_point margin = field->border;
@@ -143,7 +143,7 @@ skw_search skw_field_search(const skw_field *field, const skw_scale *scale) {
   return search;
 }
 
-skw_status skw_field_noise(const skw_field *field, double *noise) {
+skw_status skw_clean_field_noise(const skw_clean_field *field, double *noise) {
   const skw_clean_device *device = field->basis->device;
   skw_search search = skw_raster_search(bands_of(field), field->joining);
   search.joining.polarisations = 1;

@@ -69,7 +69,7 @@ static skw_status sort_points(const skw_clean_device *device, skw_point *points,
 }
 
 /* Sends the first `count` positions to the device, and fetches the residuals there. */
-static skw_status load(const skw_field *field, const skw_search *search, size_t count,
+static skw_status load(const skw_clean_field *field, const skw_search *search, size_t count,
                        skw_list *list) {
   const skw_clean_device *device = field->basis->device;
   const size_t planes = skw_basis_planes(field->basis);
@@ -91,11 +91,11 @@ static skw_status load(const skw_field *field, const skw_search *search, size_t 
                              list->emphasis, 1, 0);
 }
 
-skw_status skw_list_select(const skw_field *field, size_t scale, size_t most, float peak,
+skw_status skw_list_select(const skw_clean_field *field, size_t scale, size_t most, float peak,
                            float *floor, skw_list *list) {
   const skw_clean_device *device = field->basis->device;
   const skw_scale *chosen = &field->basis->scales->each[scale];
-  const skw_search search = skw_field_search(field, chosen);
+  const skw_search search = skw_clean_field_search(field, chosen);
   const size_t samples = (size_t)search.planes->width * search.planes->height;
   size_t count = 0;
   most = most < samples ? most : samples;
@@ -113,9 +113,9 @@ skw_status skw_list_select(const skw_field *field, size_t scale, size_t most, fl
   return load(field, &search, count, list);
 }
 
-skw_status skw_list_revisit(const skw_field *field, size_t scale, const skw_components *components,
-                            skw_list *list) {
-  const skw_search search = skw_field_search(field, &field->basis->scales->each[scale]);
+skw_status skw_list_revisit(const skw_clean_field *field, size_t scale,
+                            const skw_components *components, skw_list *list) {
+  const skw_search search = skw_clean_field_search(field, &field->basis->scales->each[scale]);
   SKW_TRY(reserve(field->basis, components->count, list));
   if (components->count > 0)
     memcpy(list->found.positions, components->positions, components->count * sizeof(skw_point));

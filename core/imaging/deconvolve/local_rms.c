@@ -30,12 +30,12 @@ static skw_status reduce(const skw_clean_device *device, const skw_raster *in, s
   return device->run->filter(device->cleaner, &request);
 }
 
-static skw_status reduce_squares(const skw_field *field, uint32_t top, workspace *work) {
+static skw_status reduce_squares(const skw_clean_field *field, uint32_t top, workspace *work) {
   const skw_clean_device *device = field->basis->device;
   const size_t bands = field->joining.channels;
   skw_raster *levels = work->squares.levels;
   for (size_t p = 0; p < field->joining.polarisations; p++) {
-    const skw_raster *joined = skw_field_search(field, NULL).planes + p * bands;
+    const skw_raster *joined = skw_clean_field_search(field, NULL).planes + p * bands;
     if (bands > 1) {
       SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &work->mean));
       SKW_TRY(skw_raster_mix(device, bands, joined, field->joining.weights, &work->mean));
@@ -98,7 +98,7 @@ static float emphasise(size_t count, float *powers, const float *weights) {
   return least;
 }
 
-static skw_status map_noise(skw_field *field, double width, workspace *work, double *noise) {
+static skw_status map_noise(skw_clean_field *field, double width, workspace *work, double *noise) {
   const skw_clean_device *device = field->basis->device;
   const int threads = skw_context_threads(device->processor->context);
   const double widest = fmin(width, fmin(device->width, device->height) / 4);
@@ -127,7 +127,7 @@ static skw_status map_noise(skw_field *field, double width, workspace *work, dou
   return skw_buffer_upload(device->processor, field->emphasis.buffer, powers, bytes);
 }
 
-skw_status skw_field_weigh_locally(skw_field *field, double width, double *noise) {
+skw_status skw_clean_field_weigh_locally(skw_clean_field *field, double width, double *noise) {
   workspace work = {0};
   const skw_status status = map_noise(field, width, &work, noise);
   skw_raster_release(field->basis->device, &work.mean);

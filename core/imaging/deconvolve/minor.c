@@ -37,7 +37,7 @@ typedef struct bout {
   int32_t *reaches;
 } bout;
 
-static skw_minor_request request_for(const skw_round *round, size_t scale) {
+static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
   const size_t bands = round->field->joining.channels;
   return (skw_minor_request){.struct_size = sizeof(skw_minor_request),
                              .joining = round->field->joining,
@@ -47,7 +47,7 @@ static skw_minor_request request_for(const skw_round *round, size_t scale) {
                              .ceiling = INFINITY};
 }
 
-skw_status skw_round_peak(const skw_round *round, float *peak, size_t *scale) {
+skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *scale) {
   const skw_model_basis *basis = round->field->basis;
   *peak = 0;
   *scale = 0;
@@ -86,7 +86,7 @@ static void merge(size_t iterations, size_t planes, skw_components *found, bout 
 }
 
 /* Returns the longest. */
-static int32_t choose_reaches(const skw_round *round, size_t target, bout *work) {
+static int32_t choose_reaches(const skw_minor_round *round, size_t target, bout *work) {
   const skw_model_basis *basis = round->field->basis;
   const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, target);
   const size_t planes = skw_basis_planes(basis);
@@ -105,7 +105,7 @@ static int32_t choose_reaches(const skw_round *round, size_t target, bout *work)
   return longest;
 }
 
-static skw_status subtract_everywhere(const skw_round *round, bout *work) {
+static skw_status subtract_everywhere(const skw_minor_round *round, bout *work) {
   const skw_model_basis *basis = round->field->basis;
   for (size_t target = 0; target < basis->scales->count; target++) {
     const skw_subtract_request request = {
@@ -135,7 +135,7 @@ static int32_t patch_of(const skw_cross_psf *psf, size_t points) {
 }
 
 /* Sets round->end if the round must end here. A bout that runs away is thrown away. */
-static skw_status run_bout(skw_round *round, float peak, bout *work) {
+static skw_status run_bout(skw_minor_round *round, float peak, bout *work) {
   const skw_model_basis *basis = round->field->basis;
   const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, work->scale);
   const float bias = basis->scales->each[work->scale].bias;
@@ -169,7 +169,7 @@ static skw_status run_bout(skw_round *round, float peak, bout *work) {
   return round->end == SKW_ROUND_REACHED ? subtract_everywhere(round, work) : SKW_OK;
 }
 
-static skw_status run_bouts(skw_round *round, bout *work) {
+static skw_status run_bouts(skw_minor_round *round, bout *work) {
   const skw_model_basis *basis = round->field->basis;
   float lowest = INFINITY;
   size_t idle = 0;
@@ -194,7 +194,7 @@ static skw_status run_bouts(skw_round *round, bout *work) {
   return SKW_OK;
 }
 
-skw_status skw_round_subtract(const skw_round *round, const skw_model *components) {
+skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *components) {
   for (size_t s = 0; s < round->field->basis->scales->count; s++) {
     const skw_components *found = &components->scales[s];
     bout work = {.scale = s,
@@ -210,7 +210,7 @@ skw_status skw_round_subtract(const skw_round *round, const skw_model *component
   return SKW_OK;
 }
 
-skw_status skw_round_run(skw_round *round) {
+skw_status skw_round_run(skw_minor_round *round) {
   const size_t planes = skw_basis_planes(round->field->basis);
   size_t longest = 0;
   for (size_t s = 0; s < round->field->basis->scales->count; s++)

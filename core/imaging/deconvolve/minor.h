@@ -13,8 +13,8 @@ typedef enum skw_round_end {
   SKW_ROUND_RISING
 } skw_round_end;
 
-typedef struct skw_round {
-  const skw_field *field;
+typedef struct skw_minor_round {
+  const skw_clean_field *field;
   const skw_psfs *psfs;
   const skw_clean_settings *settings;
   skw_list *lists; /* [scales]; the components found are left in them */
@@ -23,15 +23,15 @@ typedef struct skw_round {
 
   size_t iterations; /* done */
   skw_round_end end;
-} skw_round;
+} skw_minor_round;
 
 /* The greatest biased strength on any list, and its scale. */
-skw_status skw_round_peak(const skw_round *round, float *peak, size_t *scale);
+skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *scale);
 
-skw_status skw_round_run(skw_round *round);
+skw_status skw_round_run(skw_minor_round *round);
 
 /* Takes components off the lists, for lists that were loaded from a residual that has them still.
  */
-skw_status skw_round_subtract(const skw_round *round, const skw_model *components);
+skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *components);
 
 #endif

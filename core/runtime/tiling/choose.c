@@ -14,10 +14,10 @@ static const uint32_t subgrid_sides[] = {64, 96, 128, 192, 256};
 typedef struct planner {
   const skw_tiling_request *request;
   const skw_tiling *tiling;
-  const skw_survey *survey;
+  const skw_tile_survey *survey;
   double depth_range, caution;
   size_t count;
-  skw_layout candidates[MAX_CANDIDATES];
+  skw_tile_layout candidates[MAX_CANDIDATES];
 } planner;
 
 uint32_t skw_grid_side(uint32_t pixels, double oversampling) {
@@ -33,7 +33,7 @@ uint32_t skw_grid_side(uint32_t pixels, double oversampling) {
 
 /* How many cells of smear fit in a margin, with the tails. The formula is fitted to measurements;
  * the layout that wins is then measured itself. */
-static double smear_allowed(const planner *p, const skw_layout *layout) {
+static double smear_allowed(const planner *p, const skw_tile_layout *layout) {
   const double decay = -log(SKW_SHARE_MARGIN * p->request->tolerance);
   const double overshoot = 0.85 + 0.25 * layout->kernel->oversampling;
   double low = 0, high = layout->margin;
@@ -46,7 +46,7 @@ static double smear_allowed(const planner *p, const skw_layout *layout) {
 }
 
 /* Cuts the range of w into equal slabs, and those into stacks no thicker than `stack_limit`. */
-static bool cut_slabs(const planner *p, double stack_limit, skw_layout *layout) {
+static bool cut_slabs(const planner *p, double stack_limit, skw_tile_layout *layout) {
   const double tolerance = p->request->tolerance, range = p->survey->high[2] - p->survey->low[2];
   const double slab_limit = skw_planes_thickness(SKW_TILING_MAX_PLANES, p->depth_range, tolerance);
   const double stacks = fmax(1, ceil(range / (layout->collapsed ? stack_limit : slab_limit)));
@@ -64,9 +64,9 @@ static bool cut_slabs(const planner *p, double stack_limit, skw_layout *layout) 
   return true;
 }
 
-void skw_layout_cover(const skw_survey *survey, skw_layout *layout) {
+void skw_tile_layout_cover(const skw_tile_survey *survey, skw_tile_layout *layout) {
   for (int axis = 0; axis < 2; axis++) {
-    const double offset = skw_layout_offset(layout);
+    const double offset = skw_tile_layout_offset(layout);
     const double first = (survey->low[axis] * layout->grid[axis] + offset) / layout->tile;
     const double last = (survey->high[axis] * layout->grid[axis] + offset) / layout->tile;
     layout->first_tile[axis] = (int32_t)floor(first);
@@ -74,13 +74,13 @@ void skw_layout_cover(const skw_survey *survey, skw_layout *layout) {
   }
 }
 
-static void propose(planner *p, skw_layout layout, double smear_per_w) {
+static void propose(planner *p, skw_tile_layout layout, double smear_per_w) {
   double stack_limit = INFINITY;
   if (layout.collapsed) {
     layout.margin = (layout.subgrid - layout.tile - (uint32_t)layout.kernel->support + 1) / 2;
     stack_limit = 2 * smear_allowed(p, &layout) / smear_per_w;
   }
-  skw_layout_cover(p->survey, &layout);
+  skw_tile_layout_cover(p->survey, &layout);
   if (stack_limit > 0 && cut_slabs(p, stack_limit, &layout) && p->count < MAX_CANDIDATES)
     p->candidates[p->count++] = layout;
 }
@@ -88,10 +88,10 @@ static void propose(planner *p, skw_layout layout, double smear_per_w) {
 static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
   const skw_geometry *g = p->tiling->geometry;
   const uint32_t wanted = p->request->subgrid;
-  skw_layout layout = {.kernel = kernel,
-                       .grid = {skw_grid_side(g->width, kernel->oversampling),
-                                skw_grid_side(g->height, kernel->oversampling)},
-                       .subgrid = wanted ? wanted : 96};
+  skw_tile_layout layout = {.kernel = kernel,
+                            .grid = {skw_grid_side(g->width, kernel->oversampling),
+                                     skw_grid_side(g->height, kernel->oversampling)},
+                            .subgrid = wanted ? wanted : 96};
   layout.tile = layout.subgrid - STEP < MAX_TILE ? layout.subgrid - STEP : MAX_TILE;
   propose(p, layout, 0);
 
@@ -111,25 +111,25 @@ static double subgrid_penalty(uint32_t side) {
   return side <= 128 ? 1 : 1.3;
 }
 
-static double box_side(const skw_layout *layout, int axis) {
+static double box_side(const skw_tile_layout *layout, int axis) {
   return (layout->tile_count[axis] - 1.0) * layout->tile + layout->subgrid;
 }
 
-double skw_layer_cost(const skw_tiling_request *request, const skw_layout *layout) {
+double skw_layer_cost(const skw_tiling_request *request, const skw_tile_layout *layout) {
   const skw_geometry *g = request->geometry;
   const double points = box_side(layout, 0) * layout->grid[1] + (double)g->height * layout->grid[0];
   return points * request->costs->grid_point + (double)g->width * g->height * request->costs->pixel;
 }
 
-static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t *table) {
+static double estimate_cost(const planner *p, const skw_tile_layout *layout, uint32_t *table) {
   const skw_tiling_costs *costs = p->request->costs;
   const skw_geometry *g = p->tiling->geometry;
   const double samples = (double)p->survey->sample_count, support = layout->kernel->support;
   const double per_unit[3] = {(double)layout->grid[0] / layout->tile,
                               (double)layout->grid[1] / layout->tile,
                               layout->thickness > 0 ? 1 / layout->thickness : 0};
-  const double bricks =
-      fmin(skw_survey_occupied(p->survey, per_unit, table), (double)skw_layout_keys(layout));
+  const double bricks = fmin(skw_tile_survey_occupied(p->survey, per_unit, table),
+                             (double)skw_tile_layout_keys(layout));
   const double box_width = box_side(layout, 0), box_height = box_side(layout, 1);
   const double passes = layout->collapsed ? 1 : layout->planes;
   const double area = (double)layout->subgrid * layout->subgrid;
@@ -146,7 +146,7 @@ static double estimate_cost(const planner *p, const skw_layout *layout, uint32_t
   return cost * pow(fmax(1, grid_bytes / (double)p->request->max_grid_bytes), 16);
 }
 
-static skw_status pick_cheapest(planner *p, int threads, skw_layout *layout) {
+static skw_status pick_cheapest(planner *p, int threads, skw_tile_layout *layout) {
   const size_t table_words = SKW_SURVEY_TABLE * p->survey->probe_count;
   uint32_t *tables = skw_allocate((size_t)threads * table_words, sizeof *tables);
   if (!tables)
@@ -163,9 +163,9 @@ static skw_status pick_cheapest(planner *p, int threads, skw_layout *layout) {
   return SKW_OK;
 }
 
-skw_status skw_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
-                             const skw_survey *survey, double caution, int threads,
-                             skw_layout *layout) {
+skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
+                                  const skw_tile_survey *survey, double caution, int threads,
+                                  skw_tile_layout *layout) {
   planner p = {.request = request,
                .tiling = tiling,
                .survey = survey,

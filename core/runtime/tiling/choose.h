@@ -7,7 +7,7 @@
 #include "runtime/tiling/kernel.h"
 #include "runtime/tiling/survey.h"
 
-typedef struct skw_layout {
+typedef struct skw_tile_layout {
   const skw_kernel_design *kernel;
   uint32_t grid[2];
   uint32_t tile, margin, subgrid;
@@ -20,15 +20,15 @@ typedef struct skw_layout {
   int32_t first_tile[2];
   uint32_t tile_count[2];
   double cost; /* nanoseconds */
-} skw_layout;
+} skw_tile_layout;
 
 /* What to add to a position in cells, so that its floor counts from the first cell of tile 0. */
-static inline double skw_layout_offset(const skw_layout *layout) {
+static inline double skw_tile_layout_offset(const skw_tile_layout *layout) {
   return 1 - 0.5 * layout->kernel->support - layout->margin;
 }
 
 /* Samples are sorted by stack, then tile row, tile column and slab. */
-static inline size_t skw_layout_keys(const skw_layout *layout) {
+static inline size_t skw_tile_layout_keys(const skw_tile_layout *layout) {
   return (size_t)layout->stack_count * layout->tile_count[1] * layout->tile_count[0] *
          layout->slabs_per_stack;
 }
@@ -36,14 +36,14 @@ static inline size_t skw_layout_keys(const skw_layout *layout) {
 /* The least side of a padded grid that the transforms and the tiles allow. */
 uint32_t skw_grid_side(uint32_t pixels, double oversampling);
 /* Sets the first tile and the count of tiles along each axis. */
-void skw_layout_cover(const skw_survey *survey, skw_layout *layout);
+void skw_tile_layout_cover(const skw_tile_survey *survey, skw_tile_layout *layout);
 /* Of step 4, in nanoseconds. */
-double skw_layer_cost(const skw_tiling_request *request, const skw_layout *layout);
+double skw_layer_cost(const skw_tiling_request *request, const skw_tile_layout *layout);
 
 /* `caution` multiplies the estimated margins; infinity rules out collapsing. The request must
  * have a max_grid_bytes. */
-skw_status skw_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
-                             const skw_survey *survey, double caution, int threads,
-                             skw_layout *layout);
+skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
+                                  const skw_tile_survey *survey, double caution, int threads,
+                                  skw_tile_layout *layout);
 
 #endif

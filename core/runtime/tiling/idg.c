@@ -67,8 +67,8 @@ static double screen_reach(const skw_tiling_request *request, const uint32_t gri
 }
 
 /* Infinite if nothing is left of the margin for w. */
-static double cost_of(const skw_tiling_request *request, const skw_survey *survey, double beta,
-                      double smear, skw_layout *layout) {
+static double cost_of(const skw_tiling_request *request, const skw_tile_survey *survey, double beta,
+                      double smear, skw_tile_layout *layout) {
   const double room = layout->margin - beta / M_PI - 0.5 - screen_reach(request, layout->grid);
   const double range = survey->high[2] - survey->low[2];
   const double layers = fmax(1, ceil(0.5 * range * smear / room));
@@ -85,7 +85,7 @@ static double cost_of(const skw_tiling_request *request, const skw_survey *surve
 }
 
 static skw_status choose_side(const skw_tiling_request *request, const skw_tiling *tiling,
-                              const skw_survey *survey, double beta, skw_layout *best) {
+                              const skw_tile_survey *survey, double beta, skw_tile_layout *best) {
   const double smear = smear_per_w(tiling, best->grid);
   if (isinf(smear))
     return skw_fail(SKW_ERROR_ARGUMENT,
@@ -93,10 +93,10 @@ static skw_status choose_side(const skw_tiling_request *request, const skw_tilin
                     "follow the w-term: make the field smaller, or use the w-gridder");
   best->cost = INFINITY;
   for (size_t s = 0; s < sizeof sides / sizeof *sides; s++) {
-    skw_layout layout = *best;
+    skw_tile_layout layout = *best;
     layout.subgrid = sides[s];
     layout.margin = (sides[s] - TILE) / 2;
-    skw_layout_cover(survey, &layout);
+    skw_tile_layout_cover(survey, &layout);
     layout.cost = cost_of(request, survey, beta, smear, &layout);
     if (layout.cost < best->cost)
       *best = layout;
@@ -152,8 +152,8 @@ double skw_idg_padding(double tolerance) {
   return 0;
 }
 
-skw_status skw_idg_design(const skw_tiling_request *request, const skw_survey *survey,
-                          skw_layout *layout, skw_tiling *tiling) {
+skw_status skw_idg_design(const skw_tiling_request *request, const skw_tile_survey *survey,
+                          skw_tile_layout *layout, skw_tiling *tiling) {
   const skw_geometry *g = tiling->geometry;
   const double oversampling = skw_idg_padding(request->tolerance);
   if (oversampling == 0)
@@ -161,7 +161,7 @@ skw_status skw_idg_design(const skw_tiling_request *request, const skw_survey *s
                     "image-domain gridding cannot be so exact in single precision: ask for a "
                     "tolerance of 3e-6 or more");
   const double beta = beta_for(oversampling, request->tolerance);
-  *layout = (skw_layout){
+  *layout = (skw_tile_layout){
       .kernel = &centred,
       .grid = {skw_grid_side(g->width, oversampling), skw_grid_side(g->height, oversampling)},
       .tile = TILE,

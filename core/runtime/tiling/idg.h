@@ -11,8 +11,8 @@ enum { SKW_IDG_CROWD = 1024 };
 double skw_idg_padding(double tolerance);
 
 /* Chooses the layout, and fills in the tiling's sizes, subgrid pixels and corrections. */
-skw_status skw_idg_design(const skw_tiling_request *request, const skw_survey *survey,
-                          skw_layout *layout, skw_tiling *tiling);
+skw_status skw_idg_design(const skw_tiling_request *request, const skw_tile_survey *survey,
+                          skw_tile_layout *layout, skw_tiling *tiling);
 
 /* Once the samples are in order, finds their screens and evaluates those on the subgrid. */
 skw_status skw_idg_add_screens(const skw_services *services, const skw_tiling_request *request,

@@ -12,7 +12,7 @@ enum { SKW_LOCATE_BATCH = 256 };
  */
 typedef struct skw_locator {
   const skw_tiling *tiling;
-  const skw_layout *layout;
+  const skw_tile_layout *layout;
   const float *mask;
   const skw_block *block;
   size_t block_start, sample, end;
@@ -20,7 +20,7 @@ typedef struct skw_locator {
 
 typedef struct skw_located {
   size_t first, count;
-  uint32_t key[SKW_LOCATE_BATCH]; /* in the order of skw_layout_keys, or SKW_KEY_MASKED */
+  uint32_t key[SKW_LOCATE_BATCH]; /* in the order of skw_tile_layout_keys, or SKW_KEY_MASKED */
   uint32_t u[SKW_LOCATE_BATCH], v[SKW_LOCATE_BATCH];
   float t[SKW_LOCATE_BATCH];
 } skw_located;

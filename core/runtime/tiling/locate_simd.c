@@ -36,9 +36,9 @@ typedef struct axis {
   double tiles_per_turn, offset, top;
 } axis;
 
-static axis axis_of(const skw_layout *layout, int which) {
+static axis axis_of(const skw_tile_layout *layout, int which) {
   return (axis){(double)layout->grid[which] / layout->tile,
-                skw_layout_offset(layout) / layout->tile - layout->first_tile[which],
+                skw_tile_layout_offset(layout) / layout->tile - layout->first_tile[which],
                 layout->tile_count[which] * (1 - 0x1p-50)};
 }
 
@@ -46,7 +46,7 @@ SKW_INLINE double in_tiles(axis along, double turns) {
   return clamp((turns - skw_round(turns)) * along.tiles_per_turn + along.offset, along.top);
 }
 
-static void place(const skw_layout *layout, const positions *from, skw_located *to) {
+static void place(const skw_tile_layout *layout, const positions *from, skw_located *to) {
   const axis along_u = axis_of(layout, 0), along_v = axis_of(layout, 1);
   const double steps_per_tile = ldexp(layout->tile, SKW_TILED_FRACTION_BITS) * (1 - 0x1p-50);
   const double per_w = layout->thickness > 0 ? 1 / layout->thickness : 0, first_w = layout->first_w;

@@ -55,7 +55,7 @@ static skw_locator part_of(skw_locator whole, size_t part, size_t parts) {
 }
 
 skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_request *request,
-                           const skw_layout *layout, skw_tiling *tiling, uint32_t *key_ends) {
+                           const skw_tile_layout *layout, skw_tiling *tiling, uint32_t *key_ends) {
   skw_locate_function *locate = SKW_PICK_VARIANT(services->isa, skw_locate);
   const skw_locator whole = {.tiling = tiling,
                              .layout = layout,
@@ -63,7 +63,8 @@ skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_reques
                              .block = request->coordinates->blocks,
                              .end = skw_coordinates_count(request->coordinates)};
   /* Each part needs a count for every key; together those should not outweigh the samples. */
-  const size_t keys = skw_layout_keys(layout), worth = 1 + whole.end / (keys + MIN_SAMPLES_A_PART);
+  const size_t keys = skw_tile_layout_keys(layout),
+               worth = 1 + whole.end / (keys + MIN_SAMPLES_A_PART);
   const size_t parts = worth < (size_t)services->threads ? worth : (size_t)services->threads;
   uint32_t *counts = skw_allocate_zeroed(parts * keys, sizeof *counts);
   if (!counts)

@@ -17,7 +17,7 @@ static bool all_masked(const float *mask, size_t count) {
 }
 
 static skw_status extend_bounds(const skw_block *block, const float *mask, const skw_tiling *tiling,
-                                int threads, skw_survey *survey) {
+                                int threads, skw_tile_survey *survey) {
   double ends[2], *low = survey->low, *high = survey->high;
   SKW_TRY(skw_wavenumber_range(block, ends));
   size_t bad_row = SIZE_MAX;
@@ -51,7 +51,7 @@ static uint64_t mix(uint64_t bits) {
 
 /* One sample from each of `wanted` equal stretches. */
 static void pick_probes(const skw_tiling_request *request, const skw_tiling *tiling, size_t total,
-                        size_t wanted, skw_survey *survey) {
+                        size_t wanted, skw_tile_survey *survey) {
   const skw_block *block = request->coordinates->blocks;
   size_t block_start = 0;
   for (size_t stretch = 0; stretch < wanted; stretch++) {
@@ -72,10 +72,10 @@ static void pick_probes(const skw_tiling_request *request, const skw_tiling *til
   survey->sample_count = wanted ? total * survey->probe_count / wanted : 0;
 }
 
-skw_status skw_survey_samples(const skw_tiling_request *request, const skw_tiling *tiling,
-                              int threads, skw_survey *survey) {
-  *survey = (skw_survey){.low = {INFINITY, INFINITY, INFINITY},
-                         .high = {-INFINITY, -INFINITY, -INFINITY}};
+skw_status skw_tile_survey_make(const skw_tiling_request *request, const skw_tiling *tiling,
+                                int threads, skw_tile_survey *survey) {
+  *survey = (skw_tile_survey){.low = {INFINITY, INFINITY, INFINITY},
+                              .high = {-INFINITY, -INFINITY, -INFINITY}};
   size_t total = 0;
   for (size_t b = 0; b < request->coordinates->block_count; b++) {
     const skw_block *block = &request->coordinates->blocks[b];
@@ -105,7 +105,8 @@ skw_status skw_survey_samples(const skw_tiling_request *request, const skw_tilin
   return SKW_OK;
 }
 
-double skw_survey_occupied(const skw_survey *survey, const double per_unit[3], uint32_t *table) {
+double skw_tile_survey_occupied(const skw_tile_survey *survey, const double per_unit[3],
+                                uint32_t *table) {
   const size_t slots = SKW_SURVEY_TABLE * survey->probe_count;
   memset(table, 0, slots * sizeof *table);
   size_t reached[3] = {0}; /* boxes with at least one, two and three probes */

@@ -17,20 +17,21 @@ static inline skw_row_position skw_position_of(const skw_tiling *tiling, const d
                             sign * uvw[2]};
 }
 
-typedef struct skw_survey {
+typedef struct skw_tile_survey {
   size_t sample_count; /* not masked; an estimate */
   /* Bounds on x, y and w. Where x or y wraps round the grid they are -1/2 and 1/2. */
   double low[3], high[3];
   size_t probe_count;
   float (*probes)[3]; /* random samples, measured from `low`; the caller releases them */
-} skw_survey;
+} skw_tile_survey;
 
-skw_status skw_survey_samples(const skw_tiling_request *request, const skw_tiling *tiling,
-                              int threads, skw_survey *survey);
+skw_status skw_tile_survey_make(const skw_tiling_request *request, const skw_tiling *tiling,
+                                int threads, skw_tile_survey *survey);
 
 /* Estimates how many boxes of a lattice hold a sample. `per_unit` is boxes for a unit of each
  * coordinate, and `table` is scratch of SKW_SURVEY_TABLE words for each probe. */
 enum { SKW_SURVEY_TABLE = 4 };
-double skw_survey_occupied(const skw_survey *survey, const double per_unit[3], uint32_t *table);
+double skw_tile_survey_occupied(const skw_tile_survey *survey, const double per_unit[3],
+                                uint32_t *table);
 
 #endif

@@ -31,7 +31,8 @@ static skw_status check_request(const skw_tiling_request *request) {
   return SKW_OK;
 }
 
-static skw_status adopt_layout(const skw_layout *layout, double tolerance, skw_tiling *tiling) {
+static skw_status adopt_layout(const skw_tile_layout *layout, double tolerance,
+                               skw_tiling *tiling) {
   tiling->grid_width = layout->grid[0];
   tiling->grid_height = layout->grid[1];
   tiling->tile = layout->tile;
@@ -52,10 +53,11 @@ static skw_status adopt_layout(const skw_layout *layout, double tolerance, skw_t
 
 /* Margins are estimated while choosing. If the winner's turns out too thin, choose more warily. */
 static skw_status settle_layout(const skw_services *services, const skw_tiling_request *request,
-                                const skw_survey *survey, skw_layout *layout, skw_tiling *tiling) {
+                                const skw_tile_survey *survey, skw_tile_layout *layout,
+                                skw_tiling *tiling) {
   static const double cautions[] = {1, 1.1, 1.25, 1.5, 2, 3, INFINITY};
   for (const double *caution = cautions;; caution++) {
-    SKW_TRY(skw_layout_choose(request, tiling, survey, *caution, services->threads, layout));
+    SKW_TRY(skw_tile_layout_choose(request, tiling, survey, *caution, services->threads, layout));
     SKW_TRY(adopt_layout(layout, request->tolerance, tiling));
     const double reach = 0.5 * layout->slabs_per_stack * layout->thickness;
     if (!layout->collapsed ||
@@ -74,9 +76,9 @@ static const float *corrections(const skw_kernel_design *kernel, uint32_t pixels
 }
 
 static skw_status design(const skw_services *services, const skw_tiling_request *request,
-                         skw_layout *layout, skw_tiling *tiling) {
-  skw_survey survey;
-  skw_status status = skw_survey_samples(request, tiling, services->threads, &survey);
+                         skw_tile_layout *layout, skw_tiling *tiling) {
+  skw_tile_survey survey;
+  skw_status status = skw_tile_survey_make(request, tiling, services->threads, &survey);
   if (status == SKW_OK)
     status = request->image_domain ? skw_idg_design(request, &survey, layout, tiling)
                                    : settle_layout(services, request, &survey, layout, tiling);
@@ -95,8 +97,8 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
 }
 
 static skw_status arrange(const skw_services *services, const skw_tiling_request *request,
-                          const skw_layout *layout, skw_tiling *tiling) {
-  uint32_t *key_ends = skw_allocate(skw_layout_keys(layout), sizeof *key_ends);
+                          const skw_tile_layout *layout, skw_tiling *tiling) {
+  uint32_t *key_ends = skw_allocate(skw_tile_layout_keys(layout), sizeof *key_ends);
   if (!key_ends)
     return SKW_ERROR_MEMORY;
   skw_status status = skw_sort_by_key(services, request, layout, tiling, key_ends);
@@ -173,7 +175,7 @@ static void log_choice(const skw_services *services, const skw_tiling *tiling) {
 
 static skw_status fill_tiling(const skw_services *services, const skw_tiling_request *request,
                               skw_tiling *tiling) {
-  skw_layout layout;
+  skw_tile_layout layout;
   services->span_begin(services, "choose");
   skw_status status = design(services, request, &layout, tiling);
   services->span_end(services);

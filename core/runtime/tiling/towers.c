@@ -3,7 +3,7 @@
 #include "runtime/memory.h"
 
 typedef struct builder {
-  const skw_layout *layout;
+  const skw_tile_layout *layout;
   const uint32_t *key_ends;
   uint32_t crowd;
   skw_tiling *tiling;
@@ -45,7 +45,7 @@ static void add_tile(builder *b, size_t first_key, int32_t u, int32_t v) {
 }
 
 static void add_layers(builder *b, uint32_t stack, uint32_t first_tower) {
-  const skw_layout *layout = b->layout;
+  const skw_tile_layout *layout = b->layout;
   skw_tiling *tiling = b->tiling;
   const skw_tower *first = &b->towers[first_tower], *last = &b->towers[tiling->tower_count - 1];
   int32_t left = first->u, right = first->u;
@@ -66,10 +66,10 @@ static void add_layers(builder *b, uint32_t stack, uint32_t first_tower) {
                     .tower_count = (uint32_t)tiling->tower_count - first_tower};
 }
 
-skw_status skw_towers_build(const skw_layout *layout, const uint32_t *key_ends, uint32_t crowd,
+skw_status skw_towers_build(const skw_tile_layout *layout, const uint32_t *key_ends, uint32_t crowd,
                             skw_tiling *tiling) {
   builder b = {.layout = layout, .key_ends = key_ends, .crowd = crowd, .tiling = tiling};
-  const size_t keys = skw_layout_keys(layout);
+  const size_t keys = skw_tile_layout_keys(layout);
   size_t bricks = 0;
   for (size_t key = 0; key < keys; key++)
     bricks += pieces_of(&b, key);
