@@ -99,17 +99,14 @@ static skw_status bench_device(void *user, const skw_processor *processor) {
   return SKW_OK;
 }
 
+/* Without `write`, it only finds out whether the file can be written. */
 static skw_status write_report(const benching *bench, const char *suffix,
                                void (*write)(const skw_bench_results *, skw_text *)) {
   char path[PATH_MAX];
   if (snprintf(path, sizeof path, "%s.%s", bench->name, suffix) >= (int)sizeof path)
     return skw_fail(SKW_ERROR_ARGUMENT, "-name is too long");
-  if (!write) { /* only to find out whether it can be written */
-    skw_output output;
-    SKW_TRY(skw_output_begin(path, &output));
-    skw_output_discard(&output);
-    return SKW_OK;
-  }
+  if (!write)
+    return skw_output_check(path);
   skw_text text = {0};
   write(&bench->results, &text);
   SKW_TRY(skw_text_save(&text, path));

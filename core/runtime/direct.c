@@ -49,15 +49,6 @@ double skw_direct_pixel(const skw_geometry *geometry, const skw_coordinates *coo
   return sum;
 }
 
-void skw_direct_image(int threads, const skw_geometry *geometry, const skw_coordinates *coordinates,
-                      const skw_complex *values, const float *weights, float *image) {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-  for (uint32_t y = 0; y < geometry->height; y++)
-    for (uint32_t x = 0; x < geometry->width; x++)
-      image[(size_t)y * geometry->width + x] =
-          (float)skw_direct_pixel(geometry, coordinates, values, weights, x, y);
-}
-
 /* Samples are summed in runs, so that a sparse model is scanned once for many of them. */
 enum { RUN = 1024 };
 

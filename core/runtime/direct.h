@@ -10,10 +10,6 @@
 double skw_direct_pixel(const skw_geometry *geometry, const skw_coordinates *coordinates,
                         const skw_complex *values, const float *weights, uint32_t x, uint32_t y);
 
-/* All the pixels, rounded to float at the end. About 20 ns for each pixel and sample. */
-void skw_direct_image(int threads, const skw_geometry *geometry, const skw_coordinates *coordinates,
-                      const skw_complex *values, const float *weights, float *image);
-
 /* values = A model. The cost goes with the number of pixels that are not zero. */
 void skw_direct_predict(int threads, const skw_geometry *geometry,
                         const skw_coordinates *coordinates, const float *model,

@@ -1,7 +1,6 @@
 #include "runtime/screen_index.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include "runtime/error.h"
 #include "runtime/memory.h"

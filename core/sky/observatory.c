@@ -1,7 +1,6 @@
 #include "sky/observatory.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "runtime/error.h"
 #include "runtime/memory.h"

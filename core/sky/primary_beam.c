@@ -178,24 +178,17 @@ static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial 
   }
 }
 
-void skw_primary_beam_voltage(const skw_primary_beam *beam, const skw_rotation *pointing,
-                              double frequency, size_t count, const double *l, const double *m,
-                              float *voltage) {
+void skw_primary_beam_power(const skw_primary_beam *beam, const skw_rotation *pointing,
+                            double frequency, size_t count, const double *l, const double *m,
+                            float *power) {
   const skw_vla_polynomial polynomial = skw_vla_polynomial_at(frequency, beam->shape == EVLA);
   for (size_t i = 0; i < count; i++) {
     const double depth = 1 - l[i] * l[i] - m[i] * m[i];
     double seen[3] = {l[i], m[i], sqrt(fmax(depth, 0))};
     skw_rotate(pointing, seen);
-    voltage[i] = depth > 0 && seen[2] > 0
-                     ? (float)voltage_at(beam, &polynomial, frequency, seen[0], seen[1])
-                     : 0;
+    const float voltage = depth > 0 && seen[2] > 0
+                              ? (float)voltage_at(beam, &polynomial, frequency, seen[0], seen[1])
+                              : 0;
+    power[i] = voltage * voltage;
   }
-}
-
-void skw_primary_beam_power(const skw_primary_beam *beam, const skw_rotation *pointing,
-                            double frequency, size_t count, const double *l, const double *m,
-                            float *power) {
-  skw_primary_beam_voltage(beam, pointing, frequency, count, l, m, power);
-  for (size_t i = 0; i < count; i++)
-    power[i] *= power[i];
 }

@@ -18,7 +18,7 @@ skw_status skw_primary_beam_create(const char *model, const char *telescope, dou
 /* NULL is fine. */
 void skw_primary_beam_destroy(skw_primary_beam *beam);
 
-/* For the log, such as "DSA-110 (Airy, 4.65 m dish, 0.4064 m blockage)". */
+/* For the log, such as "DSA-110 Airy, 4.65 m dish, 0.4064 m blockage". */
 const char *skw_primary_beam_name(const skw_primary_beam *beam);
 
 /* Fails if the model says nothing about some of these frequencies, in Hz. */
@@ -37,13 +37,9 @@ static inline skw_rotation skw_pointing_from(double frame_ra, double frame_dec, 
   return skw_rotation_between(frame_ra, frame_dec, pointing_ra, pointing_dec);
 }
 
-/* Power is 1 on the axis, and 0 beyond the model's reach or the horizon of either frame. Voltage is
- * its root, with the sign of the sidelobe. Each direction costs some tens of nanoseconds. */
+/* Power is 1 on the axis, and 0 beyond the model's reach or the horizon of either frame. */
 void skw_primary_beam_power(const skw_primary_beam *beam, const skw_rotation *pointing,
                             double frequency, size_t count, const double *l, const double *m,
                             float *power);
-void skw_primary_beam_voltage(const skw_primary_beam *beam, const skw_rotation *pointing,
-                              double frequency, size_t count, const double *l, const double *m,
-                              float *voltage);
 
 #endif

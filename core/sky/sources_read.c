@@ -1,14 +1,12 @@
 /* Source lists and catalogues. Both are tables; a list's header is marked by the word "format". */
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/sources.h"
-#include "skyweft/reader.h"
 
 typedef enum role {
   NAME,

@@ -2,7 +2,6 @@
 #include <lzf.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "uvh5.h"
 

@@ -113,7 +113,7 @@ Test(compression, a_very_bright_source_outside_the_image_gives_its_true_sidelobe
     skw_plan *plan = scene_plan(s, test_context(), 1e-4);
     ASSERT_OK(skw_plan_image(plan, s->values, s->weights, found));
     skw_plan_destroy(plan);
-    skw_direct_image(2, &s->geometry, &s->coordinates, s->values, s->weights, truth);
+    test_direct_image(&s->geometry, &s->coordinates, s->values, s->weights, truth);
     cr_assert_leq(skw_relative_error(found, truth, s->pixels), 1e-4);
   }
 }

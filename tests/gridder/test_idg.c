@@ -62,7 +62,7 @@ Test(idg, the_direct_sums_agree_without_screens) {
   float *found = test_allocate(p.pixels, sizeof *found),
         *truth = test_allocate(p.pixels, sizeof *truth);
   ASSERT_OK(skw_direct_sum_image(&sum, p.values, p.weights, 1, found));
-  skw_direct_image(1, &p.geometry, &p.coordinates, p.values, p.weights, truth);
+  test_direct_image(&p.geometry, &p.coordinates, p.values, p.weights, truth);
   cr_assert_lt(skw_relative_error(found, truth, p.pixels), 1e-7);
   ASSERT_OK(skw_direct_sum_predict(&sum, p.model, (skw_complex *)found));
   skw_direct_predict(1, &p.geometry, &p.coordinates, p.model, (skw_complex *)truth);

@@ -44,15 +44,15 @@ Test(beam_models, have_their_widths_at_half_power) {
   }
 }
 
-Test(beam_models, follow_the_pointing_and_keep_the_sign_of_a_sidelobe) {
+Test(beam_models, follow_the_pointing_through_a_sidelobe_to_their_end) {
   skw_primary_beam *beam = create("dsa110", "");
   const skw_rotation north = skw_pointing_from(1, 0.5, 1, 0.5 + 4 * SKW_DEGREE);
   const double l[] = {0, 0, 0}, m[] = {sin(4 * SKW_DEGREE), 0, -sin(3 * SKW_DEGREE)};
-  float voltage[3];
-  skw_primary_beam_voltage(beam, &north, 1.4e9, 3, l, m, voltage);
-  cr_assert_float_eq(voltage[0], 1, 1e-6);
-  cr_assert_lt(voltage[1], -0.1);
-  cr_assert_eq(voltage[2], 0);
+  float power[3];
+  skw_primary_beam_power(beam, &north, 1.4e9, 3, l, m, power);
+  cr_assert_float_eq(power[0], 1, 1e-6);
+  cr_assert(power[1] > 0.01 && power[1] < 0.03);
+  cr_assert_eq(power[2], 0);
   skw_primary_beam_destroy(beam);
 }
 

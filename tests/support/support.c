@@ -178,3 +178,12 @@ test_result test_shell_ok(const char *format, ...) {
             result.err);
   return result;
 }
+
+void test_direct_image(const skw_geometry *geometry, const skw_coordinates *coordinates,
+                       const skw_complex *values, const float *weights, float *image) {
+#pragma omp parallel for num_threads(2) schedule(dynamic)
+  for (uint32_t y = 0; y < geometry->height; y++)
+    for (uint32_t x = 0; x < geometry->width; x++)
+      image[(size_t)y * geometry->width + x] =
+          (float)skw_direct_pixel(geometry, coordinates, values, weights, x, y);
+}

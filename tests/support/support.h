@@ -28,6 +28,10 @@ skw_context *test_context_with(skw_context_options options);
 /* Every line that those contexts have logged. Warnings start with "warning: ". */
 const char *test_log(void);
 
+/* skw_direct_pixel at every pixel. */
+void test_direct_image(const skw_geometry *geometry, const skw_coordinates *coordinates,
+                       const skw_complex *values, const float *weights, float *image);
+
 /* Zeroed memory, and formatted text. */
 void *test_allocate(size_t count, size_t item_size);
 char *test_format(const char *format, ...) SKW_PRINTF(1, 2);
