@@ -30,9 +30,7 @@ static void wsclean(const char *arguments) {
 }
 
 static void assert_refused(const char *arguments, const char *text) {
-  const test_result result = attempt(arguments);
-  cr_assert(result.status == 1 || result.status == 2, "%s: status %d", arguments, result.status);
-  ASSERT_CONTAINS(result.err, text);
+  test_assert_refused(attempt(arguments), text);
   cr_assert_not(test_exists(test_path(NAME "-image.fits")));
 }
 

@@ -24,9 +24,7 @@ static test_result run(const char *arguments) {
 }
 
 static void assert_refused(const char *arguments, const char *text) {
-  const test_result result = test_shell("skyweft -j 2 -backend cpu %s", arguments);
-  cr_assert(result.status == 1 || result.status == 2, "%s: status %d", arguments, result.status);
-  ASSERT_CONTAINS(result.err, text);
+  test_assert_refused(test_shell("skyweft -j 2 -backend cpu %s", arguments), text);
 }
 
 /* Of MODEL_DATA against DATA, in every row and correlation of a.ms. */

@@ -37,10 +37,7 @@ test_result image(const char *arguments) {
 
 void assert_refused(const char *arguments, const char *text) {
   const char *before = list_files("*");
-  const test_result result = test_shell("skyweft -j 2 -backend cpu %s", arguments);
-  cr_assert(result.status == 1 || result.status == 2, "%s: status %d\n%s", arguments, result.status,
-            result.err);
-  ASSERT_CONTAINS(result.err, text);
+  test_assert_refused(test_shell("skyweft -j 2 -backend cpu %s", arguments), text);
   cr_assert_str_eq(list_files("*"), before);
 }
 

@@ -187,3 +187,9 @@ void test_direct_image(const skw_geometry *geometry, const skw_coordinates *coor
       image[(size_t)y * geometry->width + x] =
           (float)skw_direct_pixel(geometry, coordinates, values, weights, x, y);
 }
+
+void test_assert_refused(test_result result, const char *text) {
+  cr_assert(result.status == 1 || result.status == 2, "expected '%s', but the status is %d:\n%s",
+            text, result.status, result.err);
+  ASSERT_CONTAINS(result.err, text);
+}

@@ -54,4 +54,7 @@ test_result test_shell(const char *format, ...) SKW_PRINTF(1, 2);
 /* The same, and fails the test, showing the output, unless the status is zero. */
 test_result test_shell_ok(const char *format, ...) SKW_PRINTF(1, 2);
 
+/* The command ended with an error of its own, not with a crash, and said `text`. */
+void test_assert_refused(test_result result, const char *text);
+
 #endif
