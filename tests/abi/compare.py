@@ -11,10 +11,9 @@ import sys
 
 
 def types_in(folder):
-    """The members of each struct and enum that the backend header brings in."""
-    source = subprocess.check_output(
-        ["cc", "-E", "-I", folder, f"{folder}/skyweft/backend.h"], text=True
-    )
+    """The members of each struct and enum that a backend or a reader sees."""
+    includes = '#include "skyweft/backend.h"\n#include "skyweft/reader.h"\n'
+    source = subprocess.check_output(["cc", "-E", "-I", folder, "-"], input=includes, text=True)
     source = re.sub(r"(?m)^#.*", "", source)
     types = {}
     for kind, name, body in re.findall(r"\b(struct|enum) (\w*) ?\{([^{}]*)\}", source):
@@ -33,7 +32,7 @@ def fits(name, old, new):
 
 
 old_types, new_types = types_in(sys.argv[1]), types_in(sys.argv[2])
-assert "struct skw_backend" in old_types
+assert {"struct skw_backend", "struct skw_format"} <= old_types.keys()
 broken = [name for name, old in old_types.items() if not fits(name, old, new_types.get(name, []))]
 if broken:
     sys.exit(f"These have changed in a way that breaks old plugins: {', '.join(broken)}")

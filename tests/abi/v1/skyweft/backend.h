@@ -65,6 +65,11 @@ typedef struct skw_device_group {
   skw_status (*wait)(skw_device *device);
 } skw_device_group;
 
+/* Feature bits. The first, in a gridder request, asks for image-domain gridding with the request's
+ * screens. The second, in a pass of such a gridder, leaves the screens out, as a PSF needs. */
+#define SKW_FEATURE_IDG (1ULL << 0)
+#define SKW_FEATURE_WITHOUT_SCREENS (1ULL << 1)
+
 /* Attaches sample positions to an image. None of these pointers is needed after the call. */
 typedef struct skw_gridder_request {
   size_t struct_size;
@@ -75,6 +80,7 @@ typedef struct skw_gridder_request {
   /* NULL, or a float for each sample. One with zero may be left out: the caller promises that it
    * adds nothing to an image, and will not read its prediction. */
   const float *mask;
+  const skw_screens *screens; /* may be NULL; read it only under SKW_FEATURE_IDG */
 } skw_gridder_request;
 
 /* One pass over a gridder's samples. Below, A is the measurement equation of types.h. */

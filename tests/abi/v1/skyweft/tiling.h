@@ -20,12 +20,18 @@
  *     where depth is skw_tiling_depth. Pixels beyond the horizon get nothing.
  *
  * Prediction is the adjoint: the same steps backwards, with every factor conjugated.
+ *
+ * Image-domain gridding (docs/idg.md) replaces steps 1 and 2. With z as above, G as in screens.h
+ * for the sample's pair, and (du, dv) from skw_cells_from_middle, a tower's result is the inverse
+ * DFT, with no factor, of this sum over its samples at each of `pixels`:
+ *         taper * z * conj(G) * e(du * x + dv * y + t * depth)
  */
 #ifndef SKYWEFT_TILING_H
 #define SKYWEFT_TILING_H
 
 #include <math.h>
 
+#include "skyweft/screens.h"
 #include "skyweft/types.h"
 
 enum {
@@ -55,7 +61,10 @@ typedef struct skw_tiling_request {
   const skw_tiling_costs *costs;
   uint32_t patch;        /* 8 or 16: a brick's samples are grouped in squares of this many cells */
   uint32_t subgrid;      /* 0, or the one side to use: 64, 96, 128, 192 or 256 */
-  size_t max_grid_bytes; /* 0, or what the occupied box of one padded grid should stay under */
+  size_t max_grid_bytes; /* for the occupied box of one padded grid; 0 for the host's budget */
+
+  int image_domain;           /* plan for that; `patch` and `subgrid` then play no part */
+  const skw_screens *screens; /* for image-domain gridding, or NULL */
 } skw_tiling_request;
 
 /* u and v are fixed-point: the cell (cu, cv) within the tile, above SKW_TILED_FRACTION_BITS of a
@@ -87,6 +96,15 @@ typedef struct skw_layer {
   uint32_t first_tower, tower_count;
 } skw_layer;
 
+typedef struct skw_subgrid_pixel {
+  float x, y, depth, taper;
+} skw_subgrid_pixel;
+
+/* The screens of a sample's two stations, exchanged if the sample is conjugated. */
+typedef struct skw_screen_pair {
+  uint32_t first, second;
+} skw_screen_pair;
+
 typedef struct skw_tiling {
   size_t struct_size;
   const skw_geometry *geometry;
@@ -117,7 +135,21 @@ typedef struct skw_tiling {
   /* [brick_count][tile / patch][tile / patch], v before u: where each patch's samples end,
    * counted from the brick's first. */
   const uint32_t *patch_ends;
+
+  /* Image-domain gridding has these, in place of kernels, planes, depths and patches. */
+  const skw_subgrid_pixel *pixels; /* [subgrid][subgrid] in DFT order */
+  const skw_screen_pair *pairs;    /* beside `samples`; NULL without screens */
+  skw_complex *gains; /* [screen_count][feeds] at each of `pixels`; a backend may rearrange them */
+  size_t screen_count;
+  uint32_t feeds;
 } skw_tiling;
+
+/* For the u or v of a sample in image-domain gridding, whose tile is SKW_TILING_ALIGNMENT wide. */
+static inline float skw_cells_from_middle(uint32_t position) {
+  const int32_t middle = SKW_TILING_ALIGNMENT << (SKW_TILED_FRACTION_BITS - 1);
+  return (float)((int32_t)(position & ~SKW_TILED_CONJUGATE) - middle) /
+         (1 << SKW_TILED_FRACTION_BITS);
+}
 
 /* n at pixel offset (X, Y), less its tangent plane at the image's centre; NaN beyond the horizon.
  * This form keeps its precision on the smallest fields. */

@@ -1,0 +1,159 @@
+/* The interface between the core and a file format.
+ *
+ * A format is a module, skyweft-reader-<name>.so, that exports one `const skw_format
+ * skyweft_reader`. It presents a set as numbered rows: one baseline, at one time, in one window.
+ * UVW and visibilities follow types.h, and have the signs that they have in a MeasurementSet.
+ * A failing call returns services->fail(...); the core adds the file's name.
+ */
+#ifndef SKYWEFT_READER_H
+#define SKYWEFT_READER_H
+
+#include <math.h>
+
+#include "skyweft/services.h"
+#include "skyweft/types.h"
+
+#define SKW_READER_ABI 1
+#define SKW_NAME_SIZE 72
+#define SKW_MAX_CORRELATIONS 4
+
+/* Numbered as in a MeasurementSet. */
+typedef enum skw_correlation {
+  SKW_CORR_I = 1,
+  SKW_CORR_Q,
+  SKW_CORR_U,
+  SKW_CORR_V,
+  SKW_CORR_RR,
+  SKW_CORR_RL,
+  SKW_CORR_LR,
+  SKW_CORR_LL,
+  SKW_CORR_XX,
+  SKW_CORR_XY,
+  SKW_CORR_YX,
+  SKW_CORR_YY
+} skw_correlation;
+
+typedef struct skw_station {
+  char name[SKW_NAME_SIZE];
+  double position[3]; /* ITRF, metres; zeros if unknown */
+  double diameter;    /* metres; zero if unknown */
+} skw_station;
+
+/* Directions are J2000, in radians, with right ascension in [0, 2 pi). */
+typedef struct skw_field {
+  char name[SKW_NAME_SIZE];
+  double ra, dec;                   /* the phase centre */
+  double pointing_ra, pointing_dec; /* the centre of the primary beam */
+  char problem[128];                /* why its rows cannot be read; empty if they can */
+} skw_field;
+
+/* Channels and correlations that go together: a data description of a MeasurementSet. */
+typedef struct skw_window {
+  uint32_t spectral_window; /* the file's number for these channels, which windows may share */
+  uint32_t channels;
+  const double *frequencies; /* centres, Hz, positive, in the file's order */
+  const double *widths;      /* Hz, not negative */
+  uint32_t correlation_count;
+  skw_correlation correlations[SKW_MAX_CORRELATIONS];
+} skw_window;
+
+/* A column of visibilities. A format without columns has one, named DATA. */
+typedef struct skw_column {
+  char name[SKW_NAME_SIZE];
+  int incomplete; /* a run began to write it, and did not finish */
+} skw_column;
+
+typedef struct skw_set_info {
+  size_t struct_size;
+  char telescope[SKW_NAME_SIZE], observer[SKW_NAME_SIZE];
+  uint64_t rows;
+  double integration; /* seconds, of a typical row; zero if unknown */
+  size_t station_count, field_count, window_count, column_count;
+  const skw_station *stations;
+  const skw_field *fields;
+  const skw_window *windows;
+  const skw_column *columns;
+} skw_set_info;
+
+typedef struct skw_row_key {
+  double time; /* MJD seconds, UTC, the middle of the integration */
+  int32_t field, window;
+} skw_row_key;
+
+/* Rows of one window and one field. Any part of a chunk is a chunk too. */
+typedef struct skw_chunk {
+  uint32_t window, field;
+  size_t rows;
+  const uint64_t *row_numbers; /* ascending */
+} skw_chunk;
+
+/* The caller's arrays for a chunk. Reading fills those that are not NULL, and costs only what is
+ * asked for. A cell is [channels][correlation_count]. Values are raw: they may be NaN. */
+typedef struct skw_rows {
+  size_t struct_size;
+  double *uvw;        /* [rows][3], metres */
+  double *times;      /* [rows] */
+  int32_t *stations;  /* [rows][2], as the file numbers them: maybe beyond station_count */
+  uint8_t *row_flags; /* [rows], 1 for FLAG_ROW */
+  uint8_t *flags;     /* a cell for each row, 0 or 1; without the row flags */
+  float *weights;     /* a cell for each row; a weight for the whole row is repeated */
+  skw_complex *data;  /* a cell for each row, from `data_column` */
+  skw_complex *model; /* likewise from `model_column` */
+  const char *data_column, *model_column;
+} skw_rows;
+
+/* Each format defines these for itself. */
+typedef struct skw_set skw_set;
+typedef struct skw_new_set skw_new_set;
+
+typedef struct skw_format {
+  uint32_t abi; /* SKW_READER_ABI; first, so that any version can read it */
+  size_t struct_size;
+  const char *name;
+  const char *description;
+
+  /* `info` belongs to the set. Only begin_column and end_column change it. */
+  skw_status (*open)(const skw_services *services, const char *path, skw_set **set,
+                     const skw_set_info **info);
+  void (*close)(skw_set *set);
+  skw_status (*keys)(skw_set *set, uint64_t first_row, size_t rows, skw_row_key *keys);
+  /* Any number of threads may be in `read` and `write_column` at once. */
+  skw_status (*read)(skw_set *set, const skw_chunk *chunk, const skw_rows *rows);
+
+  /* Optional, as a group. check_column changes nothing. begin_column creates the column if need
+   * be, full of zeros, and marks it on disk as incomplete until end_column. */
+  skw_status (*check_column)(skw_set *set, const char *column);
+  skw_status (*begin_column)(skw_set *set, const char *column);
+  skw_status (*write_column)(skw_set *set, const skw_chunk *chunk, const skw_complex *cells);
+  skw_status (*end_column)(skw_set *set);
+
+  /* Optional, as a group: a new set of info->rows rows, with a DATA column. `info` outlives it.
+   * `append` takes every array but the model, and ignores row_numbers. Each window must get the
+   * same rows in the same order. The set appears under its name only when `finish` keeps it;
+   * `finish` always releases it. */
+  skw_status (*create)(const skw_services *services, const char *path, const skw_set_info *info,
+                       skw_new_set **set);
+  skw_status (*append)(skw_new_set *set, const skw_chunk *chunk, const skw_rows *rows);
+  skw_status (*finish)(skw_new_set *set, int keep);
+} skw_format;
+
+static inline size_t skw_window_cell(const skw_window *window) {
+  return (size_t)window->channels * window->correlation_count;
+}
+
+/* Into [0, 2 pi). */
+static inline double skw_wrap_ra(double ra) {
+  const double turn = 6.283185307179586, wrapped = ra - turn * floor(ra / turn);
+  return wrapped >= turn || wrapped < 0 ? 0 : wrapped;
+}
+
+/* From the numbering of FITS, which UVFITS and UVH5 share. Zero if there is no such number. */
+static inline skw_correlation skw_correlation_from_fits(long number) {
+  static const skw_correlation negative[] = {SKW_CORR_RR, SKW_CORR_LL, SKW_CORR_RL, SKW_CORR_LR,
+                                             SKW_CORR_XX, SKW_CORR_YY, SKW_CORR_XY, SKW_CORR_YX};
+  if (number >= -8 && number <= -1)
+    return negative[-number - 1];
+  return (skw_correlation)(number >= 1 && number <= 4 ? number : 0);
+}
+
+#endif
