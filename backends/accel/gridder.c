@@ -108,7 +108,7 @@ static skw_status adopt_tiling(skw_gridder *gridder, const skw_tiling *tiling,
   SKW_TRY(send_list(gridder, BRICKS, &jobs->bricks, sizeof(brick_job)));
   SKW_TRY(send_list(gridder, TOWERS, &jobs->towers, sizeof(tower_job)));
   SKW_TRY(send_list(gridder, OVERLAPS, &jobs->overlaps, sizeof(overlap)));
-  SKW_TRY(gridder_send_screens(gridder, tiling));
+  SKW_TRY(gridder_send_tables(gridder, tiling));
   return reserve_passes(gridder);
 }
 

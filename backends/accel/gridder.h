@@ -7,13 +7,13 @@
 typedef enum gridder_table {
   SAMPLES,
   PHASORS, /* NULL unless the image is shifted */
-  FITS,
+  POLYNOMIALS,
   PATCHES,
   BRICKS,
   TOWERS,
   OVERLAPS,
   DEPTHS,
-  SCREENS,
+  PLANE_PHASORS,
   AXES,
   PIXELS, /* NULL unless it is image-domain gridding */
   PAIRS,  /* NULL without screens */
@@ -51,8 +51,8 @@ static inline fft_shape line_ffts(uint32_t length, uint32_t count) {
   return (fft_shape){length, 1, rounded_batch(count)};
 }
 
-/* Uploads FITS, DEPTHS, SCREENS and AXES. */
-skw_status gridder_send_screens(skw_gridder *gridder, const skw_tiling *tiling);
+/* Uploads POLYNOMIALS, DEPTHS, PLANE_PHASORS and AXES. */
+skw_status gridder_send_tables(skw_gridder *gridder, const skw_tiling *tiling);
 
 /* Image-domain gridding. The first uploads PIXELS, PAIRS and GAINS. The second goes from the sorted
  * values to a batch of subgrids in the uv plane, or back. */

@@ -16,8 +16,8 @@ static skw_status convolve_samples(const skw_gridder *gridder, const batch *work
   skw_device *device = gridder->device;
   skw_buffer *const *tables = gridder->tables;
   const skw_buffer *buffers[] = {
-      tables[BRICKS], tables[PATCHES],           tables[SAMPLES],
-      tables[FITS],   device->work[WORK_SORTED], device->work[WORK_BATCH]};
+      tables[BRICKS],      tables[PATCHES],           tables[SAMPLES],
+      tables[POLYNOMIALS], device->work[WORK_SORTED], device->work[WORK_BATCH]};
   const size_t count = sizeof buffers / sizeof(skw_buffer *);
   if (device->traits.is_cpu)
     return accel_launch(device, way == IMAGING ? KERNEL_spread_bricks : KERNEL_degrid_bricks,
@@ -34,8 +34,8 @@ static skw_status move_along_w(const skw_gridder *gridder, const batch *work, di
   skw_buffer *const ends[] = {device->work[WORK_BATCH], device->work[WORK_SUBGRIDS]};
   const fft_shape shapes[] = {subgrid_ffts(work, work->bricks, work->p.planes),
                               subgrid_ffts(work, work->towers, 1)};
-  const skw_buffer *buffers[] = {tables[TOWERS],  tables[BRICKS], tables[DEPTHS],
-                                 tables[SCREENS], ends[0],        ends[1]};
+  const skw_buffer *buffers[] = {tables[TOWERS],        tables[BRICKS], tables[DEPTHS],
+                                 tables[PLANE_PHASORS], ends[0],        ends[1]};
   const int from = way == IMAGING ? 0 : 1, to = 1 - from;
   SKW_TRY(accel_transform(device, shapes[from], ends[from], -1));
   SKW_TRY(accel_launch(device, way == IMAGING ? KERNEL_collapse_towers : KERNEL_raise_towers,

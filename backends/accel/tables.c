@@ -8,13 +8,13 @@ _Static_assert(LANES == SKW_TILING_MAX_SUPPORT && LANES == SKW_TILING_MAX_PLANES
                    CONJUGATE_BIT == SKW_TILED_CONJUGATE && BLOCK == SKW_TILING_ALIGNMENT,
                "the kernels are written for these");
 
-static skw_status send_fits(skw_gridder *gridder, const skw_tiling *tiling) {
+static skw_status send_polynomials(skw_gridder *gridder, const skw_tiling *tiling) {
   polynomials fits;
   for (int term = 0; term < TERMS; term++)
     for (int copy = 0; copy < 2; copy++)
       memcpy(fits.uv[term][copy], tiling->kernel[term], sizeof tiling->kernel[term]);
   memcpy(fits.plane, tiling->plane_weight, sizeof fits.plane);
-  return accel_send(gridder->device, &fits, sizeof fits, &gridder->tables[FITS]);
+  return accel_send(gridder->device, &fits, sizeof fits, &gridder->tables[POLYNOMIALS]);
 }
 
 static skw_status send_subgrid_screens(skw_gridder *gridder, const skw_tiling *tiling) {
@@ -37,7 +37,7 @@ static skw_status send_subgrid_screens(skw_gridder *gridder, const skw_tiling *t
   }
   if (status == SKW_OK)
     status = accel_send(device, screens, area * tiling->planes * sizeof *screens,
-                        &gridder->tables[SCREENS]);
+                        &gridder->tables[PLANE_PHASORS]);
   device->services->release(depths);
   device->services->release(screens);
   return status;
@@ -91,8 +91,8 @@ static skw_status send_axes(skw_gridder *gridder, const skw_tiling *tiling) {
   return status;
 }
 
-skw_status gridder_send_screens(skw_gridder *gridder, const skw_tiling *tiling) {
-  SKW_TRY(tiling->pixels ? gridder_send_sums(gridder, tiling) : send_fits(gridder, tiling));
+skw_status gridder_send_tables(skw_gridder *gridder, const skw_tiling *tiling) {
+  SKW_TRY(tiling->pixels ? gridder_send_sums(gridder, tiling) : send_polynomials(gridder, tiling));
   if (tiling->subgrid_depth)
     SKW_TRY(send_subgrid_screens(gridder, tiling));
   return send_axes(gridder, tiling);
