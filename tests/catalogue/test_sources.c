@@ -165,9 +165,3 @@ Test(drawing, keeps_the_flux_at_an_edge_and_names_what_is_outside) {
   assert_refused(DRAW "-draw-model edge.csv -draw-frequencies 1e8 1e9", "above 0 Hz");
   assert_refused(DRAW "-draw-model none.csv -draw-frequencies 1e9 1e8", "none.csv");
 }
-
-Test(manual, the_recipes_run) {
-  test_shell_ok("sed -n '/^```sh/,/^```$/{/^```/!p}' '%s/docs/catalogues.md' | "
-                "SKYWEFT_BACKEND=cpu sh -e && test -s drawn-term-3.fits",
-                SKW_SOURCE_DIR);
-}

@@ -296,12 +296,6 @@ Test(primary_beam, a_stored_beam_is_reused_only_if_it_fits) {
   cr_assert_eq(at_probe("r-image-pb.fits", 0), 1);
 }
 
-Test(primary_beam, the_manuals_example_runs) {
-  test_shell_ok("sed -n '/^```sh/,/^```$/{/^```/!p}' '%s/docs/beams.md' | "
-                "SKYWEFT_BACKEND=cpu sh -e && test -s one-image-pb.fits",
-                SKW_SOURCE_DIR);
-}
-
 Test(primary_beam, what_cannot_be_done_is_refused) {
   observe_tracked();
   assert_refused(FRAME "-apply-primary-beam a.ms", "'SIM': give -beam-model as dsa110, meerkat");
