@@ -152,6 +152,7 @@ Test(primary_beam, images_and_responses_match_direct_sums) {
       cr_assert_float_eq(at_probe("a-image-pb.fits", p), at_probe("a-image.fits", p) / mean, 2e-3);
     }
   }
+  cr_log_info("dirty image through the beam: %.1g", sqrt(error / norm));
   cr_assert_lt(sqrt(error / norm), 1e-4);
 }
 
@@ -183,7 +184,9 @@ Test(primary_beam, the_true_sky_predicts_the_data_and_leaves_no_residual) {
   model[0] = NAN; /* as WSClean leaves it, below the limit */
   write_like("g-model-pb.fits", "g-image.fits", model, 0);
   image("-predict -grid-with-beam -beam-model airy -field all -name g a.ms b.ms");
-  cr_assert_lt(unexplained(), 1e-4);
+  const double error = unexplained();
+  cr_log_info("prediction through the beam: %.1g", error);
+  cr_assert_lt(error, 1e-4);
 
   model = true_model();
   const float *response = read_pixels("g-beam.fits", PIXELS);
