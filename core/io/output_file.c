@@ -10,6 +10,8 @@
 
 #include "runtime/error.h"
 
+enum { MOST_NAMES_TRIED = 10000 };
+
 static skw_status cannot_write(const char *path, int cause) {
   return skw_fail(SKW_ERROR_OUTPUT, "cannot write %s: %s", path, strerror(cause));
 }
@@ -39,6 +41,16 @@ static int open_nameless(skw_output *output) {
   return -1;
 }
 
+/* A name may be taken: by a killed run, or by a process with the same id on another host. */
+static int open_named(skw_output *output) {
+  for (int tries = 1;; tries++) {
+    temporary_name(output->path, output->draft, sizeof output->draft);
+    const int descriptor = open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    if (descriptor >= 0 || errno != EEXIST || tries == MOST_NAMES_TRIED)
+      return descriptor;
+  }
+}
+
 skw_status skw_output_begin(const char *path, skw_output *output) {
   output->stream = NULL;
   if ((size_t)snprintf(output->path, sizeof output->path, "%s", path) >= sizeof output->path)
@@ -53,10 +65,8 @@ skw_status skw_output_begin(const char *path, skw_output *output) {
   clear_passing_name(path, output->draft, sizeof output->draft);
   int descriptor = open_nameless(output);
   output->nameless = descriptor >= 0;
-  if (!output->nameless) {
-    temporary_name(path, output->draft, sizeof output->draft);
-    descriptor = open(output->draft, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-  }
+  if (!output->nameless)
+    descriptor = open_named(output);
   if (descriptor < 0)
     return cannot_write(path, errno);
   output->stream = fdopen(descriptor, "w+b");
