@@ -14,9 +14,11 @@ static void assert_no_tree_is_named(const char *command) {
 
 /* The trees cannot be moved away under the other tests, so the files that are opened are traced. */
 static void assert_it_stands_alone(const char *prefix) {
-  /* The CUDA kernels keep their line numbers, for profilers. */
-  assert_no_tree_is_named(test_format(
-      "find '%s' -type f ! -name '*-cuda.so' ! -name '*.md' -exec strings {} +", prefix));
+  /* Assertions name their source file, and so do the CUDA kernels, for profilers. */
+  assert_no_tree_is_named(
+      test_format("find '%s' -type f ! -name '*-cuda.so' ! -name '*.md' -exec strings {} + "
+                  "| grep -vE '[.](c|h|cpp)$'",
+                  prefix));
   const char *search_paths =
       test_shell_ok("find '%s' -type f \\( -name '*.so*' -o -path '*/bin/*' \\) "
                     "-exec objdump -p {} + | sed -n 's/^ *R\\(UN\\)\\?PATH *//p' | tr : '\\n'",
