@@ -7,6 +7,9 @@ foreach(name fake twin)
   target_link_libraries(skyweft-backend-${name} PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(skyweft-backend-${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  foreach(test choice placement scheduler tools)
+    add_dependencies(test-runtime-${test} skyweft-backend-${name})
+  endforeach()
 endforeach()
 
 # Only so that the example gets the same warnings and lint as the rest. The tests build it outside.
