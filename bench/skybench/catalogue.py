@@ -1,6 +1,5 @@
 """A source list into the model column, beside WSClean's -predict of the same sky from an image."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -12,7 +11,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 from casacore import tables
 
-from .observations import SKYWEFT, WSCLEAN, Observation, quoted, run, simulated
+from .observations import SKYWEFT, WSCLEAN, Observation, quoted, run, seconds_by_span, simulated
 from .problem import ARCSECOND, Floats, Problem, relative_error
 from .results import Race, Timing
 
@@ -69,9 +68,8 @@ def column_error(observation: Observation, path: Path, model: Floats) -> float:
 def our_compute_seconds(command: str, trace: Path) -> float:
     """All but opening the set and writing the column."""
     run(f"{command} -trace {quoted(trace)}")
-    events = json.loads(trace.read_text())["traceEvents"]
-    stages = ("read coordinates", "sum sources")
-    return float(sum(event["dur"] for event in events if event["name"] in stages)) / 1e6
+    spans = seconds_by_span(trace)
+    return spans["read coordinates"] + spans["sum sources"]
 
 
 def peer_compute_seconds(command: str) -> float:

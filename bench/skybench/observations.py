@@ -1,8 +1,10 @@
 """The simulated observations, and the commands that work on them."""
 
+import json
 import shlex
 import subprocess
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -68,6 +70,14 @@ def run(command: str) -> tuple[float, float]:
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-500:]}{done.stderr[-500:]}")
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 2**20
+
+
+def seconds_by_span(trace: Path) -> dict[str, float]:
+    """The total for each name in a file of -trace; zero for any other."""
+    seconds: dict[str, float] = defaultdict(float)
+    for span in json.loads(trace.read_text())["traceEvents"]:
+        seconds[span["name"]] += span.get("dur", 0) / 1e6
+    return seconds
 
 
 def quoted(path: Path | str) -> str:

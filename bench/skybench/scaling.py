@@ -1,6 +1,5 @@
 """How skyweft's time follows the threads, the samples and the memory."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 from .calls import fastest
 from .jobs import product, run_job
 from .library import Skyweft
-from .observations import OBSERVATIONS, SKYWEFT, Observation, arrays, quoted
+from .observations import OBSERVATIONS, SKYWEFT, Observation, arrays, quoted, seconds_by_span
 from .problem import relative_error
 from .results import Measure
 
@@ -22,9 +21,9 @@ def seconds_outside_files(observation: Observation, folder: Path, threads: int) 
     tries = []
     for _ in range(2):
         seconds, _ = run_job(command, observation, prefix)
-        spans = json.loads(trace.read_text())["traceEvents"]
+        spans = seconds_by_span(trace)
         in_files = ("open", "read coordinates", "read samples", "write")
-        tries.append(seconds - sum(span["dur"] for span in spans if span["name"] in in_files) / 1e6)
+        tries.append(seconds - sum(spans[name] for name in in_files))
     return float(min(tries))
 
 

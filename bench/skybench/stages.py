@@ -1,14 +1,17 @@
 """How near each stage of imaging comes to the machine's measured limit."""
 
 import json
+import logging
 import math
 import re
 import subprocess
 from collections.abc import Iterator
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from .library import Skyweft
-from .observations import OBSERVATIONS, arrays
+from .observations import OBSERVATIONS, arrays, seconds_by_span
+from .problem import Problem
 from .results import Measure
 
 PLAN = re.compile(
@@ -39,18 +42,26 @@ def least_work(log: list[str], samples: int, size: int) -> dict[str, tuple[str, 
     }
 
 
+def traced_image(problem: Problem, threads: int, trace: Path) -> tuple[list[str], dict[str, float]]:
+    """The log of one call, and its seconds by stage."""
+    logger, log = logging.getLogger("skyweft"), BufferingHandler(capacity=1000)
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(log)
+    Skyweft(threads, trace).image(problem)
+    logger.removeHandler(log)
+    return [record.getMessage() for record in log.buffer], seconds_by_span(trace)
+
+
 def measure(folder: Path, threads: int) -> Iterator[Measure]:
     limits = machine_limits(folder, threads)
     yield Measure("FMA rate", limits["fma"] / 1e9, "G/s")
     yield Measure("L1 update rate", limits["cache_update"] / 1e9, "GB/s")
     yield Measure("memory bandwidth", limits["memory"] / 1e9, "GB/s")
     for observation in OBSERVATIONS:
-        problem, runs = arrays(observation, folder), [Skyweft(threads) for _ in range(3)]
-        for ours in runs:
-            ours.image(problem)
-        work = least_work(runs[0].log, problem.values.size, problem.size)
+        problem, trace = arrays(observation, folder), folder / "trace.json"
+        runs = [traced_image(problem, threads, trace) for _ in range(3)]
+        work = least_work(runs[0][0], problem.values.size, problem.size)
         for stage, (limit, amount) in work.items():
-            if stage in runs[0].stages:
-                seconds = min(ours.stages[stage] for ours in runs)
+            if seconds := min(stages[stage] for _, stages in runs):
                 case = f"{observation.name}, {stage} in {1e3 * seconds:.0f} ms"
                 yield Measure(case, 100 * amount / limits[limit] / seconds, f"% of {LIMITS[limit]}")

@@ -7,6 +7,7 @@
 #define SKYWEFT_SKYWEFT_H
 
 #include "skyweft/context.h"
+#include "skyweft/flags.h"
 #include "skyweft/job.h"
 #include "skyweft/plan.h"
 
