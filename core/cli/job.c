@@ -1,11 +1,11 @@
 /* The public job: a command line, parsed and handed to the driver. */
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
 #include "cli/job_flags.h"
 #include "imaging/job/run.h"
+#include "runtime/plain_locale.h"
 
 struct skw_job {
   skw_job_options options;
@@ -142,18 +142,14 @@ skw_status skw_job_run(skw_job *job) {
     return skw_fail(SKW_ERROR_ARGUMENT, "a job runs only once");
   job->started = true;
   /* Headers and reports need a decimal point, whatever locale the caller has chosen. */
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  if (!plain)
-    return skw_fail(SKW_ERROR_MEMORY, "out of memory");
-  locale_t before = uselocale(plain);
+  locale_t before = skw_plain_locale_enter();
   skw_log_idle_flags(job->context, (skw_words){job->words, job->word_count}, &job->settings);
   skw_status status =
       skw_run_job(job->context, job->ranks, &job->settings, &job->options, &job->record);
   if (status == SKW_OK)
     status = skw_context_finish(job->context);
   skw_ranks_abort_if_alone(job->ranks, status);
-  uselocale(before);
-  freelocale(plain);
+  skw_plain_locale_leave(before);
   job->succeeded = status == SKW_OK;
   return status;
 }

@@ -9,6 +9,7 @@
 
 #include "runtime/host.h"
 #include "runtime/placement.h"
+#include "runtime/plain_locale.h"
 #include "runtime/scheduler/pool.h"
 #include "runtime/settings.h"
 #include "runtime/spans.h"
@@ -188,7 +189,9 @@ skw_status skw_context_create(const skw_context_options *options, skw_context **
   if (!*context)
     return SKW_ERROR_MEMORY;
   (void)pthread_mutex_init(&(*context)->callback_lock, NULL);
+  locale_t before = skw_plain_locale_enter();
   const skw_status status = set_up(*context, options);
+  skw_plain_locale_leave(before);
   if (status != SKW_OK) {
     skw_context_destroy(*context);
     *context = NULL;
