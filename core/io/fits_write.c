@@ -13,6 +13,7 @@
 #include "io/output_file.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 
 /* A chunk stays in the core's cache between swapping and writing. The kernel takes writes to one
  * file in turn, so more threads than a few would only wait. */
@@ -194,9 +195,8 @@ static void begin_beam_table(skw_text *table, size_t planes) {
   skw_fits_set_integer(table, "TFIELDS", 8);
   for (int column = 0; column < 8; column++)
     for (int k = 0; k < 3 && columns[column][k]; k++) {
-      char key[16];
-      (void)snprintf(key, sizeof key, "%s%d", keys[k], column + 1);
-      skw_fits_set_string(table, key, columns[column][k], NULL);
+      char key[SKW_FITS_KEY];
+      skw_fits_set_string(table, skw_fits_key(key, keys[k], column + 1), columns[column][k], NULL);
     }
   skw_fits_set_string(table, "EXTNAME", "BEAMS", NULL);
   skw_fits_set_integer(table, "NCHAN", (long long)planes);
@@ -205,13 +205,12 @@ static void begin_beam_table(skw_text *table, size_t planes) {
 }
 
 static skw_status put_beam_table(skw_fits_writer *writer) {
-  const double degrees = 180 / M_PI;
   skw_text table = {0};
   begin_beam_table(&table, writer->planes);
   for (size_t plane = 0; plane < writer->planes; plane++) {
     const skw_fits_plane *row = &writer->rows[plane];
-    const float beam[] = {(float)(row->major * 3600 * degrees),
-                          (float)(row->minor * 3600 * degrees), (float)(row->angle * degrees)};
+    const float beam[] = {(float)(row->major / SKW_ARCSEC), (float)(row->minor / SKW_ARCSEC),
+                          (float)skw_degrees(row->angle)};
     const int32_t indices[] = {(int32_t)plane, 0};
     const double band[] = {row->frequency, row->bandwidth, row->weight};
     for (int i = 0; i < 3; i++)

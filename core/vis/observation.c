@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/units.h"
 #include "vis/band.h"
 #include "vis/rotation.h"
 
@@ -272,7 +273,7 @@ skw_status skw_observation_locate(const skw_observation *observation, double ra,
   if (!(rotation.matrix[2][2] > 0))
     return skw_fail(SKW_ERROR_ARGUMENT,
                     "RA %.4f, Dec %.4f degrees is 90 degrees or more from the phase centre",
-                    ra * 180 / M_PI, dec * 180 / M_PI);
+                    skw_degrees(ra), skw_degrees(dec));
   *l = rotation.matrix[0][2];
   *m = rotation.matrix[1][2];
   return SKW_OK;

@@ -1,6 +1,7 @@
 #include "vis/reader_survey.h"
 
 #include "runtime/error.h"
+#include "runtime/units.h"
 
 enum { ROWS_AT_ONCE = 1024, SMALLEST_SIZE = 256, LARGEST_SIZE = 4096, SIZE_WITHOUT_DISH = 1024 };
 
@@ -51,10 +52,9 @@ skw_status skw_survey_add(skw_survey *survey, skw_reader *reader, const uint8_t 
   return status;
 }
 
-/* Two figures, in arcminutes or a decimal fraction of an arcsecond, so that it can be typed. */
+/* Two figures, in arcminutes or a decimal fraction of an SKW_ARCSEC, so that it can be typed. */
 static double round_down(double angle) {
-  const double arcsecond = M_PI / (180 * 3600);
-  const double unit = angle >= 60 * arcsecond ? 60 * arcsecond : arcsecond;
+  const double unit = angle >= 60 * SKW_ARCSEC ? 60 * SKW_ARCSEC : SKW_ARCSEC;
   const double step = unit * pow(10, floor(log10(angle / unit)) - 1);
   return step * floor(angle / step);
 }

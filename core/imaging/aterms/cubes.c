@@ -7,8 +7,10 @@
 
 #include "io/fits_file.h"
 #include "io/fits_read.h"
+#include "runtime/coordinates.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/units.h"
 #include "vis/rotation.h"
 
 enum { MATRIX, ANTENNA, FREQ, TIME, KNOWN_AXES, MOST_AXES = 8, LONGEST_AXIS = 1 << 20 };
@@ -97,17 +99,17 @@ static skw_status place_points(fitsfile *file, const skw_fits_frame *frame, cons
     const double m = g->centre_m + positions[i / points] * g->height * g->pixel_m;
     double towards[3] = {l, m, sqrt(fmax(0, 1 - l * l - m * m))}, *place = cube->places[i];
     skw_rotate(&rotation, towards);
-    const double x = 0.5 * screen->width - (towards[0] - screen->centre_l) / screen->pixel_l;
+    const double x = skw_pixel_x(screen, towards[0]);
     place[0] = mirrored ? screen->width - 1 - x : x;
-    place[1] = 0.5 * screen->height + (towards[1] - screen->centre_m) / screen->pixel_m;
+    place[1] = skw_pixel_y(screen, towards[1]);
     if (towards[2] < 0 || !clamp_to_axis(place, cube->width) ||
         !clamp_to_axis(place + 1, cube->height))
       return skw_fail(
           SKW_ERROR_INPUT,
           "%s does not cover the image: it spans %.4g x %.4g degrees, with its reference "
           "point at %.4f, %.4f",
-          cube->path, screen->width * screen->pixel_l * 180 / M_PI,
-          screen->height * screen->pixel_m * 180 / M_PI, own.ra * 180 / M_PI, own.dec * 180 / M_PI);
+          cube->path, skw_degrees(screen->width * screen->pixel_l),
+          skw_degrees(screen->height * screen->pixel_m), skw_degrees(own.ra), skw_degrees(own.dec));
   }
   return SKW_OK;
 }

@@ -1,5 +1,7 @@
 #include "imaging/beams/grid.h"
 
+#include "runtime/coordinates.h"
+
 /* Lagrange's weights for the points -1, 0, 1 and 2. */
 static void cubic_weights(double t, double weights[4]) {
   weights[0] = -t * (t - 1) * (t - 2) / 6;
@@ -34,8 +36,8 @@ void skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_primary_beam *b
   for (size_t first = 0; first < grid->columns; first += BATCH) {
     const size_t count = grid->columns - first < BATCH ? grid->columns - first : BATCH;
     for (size_t i = 0; i < count; i++) {
-      l[i] = g->centre_l + (0.5 * g->width - ((double)(first + i) - 1) * stride) * g->pixel_l;
-      m[i] = g->centre_m + (((double)row - 1) * stride - 0.5 * g->height) * g->pixel_m;
+      l[i] = skw_pixel_l(g, ((double)(first + i) - 1) * stride);
+      m[i] = skw_pixel_m(g, ((double)row - 1) * stride);
     }
     skw_primary_beam_power(beam, pointing, frequency, count, l, m, power + first);
   }

@@ -2,14 +2,15 @@
 #include <math.h>
 
 #include "imaging/job/beam_products.h"
+#include "runtime/coordinates.h"
 #include "runtime/numeric/solve.h"
 
 static size_t pixel_of(const skw_run *run, const skw_source *source) {
   const skw_geometry *g = &run->frame.geometry;
   skw_component at = {0};
   skw_source_component(source, run->frame.ra, run->frame.dec, &at);
-  const double x = 0.5 * g->width - (at.l - g->centre_l) / g->pixel_l;
-  const double y = 0.5 * g->height + (at.m - g->centre_m) / g->pixel_m;
+  const double x = skw_pixel_x(g, at.l);
+  const double y = skw_pixel_y(g, at.m);
   return (size_t)fmin(fmax(round(y), 0), g->height - 1) * g->width +
          (size_t)fmin(fmax(round(x), 0), g->width - 1);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "imaging/job/report.h"
+#include "runtime/units.h"
 
 /* `value` is in the first unit, and steps[i] of unit i make one of the next. */
 static skw_label in_best_unit(double value, const char *const *units, const double *steps,
@@ -18,7 +19,7 @@ static skw_label in_best_unit(double value, const char *const *units, const doub
 }
 
 skw_label skw_angle_label(double radians) {
-  return in_best_unit(radians * (180 / M_PI) * 3.6e9, (const char *[]){"uas", "mas", "asec", "deg"},
+  return in_best_unit(skw_degrees(radians) * 3.6e9, (const char *[]){"uas", "mas", "asec", "deg"},
                       (const double[]){1e3, 1e3, 3600}, 4);
 }
 
@@ -86,8 +87,8 @@ size_t skw_opening_facts(const skw_run *run, skw_fact *facts) {
   if (run->settings->sources.predicted)
     return 1;
   skw_fact *centre = begin(&next, "Centre");
-  say(centre, "RA %.6f deg, Dec %+.6f deg", observation->ra * (180 / M_PI),
-      observation->dec * (180 / M_PI));
+  say(centre, "RA %.6f deg, Dec %+.6f deg", skw_degrees(observation->ra),
+      skw_degrees(observation->dec));
   if (observation->object && *observation->object)
     say(centre, " (%s)", observation->object);
   describe_image(run, begin(&next, run->settings->predict ? "Model" : "Image"));
@@ -103,7 +104,7 @@ static void describe_plane(const skw_job_plane *plane, skw_fact **next) {
     say(noise, "; the peak is %.0f times that", fabs(plane->peak) / plane->noise);
   if (plane->beam_major > 0)
     say(begin(next, "Beam"), "%s x %s at %.1f deg", skw_angle_label(plane->beam_major).text,
-        skw_angle_label(plane->beam_minor).text, plane->beam_angle * (180 / M_PI));
+        skw_angle_label(plane->beam_minor).text, skw_degrees(plane->beam_angle));
   if (plane->stop)
     say(begin(next, "Cleaned"), "%s in %s iterations and %s major cycle%s; stop: %s",
         skw_flux_label(plane->model_flux).text, skw_count_label(plane->iterations).text,

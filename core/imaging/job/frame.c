@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "imaging/job/run.h"
+#include "runtime/units.h"
 
 static skw_status suggest(const skw_run *run, uint32_t *size, double *scale) {
   const skw_job_settings *settings = run->settings;
@@ -25,7 +26,7 @@ skw_status skw_run_choose_frame(skw_run *run) {
             settings->size[0]     ? "scale"
             : settings->scale > 0 ? "size"
                                   : "size and scale",
-            width, height, scale * (180 / M_PI) * 3600);
+            width, height, scale / SKW_ARCSEC);
   }
   skw_geometry *geometry = &run->frame.geometry;
   *geometry = (skw_geometry){.struct_size = sizeof *geometry,

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "imaging/job/report.h"
-
-static const double degrees = 180 / M_PI;
+#include "runtime/units.h"
 
 /* A comma is needed unless an object or an array has just begun. */
 static void separate(skw_text *json, const char *space) {
@@ -58,9 +57,9 @@ static void put_plane(skw_text *json, const skw_job_plane *plane) {
   number(json, "peak_x", plane->peak_x);
   number(json, "peak_y", plane->peak_y);
   number(json, "noise_jy", plane->noise);
-  number(json, "beam_major_deg", plane->beam_major * degrees);
-  number(json, "beam_minor_deg", plane->beam_minor * degrees);
-  number(json, "beam_angle_deg", plane->beam_angle * degrees);
+  number(json, "beam_major_deg", skw_degrees(plane->beam_major));
+  number(json, "beam_minor_deg", skw_degrees(plane->beam_minor));
+  number(json, "beam_angle_deg", skw_degrees(plane->beam_angle));
   number(json, "model_flux_jy", plane->model_flux);
   number(json, "iterations", (double)plane->iterations);
   number(json, "major_cycles", (double)plane->major_cycles);
@@ -104,9 +103,9 @@ static void put_setting(const skw_run *run, skw_text *json) {
   member(json, "image", "{");
   number(json, "width", run->frame.geometry.width);
   number(json, "height", run->frame.geometry.height);
-  number(json, "scale_deg", run->frame.geometry.pixel_m * degrees);
-  number(json, "ra_deg", run->frame.ra * degrees);
-  number(json, "dec_deg", run->frame.dec * degrees);
+  number(json, "scale_deg", skw_degrees(run->frame.geometry.pixel_m));
+  number(json, "ra_deg", skw_degrees(run->frame.ra));
+  number(json, "dec_deg", skw_degrees(run->frame.dec));
   skw_text_print(json, "}");
 }
 
