@@ -68,10 +68,6 @@ skw_status skw_reader_batches(const skw_reader *reader, const skw_row_selection 
                               skw_batches *batches);
 void skw_batches_release(skw_batches *batches);
 
-static inline skw_chunk skw_chunk_part(const skw_chunk *chunk, size_t first_row, size_t rows) {
-  return (skw_chunk){chunk->window, chunk->field, rows, chunk->row_numbers + first_row};
-}
-
 /* Any chunk or part of one, in any order, any number of times, from any number of threads. It is
  * fastest when each thread reads parts of a few hundred kilobytes into arrays that it reuses. */
 skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw_rows *rows);

@@ -102,10 +102,7 @@ static skw_status prepare(skw_run *run, drawing *d) {
     for (size_t t = 0; t < wanted->terms; t++)
       d->fluxes[t * count + s] = (float)terms[t];
   }
-  skw_output trial = {0};
-  const skw_status status = skw_output_begin(skw_term_path(settings->name, 0).text, &trial);
-  skw_output_discard(&trial);
-  return status;
+  return skw_output_check(skw_term_path(settings->name, 0).text);
 }
 
 static skw_status save_term(const skw_run *run, size_t term, const float *image) {

@@ -28,7 +28,7 @@ skw_label skw_flux_label(double jansky) {
                       (const double[]){1e3, 1e3}, 3);
 }
 
-skw_label skw_frequency_label(double hertz) {
+static skw_label frequency_label(double hertz) {
   return in_best_unit(hertz, (const char *[]){"Hz", "kHz", "MHz", "GHz"},
                       (const double[]){1e3, 1e3, 1e3}, 4);
 }
@@ -82,8 +82,8 @@ size_t skw_opening_facts(const skw_run *run, skw_fact *facts) {
       skw_count_label(observation->samples).text);
   if (!run->settings->predict)
     say(data, " of %s", observation->data_column);
-  say(data, ", %s wide at %s", skw_frequency_label(observation->band.bandwidth).text,
-      skw_frequency_label(observation->band.frequency).text);
+  say(data, ", %s wide at %s", frequency_label(observation->band.bandwidth).text,
+      frequency_label(observation->band.frequency).text);
   if (run->settings->sources.predicted)
     return 1;
   skw_fact *centre = begin(&next, "Centre");

@@ -9,7 +9,6 @@ enum { SKW_MOST_STAGES = 24 };
 /* Three or four digits, in the unit that suits the value. */
 skw_label skw_angle_label(double radians);
 skw_label skw_flux_label(double jansky);
-skw_label skw_frequency_label(double hertz);
 /* With commas between the thousands. */
 skw_label skw_count_label(uint64_t count);
 
