@@ -101,7 +101,7 @@ bool skw_operator_is_last(const skw_operator *op, const skw_plane_group *group) 
   return group->interval + 1 == own->intervals.end && group->channels.end == own->channels.end;
 }
 
-bool skw_operator_weigh(const skw_operator *op, const skw_plane *plane, const skw_slab *slab,
+bool skw_operator_weigh(const skw_operator *op, const skw_loaded_plane *plane, const skw_slab *slab,
                         skw_weight_sums *sums) {
   const bool shared = op->settings.weighting.multi_frequency;
   bool any = false;
@@ -118,7 +118,7 @@ bool skw_operator_weigh(const skw_operator *op, const skw_plane *plane, const sk
   return any;
 }
 
-skw_status skw_operator_add_nodes(skw_operator *op, skw_plane *plane, const skw_slab *slab,
+skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab,
                                   skw_packing *packing) {
   const size_t count = skw_packing_size(packing), payload = skw_operator_imaging_payload(op);
   const size_t cluster = skw_beams_cluster(op->settings.beams, slab);

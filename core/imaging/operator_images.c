@@ -3,7 +3,7 @@
 
 typedef struct request {
   skw_operator *op;
-  skw_plane *plane;
+  skw_loaded_plane *plane;
   size_t polarization;
   const skw_plane_model *model; /* NULL for the PSF */
   skw_buffer *image;

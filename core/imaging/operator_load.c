@@ -10,7 +10,7 @@ enum { COVERAGE_DRAWS = 16384 }; /* from each plane of each slab */
 
 static skw_status begin_group(skw_operator *op, const skw_plane_group *group) {
   skw_operator_drop_planes(op);
-  skw_plane *planes = skw_allocate_zeroed(skw_range_size(group->channels), sizeof *planes);
+  skw_loaded_plane *planes = skw_allocate_zeroed(skw_range_size(group->channels), sizeof *planes);
   if (!planes)
     return SKW_ERROR_MEMORY;
   op->planes = planes;
@@ -91,7 +91,7 @@ static void add_coverage(skw_coverage *coverage, const skw_slab_view *view) {
   }
 }
 
-static skw_status load_plane(skw_operator *op, skw_plane *plane, const skw_slab *slab) {
+static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab) {
   const skw_slab_view view = skw_slab_columns(slab, plane->extent.channels, 0);
   if (!skw_operator_weigh(op, plane, slab, plane->sums))
     return SKW_OK;
@@ -119,7 +119,7 @@ static skw_status load_slab(void *user, const skw_slab *slab) {
   return SKW_OK;
 }
 
-static skw_status finish_plane(skw_operator *op, skw_plane *plane) {
+static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
   skw_ranks *sharers = skw_same_planes(&op->observation->division);
   for (size_t p = 0; p < op->polarizations; p++) {
     skw_weight_sums *sums = &plane->sums[p];

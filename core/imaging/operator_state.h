@@ -8,7 +8,7 @@
 #include "vis/weight_grid.h"
 
 /* An output channel of the loaded group, in all its polarisations. */
-typedef struct skw_plane {
+typedef struct skw_loaded_plane {
   const skw_output_channel *channel;
   skw_extent extent;
   uint64_t samples;
@@ -18,7 +18,7 @@ typedef struct skw_plane {
   skw_weighted_nodes *nodes; /* a list; each cluster of beams has its own */
   skw_plane_beam beam;
   skw_gain_response response;
-} skw_plane;
+} skw_loaded_plane;
 
 /* Where a loaded group's nodes are. */
 typedef enum skw_residence { SKW_UNLOADED, SKW_RESIDENT, SKW_STREAMED } skw_residence;
@@ -38,7 +38,7 @@ struct skw_operator {
   size_t band_grid_interval; /* the one that it is ready for, or SIZE_MAX */
 
   skw_plane_group group;
-  skw_plane *planes;
+  skw_loaded_plane *planes;
   skw_residence residence;
   size_t node_bytes; /* held by the planes */
 
@@ -62,12 +62,12 @@ bool skw_operator_is_last(const skw_operator *op, const skw_plane_group *group);
 
 /* Gives a plane's columns of a slab their imaging weights, and adds to the sums of each
  * polarisation. False if no sample is left to use. */
-bool skw_operator_weigh(const skw_operator *op, const skw_plane *plane, const skw_slab *slab,
+bool skw_operator_weigh(const skw_operator *op, const skw_loaded_plane *plane, const skw_slab *slab,
                         skw_weight_sums *sums);
 bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
                             const skw_packing *packing);
 /* Compresses a weighted slab into a plane. Takes the packing, even if it fails. */
-skw_status skw_operator_add_nodes(skw_operator *op, skw_plane *plane, const skw_slab *slab,
+skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab,
                                   skw_packing *packing);
 /* Frees the nodes of every plane. */
 void skw_operator_drop_nodes(skw_operator *op);
