@@ -35,15 +35,15 @@ typedef struct short_list {
 } short_list;
 
 static inline float joined_at(short_list list, uint n, minor_parameters p) {
-  __global const float *value = list.values + (size_t)n * p.polarisations * p.channels;
+  __global const float *value = list.values + (size_t)n * p.polarizations * p.channels;
   float mean = 0.0f, squares = 0.0f;
-  for (uint polarisation = 0; polarisation < p.polarisations; polarisation++) {
+  for (uint polarization = 0; polarization < p.polarizations; polarization++) {
     mean = 0.0f;
     for (uint c = 0; c < p.channels; c++)
       mean += list.mixing[c] * *value++;
     squares += mean * mean;
   }
-  return p.polarisations == 1 ? mean : sqrt(squares);
+  return p.polarizations == 1 ? mean : sqrt(squares);
 }
 
 static inline run_summary summarise_run(short_list list, uint run, minor_parameters p) {
@@ -74,8 +74,8 @@ static inline void clean_run(short_list list, uint run, int2 peak, __global cons
     const int j = p.psf.height / 2 + ((at.y - peak.y) >> p.psf.shift);
     if (distance_between(at, peak) > p.reach || !holds(p.psf, i, j))
       continue;
-    __global float *value = list.values + (size_t)n * p.polarisations * p.channels;
-    for (uint plane = 0; plane < p.polarisations * p.channels; plane += p.channels)
+    __global float *value = list.values + (size_t)n * p.polarizations * p.channels;
+    for (uint plane = 0; plane < p.polarizations * p.channels; plane += p.channels)
       for (uint c = 0; c < p.channels; c++)
         value[plane + c] -= flux[plane + c] * sample_at(list.psf, p.psf, i, j, c);
   }
@@ -92,7 +92,7 @@ static inline candidate sweep_runs(short_list list, __global const uint *chosen,
     __global run_summary *r = list.runs + run;
     const bool near = done && within_reach(r->low_x, r->low_y, r->high_x, r->high_y, peak, p.reach);
     if (near)
-      clean_run(list, run, peak, fluxes + (size_t)(done - 1) * p.polarisations * p.channels, p);
+      clean_run(list, run, peak, fluxes + (size_t)(done - 1) * p.polarizations * p.channels, p);
     if (near || !done)
       *r = summarise_run(list, run, p);
     if (r->strength > best.strength)
@@ -105,7 +105,7 @@ static inline candidate sweep_runs(short_list list, __global const uint *chosen,
 static inline bool take_peak(short_list list, candidate best, __global uint *chosen,
                              __global float *fluxes, __global minor_outcome *outcome, uint done,
                              uint item, uint items, minor_parameters p) {
-  const uint planes = p.polarisations * p.channels;
+  const uint planes = p.polarizations * p.channels;
   const minor_outcome now = {done, best.strength, list.runs[best.point / RUN].joined};
   __global const float *values = list.values + (size_t)best.point * planes;
   for (uint plane = item; plane < planes; plane += items) {
@@ -173,7 +173,7 @@ subtract_components(__global const int2 *points, __global float *values, __globa
   __local int bounds[4];
   __local uint marks[GROUP / 32];
   const uint item = get_local_id(0), n = get_global_id(0);
-  const uint plane = get_global_id(1), planes = p.polarisations * p.psf.depth;
+  const uint plane = get_global_id(1), planes = p.polarizations * p.psf.depth;
   const int2 at = points[min(n, p.count - 1)];
   if (item < 4)
     bounds[item] = item < 2 ? INT_MAX : INT_MIN;

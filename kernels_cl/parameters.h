@@ -141,7 +141,7 @@ typedef struct filter_parameters {
 typedef struct join_parameters {
   unsigned int count;
   float weight;
-  int first_channel, last_channel, first_polarisation, last_polarisation;
+  int first_channel, last_channel, first_polarization, last_polarization;
 } join_parameters;
 
 typedef struct search_parameters {
@@ -175,7 +175,7 @@ typedef struct run_summary {
 
 typedef struct minor_parameters {
   raster psf;
-  unsigned int count, channels, polarisations, iterations;
+  unsigned int count, channels, polarizations, iterations;
   int positive_only, stop_negative, reach;
   float limit, ceiling;
 } minor_parameters;
@@ -187,7 +187,7 @@ typedef struct minor_outcome {
 
 typedef struct subtract_parameters {
   raster psf;
-  unsigned int count, components, polarisations;
+  unsigned int count, components, polarizations;
   int beyond;
 } subtract_parameters;
 

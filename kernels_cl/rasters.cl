@@ -49,8 +49,8 @@ join_plane(__global const float *plane, __global float *mean, __global float *sq
     return;
   float value = p.weight * plane[i] + (p.first_channel ? 0.0f : mean[i]);
   if (squares && p.last_channel) {
-    squares[i] = value * value + (p.first_polarisation ? 0.0f : squares[i]);
-    if (p.last_polarisation)
+    squares[i] = value * value + (p.first_polarization ? 0.0f : squares[i]);
+    if (p.last_polarization)
       value = sqrt(squares[i]);
   }
   mean[i] = value;

@@ -83,7 +83,7 @@ typedef struct field {
 
 static skw_status join_planes(skw_cleaner *cleaner, const skw_search *search, field *joined) {
   SKW_TRY(accel_check_features(cleaner->device->services, search->required));
-  const uint32_t channels = search->joining.channels, polarisations = search->joining.polarisations;
+  const uint32_t channels = search->joining.channels, polarizations = search->joining.polarizations;
   const size_t count = (size_t)search->planes->width * search->planes->height;
   if (count > UINT32_MAX)
     return cleaner->device->services->fail(
@@ -93,22 +93,22 @@ static skw_status join_planes(skw_cleaner *cleaner, const skw_search *search, fi
                     {shape_of(search->planes), shape_of(&search->mask), shape_of(&search->emphasis),
                      search->joining.weights[0], search->joining.positive_only, search->low.x,
                      search->low.y, search->high.x, search->high.y, 0, 0}};
-  if (channels * polarisations == 1)
+  if (channels * polarizations == 1)
     return SKW_OK;
 
   SKW_TRY(reserve(cleaner, MEAN, count * sizeof(float)));
-  if (polarisations > 1)
+  if (polarizations > 1)
     SKW_TRY(reserve(cleaner, SQUARES, count * sizeof(float)));
-  for (uint32_t plane = 0; plane < channels * polarisations; plane++) {
-    const uint32_t c = plane % channels, polarisation = plane / channels;
+  for (uint32_t plane = 0; plane < channels * polarizations; plane++) {
+    const uint32_t c = plane % channels, polarization = plane / channels;
     const join_parameters p = {count,
                                search->joining.weights[c],
                                c == 0,
                                c + 1 == channels,
-                               polarisation == 0,
-                               polarisation + 1 == polarisations};
+                               polarization == 0,
+                               polarization + 1 == polarizations};
     SKW_TRY(LAUNCH(cleaner->device, join_plane, count, 1, p, search->planes[plane].buffer,
-                   cleaner->scratch[MEAN], polarisations > 1 ? cleaner->scratch[SQUARES] : NULL));
+                   cleaner->scratch[MEAN], polarizations > 1 ? cleaner->scratch[SQUARES] : NULL));
   }
   joined->samples = cleaner->scratch[MEAN];
   joined->p.weight = 1;
@@ -198,7 +198,7 @@ static skw_status prepare_minor_loop(skw_cleaner *cleaner, const skw_minor_reque
                          channels * row));
   SKW_TRY(reserve(cleaner, RUNS, pieces_of(request->list.count, RUN) * sizeof(run_summary)));
   SKW_TRY(reserve(cleaner, POINTS, most * sizeof *request->chosen));
-  SKW_TRY(reserve(cleaner, FLUXES, most * request->joining.polarisations * row));
+  SKW_TRY(reserve(cleaner, FLUXES, most * request->joining.polarizations * row));
   return reserve(cleaner, COUNTS, sizeof(minor_outcome));
 }
 
@@ -210,11 +210,11 @@ static skw_status iterate(skw_cleaner *cleaner, const skw_minor_request *request
     return SKW_OK;
   SKW_TRY(prepare_minor_loop(cleaner, request));
   const skw_joining *joining = &request->joining;
-  const size_t planes = (size_t)joining->channels * joining->polarisations;
+  const size_t planes = (size_t)joining->channels * joining->polarizations;
   minor_parameters p = {shape_of(&request->psf),
                         request->list.count,
                         joining->channels,
-                        joining->polarisations,
+                        joining->polarizations,
                         0,
                         joining->positive_only,
                         request->stop_negative,
@@ -246,14 +246,14 @@ static skw_status iterate(skw_cleaner *cleaner, const skw_minor_request *request
 
 static skw_status subtract(skw_cleaner *cleaner, const skw_subtract_request *request) {
   SKW_TRY(accel_check_features(cleaner->device->services, request->required));
-  const size_t count = request->count, planes = (size_t)request->polarisations * request->psf.depth;
+  const size_t count = request->count, planes = (size_t)request->polarizations * request->psf.depth;
   if (count == 0)
     return SKW_OK;
   SKW_TRY(send(cleaner, POINTS, request->positions, count * sizeof(skw_point)));
   SKW_TRY(send(cleaner, FLUXES, request->fluxes, count * planes * sizeof(float)));
   SKW_TRY(send(cleaner, COUNTS, request->reaches, count * sizeof(int32_t)));
   const subtract_parameters p = {shape_of(&request->psf), request->list.count, count,
-                                 request->polarisations, request->beyond};
+                                 request->polarizations, request->beyond};
   return LAUNCH(cleaner->device, subtract_components, p.count, planes, p, request->list.points,
                 request->list.values, request->psf.buffer, cleaner->scratch[POINTS],
                 cleaner->scratch[FLUXES], cleaner->scratch[COUNTS]);

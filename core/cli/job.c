@@ -6,6 +6,7 @@
 #include "cli/job_flags.h"
 #include "imaging/job/run.h"
 #include "runtime/plain_locale.h"
+#include "runtime/sized.h"
 
 struct skw_job {
   skw_job_options options;
@@ -22,7 +23,7 @@ struct skw_job {
 static void pass_log(void *user, skw_log_level level, const char *message) {
   skw_job *job = user;
   if (level == SKW_LOG_WARNING)
-    skw_record_entry(&job->record.warnings, message);
+    skw_text_add_entry(&job->record.warnings, message);
   const skw_log_level shown = job->settings.quiet     ? SKW_LOG_WARNING
                               : job->settings.verbose ? SKW_LOG_VERBOSE
                                                       : SKW_LOG_INFO;
@@ -68,7 +69,7 @@ static skw_status copy_arguments(skw_job *job, const char *const *arguments) {
   for (int i = 0; i < job->word_count; i++) {
     if (!arguments || !arguments[i])
       return skw_fail(SKW_ERROR_ARGUMENT, "argument %d of the job is NULL", i);
-    skw_record_entry(&job->storage, arguments[i]);
+    skw_text_add_entry(&job->storage, arguments[i]);
     append_quoted(&job->command_line, arguments[i]);
   }
   SKW_TRY(skw_text_status(&job->storage));
@@ -77,7 +78,7 @@ static skw_status copy_arguments(skw_job *job, const char *const *arguments) {
   if (!job->words)
     return SKW_ERROR_MEMORY;
   for (int i = 0; i < job->word_count; i++)
-    job->words[i] = skw_record_next(&job->storage, i > 0 ? job->words[i - 1] : NULL);
+    job->words[i] = skw_text_next_entry(&job->storage, i > 0 ? job->words[i - 1] : NULL);
   return SKW_OK;
 }
 
@@ -111,23 +112,15 @@ static skw_status set_up(skw_job *job, const char *const *arguments) {
   return SKW_OK;
 }
 
-static skw_status copy_options(const skw_job_options *given, skw_job_options *options) {
-  if (!given)
-    return SKW_OK;
-  if (given->struct_size < sizeof given->struct_size || given->struct_size > sizeof *options)
-    return skw_fail(SKW_ERROR_ARGUMENT,
-                    "skw_job_options.struct_size is unset, or from a newer skyweft");
-  memcpy(options, given, given->struct_size);
-  return SKW_OK;
-}
-
 skw_status skw_job_create(int count, const char *const *arguments, const skw_job_options *options,
                           skw_job **job) {
   *job = skw_allocate_zeroed(1, sizeof **job);
   if (!*job)
     return SKW_ERROR_MEMORY;
   (*job)->word_count = count > 0 ? count : 0;
-  skw_status status = copy_options(options, &(*job)->options);
+  skw_status status =
+      options ? skw_copy_sized("skw_job_options", options, &(*job)->options, sizeof *options)
+              : SKW_OK;
   if (status == SKW_OK)
     status = set_up(*job, arguments);
   if (status != SKW_OK) {

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "runtime/coordinates.h"
 #include "runtime/numeric/solve.h"
+#include "runtime/settings.h"
 #include "sky/draw.h"
 
 #define AT(field) offsetof(skw_job_settings, field)
@@ -22,7 +24,7 @@
 #define REFUSED(names, why)                                                                        \
   { names, NULL, why, SKW_OPTION_REFUSED, 0, 0, 0, NULL }
 
-enum { LONGEST_SIDE = 1 << 17, MOST_PLANES = 1 << 20, MOST_THREADS = 4096 };
+enum { MOST_PLANES = 1 << 20 };
 
 static const char in_memory[] = "No reordered copy of the data is made.";
 static const char all_threads[] = "Every stage uses the threads of -j.";
@@ -42,7 +44,7 @@ static const char no_noise[] = "`skyweft simulate` makes data with noise.";
 static const skw_option flags[] = {
   HEADING("Image"),
   VALUE("name", "PREFIX", TEXT, name, "The start of each output file's name. Default: wsclean."),
-  RANGED("size", "WIDTH HEIGHT", INTEGER, size, 2, LONGEST_SIDE,
+  RANGED("size", "WIDTH HEIGHT", INTEGER, size, 2, SKW_LONGEST_SIDE,
          "Pixels; an odd side is raised to even. Default: suggested from the data."),
   RANGED("scale", "ANGLE", DEGREES, scale, SKW_ABOVE_ZERO, 1,
          "The size of a pixel, such as 3asec, 1amin or 0.1masec; a bare number is in degrees. "
@@ -231,7 +233,7 @@ static const skw_option flags[] = {
   ON("dry-run", dry_run, "Check the flags, the inputs and the outputs, and stop."),
 
   HEADING("Machine"),
-  RANGED("j", "THREADS", INTEGER, context.threads, 1, MOST_THREADS, "Default: all that are allowed."),
+  RANGED("j", "THREADS", INTEGER, context.threads, 1, SKW_MOST_THREADS, "Default: all that are allowed."),
   FROM("mem", "PERCENT", NUMBER, context.memory_percent, SKW_ABOVE_ZERO,
        "Stay within this part of the memory, reading the data in pieces if need be."),
   FROM("abs-mem absmem", "SIZE", GIGABYTES, memory_bytes, SKW_ABOVE_ZERO,

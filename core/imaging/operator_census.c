@@ -21,7 +21,7 @@ static skw_status take_census(const skw_operator *op, skw_sample_counts *counts)
   const skw_division *own = &op->observation->division;
   const skw_extent extent = skw_observation_extent(op->observation, own->intervals, own->channels);
   census taken = {0};
-  skw_store unkept = {.observation = op->observation, .slab_bytes = op->store.slab_bytes};
+  skw_slab_store unkept = {.observation = op->observation, .slab_bytes = op->store.slab_bytes};
   SKW_TRY(skw_weight_grid_init(op->context, &natural, &op->settings.geometry, &taken.grid));
   SKW_TRY(skw_store_visit(&unkept, &(skw_visit){extent, true, count_usable, &taken}));
   *counts = taken.sums.counts;

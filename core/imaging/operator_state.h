@@ -31,7 +31,7 @@ struct skw_operator {
   size_t polarizations, terms; /* that nodes are kept for */
   size_t room;                 /* bytes for samples, weight factors and nodes together */
   skw_compressor *compressor;
-  skw_store store;
+  skw_slab_store store;
   skw_beam_work beam_work;
 
   skw_weight_grid band_grid; /* for multi-frequency weighting */

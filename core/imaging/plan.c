@@ -6,6 +6,7 @@
 
 #include "imaging/plan_pixels.h"
 #include "runtime/coordinates.h"
+#include "runtime/sized.h"
 #include "runtime/transform.h"
 #include "vis/compress.h"
 
@@ -22,14 +23,10 @@ struct skw_plan {
   skw_complex *node_values; /* NULL while the transform has worked on the caller's own arrays */
 };
 
-/* An older caller's struct is shorter. */
 static skw_status copy_options(const skw_plan_options *from, skw_plan_options *to) {
   if (!from || from->struct_size < offsetof(skw_plan_options, mask))
     return skw_fail(SKW_ERROR_ARGUMENT, "a plan needs options with a struct_size");
-  if (from->struct_size > sizeof *to)
-    return skw_fail(SKW_ERROR_UNSUPPORTED, "the plan's options are from a newer skyweft");
-  memcpy(to, from, from->struct_size);
-  return SKW_OK;
+  return skw_copy_sized("skw_plan_options", from, to, sizeof *to);
 }
 
 static skw_status check_options(const skw_plan_options *options) {

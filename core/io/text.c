@@ -94,6 +94,15 @@ void skw_text_base64(skw_text *text, const void *data, size_t length) {
   }
 }
 
+void skw_text_add_entry(skw_text *list, const char *entry) {
+  skw_text_append(list, entry, strlen(entry) + 1);
+}
+
+const char *skw_text_next_entry(const skw_text *list, const char *entry) {
+  const size_t offset = entry ? (size_t)(entry - list->chars) + strlen(entry) + 1 : 0;
+  return offset < list->length ? list->chars + offset : NULL;
+}
+
 skw_status skw_text_status(const skw_text *text) {
   return text->failed ? skw_fail(SKW_ERROR_MEMORY, "out of memory") : SKW_OK;
 }

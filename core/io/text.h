@@ -20,6 +20,11 @@ void skw_text_json(skw_text *text, const char *string);
 void skw_text_html(skw_text *text, const char *string);
 void skw_text_base64(skw_text *text, const void *data, size_t length);
 
+/* As a list of strings, each with its zero. */
+void skw_text_add_entry(skw_text *list, const char *entry);
+/* The entry after `entry`, the first after NULL, and NULL after the last. */
+const char *skw_text_next_entry(const skw_text *list, const char *entry);
+
 skw_status skw_text_status(const skw_text *text);
 void skw_text_release(skw_text *text);
 

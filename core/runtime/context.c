@@ -12,6 +12,7 @@
 #include "runtime/plain_locale.h"
 #include "runtime/scheduler/pool.h"
 #include "runtime/settings.h"
+#include "runtime/sized.h"
 #include "runtime/spans.h"
 #include "runtime/tiling/tiling.h"
 
@@ -130,17 +131,6 @@ static skw_status serve_check_cancelled(const skw_services *services) {
   return skw_check_cancelled(skw_context_of(services));
 }
 
-/* An older caller's struct is shorter. A newer one's is fine while it sets nothing new. */
-static skw_status copy_options(const skw_context_options *from, skw_context_options *to) {
-  if (from->struct_size < sizeof from->struct_size)
-    return skw_fail(SKW_ERROR_ARGUMENT, "the context's options have no struct_size");
-  for (size_t i = sizeof *to; i < from->struct_size; i++)
-    if (((const char *)from)[i] != 0)
-      return skw_fail(SKW_ERROR_UNSUPPORTED, "the options need a newer skyweft than " SKW_VERSION);
-  memcpy(to, from, from->struct_size < sizeof *to ? from->struct_size : sizeof *to);
-  return SKW_OK;
-}
-
 static size_t budget_among(const skw_settings *settings, size_t processes) {
   const double share = (double)skw_host_memory("") * settings->memory_percent / 100;
   const size_t budget = (size_t)share / processes;
@@ -162,7 +152,7 @@ void skw_context_narrow(skw_context *context, size_t part, size_t parts, size_t 
 static skw_status set_up(skw_context *context, const skw_context_options *options) {
   const skw_settings *settings = &context->settings;
   if (options)
-    SKW_TRY(copy_options(options, &context->options));
+    SKW_TRY(skw_copy_sized("skw_context_options", options, &context->options, sizeof *options));
   SKW_TRY(skw_settings_resolve(&context->options, &context->settings));
   context->services = (skw_services){
       .struct_size = sizeof(skw_services),

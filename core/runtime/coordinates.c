@@ -2,8 +2,6 @@
 
 #include "runtime/error.h"
 
-enum { MAX_SIDE = 1 << 17 };
-
 skw_status skw_wavenumber_range(const skw_block *block, double ends[2]) {
   ends[0] = INFINITY;
   ends[1] = 0;
@@ -20,10 +18,10 @@ skw_status skw_wavenumber_range(const skw_block *block, double ends[2]) {
 
 skw_status skw_geometry_check(const skw_geometry *geometry) {
   const skw_geometry *g = geometry;
-  if (g->width == 0 || g->height == 0 || g->width % 2 || g->height % 2 || g->width > MAX_SIDE ||
-      g->height > MAX_SIDE)
+  if (g->width == 0 || g->height == 0 || g->width % 2 || g->height % 2 ||
+      g->width > SKW_LONGEST_SIDE || g->height > SKW_LONGEST_SIDE)
     return skw_fail(SKW_ERROR_ARGUMENT, "an image's sides must be even, from 2 to %d: not %u x %u",
-                    MAX_SIDE, g->width, g->height);
+                    SKW_LONGEST_SIDE, g->width, g->height);
   if (!(g->pixel_l > 0 && g->pixel_m > 0 && isfinite(g->pixel_l + g->pixel_m)))
     return skw_fail(SKW_ERROR_ARGUMENT, "a pixel's size must be positive: not %g x %g radians",
                     g->pixel_l, g->pixel_m);

@@ -4,6 +4,8 @@
 
 #include "skyweft/types.h"
 
+enum { SKW_LONGEST_SIDE = 1 << 17 };
+
 /* Between zero-based pixels and direction cosines, as skw_geometry defines them. */
 static inline double skw_pixel_l(const skw_geometry *g, double x) {
   return g->centre_l + (0.5 * g->width - x) * g->pixel_l;

@@ -8,8 +8,6 @@
 
 #include "runtime/error.h"
 
-enum { MAX_THREADS = 4096 };
-
 /* Where both variables are set, skyweft's own comes first. */
 static const struct {
   const char *name, *flag, *variables[2];
@@ -117,7 +115,8 @@ static skw_status read_amounts(skw_settings *settings) {
   const char *unit = NULL;
   const skw_setting *setting = &settings->given[SKW_SET_THREADS];
   double number = read_number(setting->text, &unit);
-  if (setting->source && (*unit || number < 1 || number > MAX_THREADS || number != floor(number)))
+  if (setting->source &&
+      (*unit || number < 1 || number > SKW_MOST_THREADS || number != floor(number)))
     return refuse(setting, "a number of threads from 1 to 4096");
   settings->threads = (int)number;
 

@@ -6,6 +6,8 @@
 
 #include "skyweft/context.h"
 
+enum { SKW_MOST_THREADS = 4096 };
+
 typedef enum skw_setting_key {
   SKW_SET_THREADS,
   SKW_SET_BACKEND,

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "runtime/error.h"
-#include "vis/rotation.h"
+#include "runtime/rotation.h"
 
 typedef struct skw_primary_beam skw_primary_beam;
 

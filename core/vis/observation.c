@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/rotation.h"
 #include "runtime/units.h"
 #include "vis/band.h"
-#include "vis/rotation.h"
 
 static int by_code(const void *left, const void *right) {
   return (int)*(const skw_correlation *)left - (int)*(const skw_correlation *)right;

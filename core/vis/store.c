@@ -1,22 +1,22 @@
 #include "vis/store.h"
 
 typedef struct tour {
-  skw_store *store;
+  skw_slab_store *store;
   const skw_visit *visit;
   skw_slab **tail; /* where the next slab to be kept goes; NULL if none are */
 } tour;
 
-void skw_store_clear(skw_store *store) {
+void skw_store_clear(skw_slab_store *store) {
   skw_slab_destroy(store->slabs);
-  *store = (skw_store){.observation = store->observation, .slab_bytes = store->slab_bytes};
+  *store = (skw_slab_store){.observation = store->observation, .slab_bytes = store->slab_bytes};
 }
 
-void skw_store_keep(skw_store *store, skw_extent extent) {
+void skw_store_keep(skw_slab_store *store, skw_extent extent) {
   skw_store_clear(store);
   store->kept = extent;
 }
 
-bool skw_store_covers(const skw_store *store, skw_extent extent) {
+bool skw_store_covers(const skw_slab_store *store, skw_extent extent) {
   const skw_extent *kept = &store->kept;
   return extent.time_steps.first == kept->time_steps.first &&
          extent.time_steps.end == kept->time_steps.end &&
@@ -72,7 +72,7 @@ static skw_status show_kept(tour *state) {
   return status;
 }
 
-skw_status skw_store_visit(skw_store *store, const skw_visit *visit) {
+skw_status skw_store_visit(skw_slab_store *store, const skw_visit *visit) {
   const bool covered = skw_store_covers(store, visit->extent);
   tour state = {store, visit, covered ? &store->slabs : NULL};
   const skw_scan scan = {.extent = covered ? store->kept : visit->extent,

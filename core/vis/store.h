@@ -5,7 +5,7 @@
 #include "vis/scan.h"
 
 /* Zero it, then set the first two fields. */
-typedef struct skw_store {
+typedef struct skw_slab_store {
   skw_observation *observation;
   size_t slab_bytes;
 
@@ -13,7 +13,7 @@ typedef struct skw_store {
   bool filled;
   skw_slab *slabs;
   size_t bytes;
-} skw_store;
+} skw_slab_store;
 
 typedef struct skw_visit {
   skw_extent extent;
@@ -24,10 +24,10 @@ typedef struct skw_visit {
 } skw_visit;
 
 /* Lets go of everything. The next visit within `extent` reads all of that, and keeps it. */
-void skw_store_keep(skw_store *store, skw_extent extent);
-void skw_store_clear(skw_store *store);
-bool skw_store_covers(const skw_store *store, skw_extent extent);
+void skw_store_keep(skw_slab_store *store, skw_extent extent);
+void skw_store_clear(skw_slab_store *store);
+bool skw_store_covers(const skw_slab_store *store, skw_extent extent);
 
-skw_status skw_store_visit(skw_store *store, const skw_visit *visit);
+skw_status skw_store_visit(skw_slab_store *store, const skw_visit *visit);
 
 #endif

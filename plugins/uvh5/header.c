@@ -6,7 +6,7 @@
 
 /* Header arrays that are needed only here. */
 typedef struct lists {
-  int32_t *numbers, *ends[2], *window_numbers, *polarisations, *window_polarisations;
+  int32_t *numbers, *ends[2], *window_numbers, *polarizations, *window_polarizations;
   double *positions, *diameters, *widths;
 } lists;
 
@@ -136,12 +136,12 @@ static int starts_window(const skw_set *set, const lists *held, size_t channel) 
 static skw_status read_windows(skw_set *set, const hsize_t shape[4], lists *held) {
   const size_t channels = shape[1] * shape[2];
   SKW_TRY(read_channels(set, channels, held));
-  SKW_TRY(uvh5_integers(set, "polarization_array", shape[3], &held->polarisations));
+  SKW_TRY(uvh5_integers(set, "polarization_array", shape[3], &held->polarizations));
   size_t count = 0;
   for (size_t channel = 0; channel < channels; channel++)
     count += (size_t)starts_window(set, held, channel);
   if (uvh5_length(set, "flex_spw_polarization_array") > 0)
-    SKW_TRY(uvh5_integers(set, "flex_spw_polarization_array", count, &held->window_polarisations));
+    SKW_TRY(uvh5_integers(set, "flex_spw_polarization_array", count, &held->window_polarizations));
   set->info.windows = set->windows = set->services->allocate(count, sizeof *set->windows);
   set->window_starts = set->services->allocate(count, sizeof *set->window_starts);
   if (!set->windows || !set->window_starts)
@@ -156,7 +156,7 @@ static skw_status read_windows(skw_set *set, const hsize_t shape[4], lists *held
       window->channels++;
     for (size_t c = 0; c < shape[3]; c++)
       window->correlations[c] = skw_correlation_from_fits(
-          held->window_polarisations ? held->window_polarisations[w] : held->polarisations[c]);
+          held->window_polarizations ? held->window_polarizations[w] : held->polarizations[c]);
   }
   return SKW_OK;
 }
@@ -175,7 +175,7 @@ skw_status uvh5_read_header(skw_set *set) {
   lists held = {0};
   const skw_status status = read_all(set, &held);
   void *arrays[] = {held.numbers,        held.ends[0],       held.ends[1],
-                    held.window_numbers, held.polarisations, held.window_polarisations,
+                    held.window_numbers, held.polarizations, held.window_polarizations,
                     held.positions,      held.diameters,     held.widths};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     set->services->release(arrays[i]);

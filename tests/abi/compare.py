@@ -1,4 +1,4 @@
-"""Fails unless a plugin built with the old headers still fits the new ones.
+"""Fails unless a plugin or a program built with the old headers still fits the new ones.
 
 usage: compare.py OLD_INCLUDE_FOLDER NEW_INCLUDE_FOLDER
 
@@ -9,10 +9,12 @@ import re
 import subprocess
 import sys
 
+HEADERS = ["backend", "reader", "cluster", "skyweft"]
+
 
 def types_in(folder):
-    """The members of each struct and enum that a backend or a reader sees."""
-    includes = '#include "skyweft/backend.h"\n#include "skyweft/reader.h"\n'
+    """The members of each struct and enum that a plugin or a caller sees."""
+    includes = "".join(f'#include "skyweft/{name}.h"\n' for name in HEADERS)
     source = subprocess.check_output(["cc", "-E", "-I", folder, "-"], input=includes, text=True)
     source = re.sub(r"(?m)^#.*", "", source)
     types = {}

@@ -26,6 +26,7 @@ static const char *needed_by(const char *files) {
 }
 
 Test(dependencies, in_the_core_point_down) {
+  cr_assert_str_empty(includes(SKW_SOURCE_DIR, "core/sky", "vis/"));
   cr_assert_str_empty(upward_includes(SKW_SOURCE_DIR));
 }
 

@@ -36,7 +36,7 @@ typedef struct source {
   int32_t beyond, reach;
   const float *flux;
   const skw_raster *psf;
-  size_t polarisations;
+  size_t polarizations;
 } source;
 
 static const uint32_t member_bits[FAN] = {1,   2,   4,    8,    16,   32,   64,    128,
@@ -120,7 +120,7 @@ SKW_INLINE void take_sample(const source *from, size_t channels, uint32_t i, uin
     return;
   const float *restrict sample =
       (const float *)psf->buffer->data + ((size_t)j * psf->width + i) * channels;
-  for (size_t p = 0; p < from->polarisations; p++)
+  for (size_t p = 0; p < from->polarizations; p++)
     for (size_t c = 0; c < channels; c++)
       values[p * channels + c] -= from->flux[p * channels + c] * (weight * sample[c]);
 }
@@ -138,7 +138,7 @@ SKW_INLINE void take_between(const source *from, size_t channels, uint32_t i, ui
   const float *restrict upper =
       (const float *)psf->buffer->data + ((size_t)j * psf->width + i) * channels;
   const float *restrict lower = upper + psf->width * channels;
-  for (size_t p = 0; p < from->polarisations; p++)
+  for (size_t p = 0; p < from->polarizations; p++)
     for (size_t c = 0; c < channels; c++)
       values[p * channels + c] -=
           from->flux[p * channels + c] * (weights[0] * upper[c] + weights[1] * upper[channels + c] +
@@ -190,7 +190,7 @@ SKW_INLINE uint32_t take_off(const source *from, size_t channels, const node *bl
                              float *values) {
   const uint32_t shift = from->psf->shift, fraction = (1U << shift) - 1;
   const uint32_t middle_x = from->psf->width / 2, middle_y = from->psf->height / 2;
-  const size_t planes = channels * from->polarisations;
+  const size_t planes = channels * from->polarizations;
   if (planes == 1 && shift == 0 && block->runs && take_runs(from, block, values))
     return WHOLE_BLOCK;
   const float step = 1.0F / (float)(1U << shift);
@@ -216,8 +216,8 @@ SKW_INLINE uint32_t take_off(const source *from, size_t channels, const node *bl
 }
 
 /* Calls a function with its last two arguments as constants, for the usual numbers of planes. */
-#define SPECIALISE(function, channels, polarisations, ...)                                         \
-  ((polarisations) != 1 ? function(__VA_ARGS__, channels, polarisations)                           \
+#define SPECIALISE(function, channels, polarizations, ...)                                         \
+  ((polarizations) != 1 ? function(__VA_ARGS__, channels, polarizations)                           \
    : (channels) == 1    ? function(__VA_ARGS__, 1, 1)                                              \
    : (channels) == 4    ? function(__VA_ARGS__, 4, 1)                                              \
    : (channels) == 8    ? function(__VA_ARGS__, 8, 1)                                              \
@@ -239,8 +239,8 @@ SKW_INLINE void prefetch_runs(const skw_raster *psf, skw_point position, const n
 }
 
 SKW_INLINE void subtract_from_group(const skw_subtract_request *request, const tree *index,
-                                    size_t g, size_t channels, size_t polarisations) {
-  const size_t planes = channels * polarisations;
+                                    size_t g, size_t channels, size_t polarizations) {
+  const size_t planes = channels * polarizations;
   const skw_raster psf = request->psf;
   float *values = cpu_data(request->list.values);
   for (size_t k = 0; k < request->count; k++) {
@@ -249,7 +249,7 @@ SKW_INLINE void subtract_from_group(const skw_subtract_request *request, const t
                          request->reaches[k],
                          request->fluxes + k * planes,
                          &psf,
-                         polarisations};
+                         polarizations};
     FOR_EACH_BIT(member, members_in_reach(&index->groups[g], &from)) {
       const size_t b = g * FAN + member;
       if (planes == 1 && k + 2 < request->count)
@@ -266,30 +266,30 @@ skw_status SKW_VARIANT(cpu_subtract)(skw_cleaner *cleaner, const skw_subtract_re
 #pragma omp parallel for schedule(dynamic) num_threads(cleaner->services->threads) if (large)
   for (size_t g = 0; g < index.group_count; g++) {
     plant_group(&request->list, &index, g);
-    SPECIALISE(subtract_from_group, request->psf.depth, request->polarisations, request, &index, g);
+    SPECIALISE(subtract_from_group, request->psf.depth, request->polarizations, request, &index, g);
   }
   return SKW_OK;
 }
 
 SKW_INLINE float join(const float *values, const float *weights, size_t channels,
-                      size_t polarisations) {
+                      size_t polarizations) {
   float mean = 0, squares = 0;
-  for (size_t p = 0; p < polarisations; p++) {
+  for (size_t p = 0; p < polarizations; p++) {
     mean = weights[0] * values[p * channels];
     for (size_t c = 1; c < channels; c++)
       mean += weights[c] * values[p * channels + c];
     squares += mean * mean;
   }
-  return polarisations == 1 ? mean : sqrtf(squares);
+  return polarizations == 1 ? mean : sqrtf(squares);
 }
 
 /* Renews the strengths of some points of block b, and the block's own. */
 SKW_INLINE void weigh(const skw_minor_request *request, const tree *index, size_t b, uint32_t bits,
-                      size_t channels, size_t polarisations) {
+                      size_t channels, size_t polarizations) {
   const float *values = cpu_data(request->list.values);
   const float *emphasis = cpu_data(request->list.emphasis);
   float *strengths = index->blocks[b].strength;
-  if (channels * polarisations == 1 && bits == WHOLE_BLOCK && !emphasis) {
+  if (channels * polarizations == 1 && bits == WHOLE_BLOCK && !emphasis) {
     const float weight = *request->joining.weights;
     const int positive_only = request->joining.positive_only;
 #pragma omp simd
@@ -299,8 +299,8 @@ SKW_INLINE void weigh(const skw_minor_request *request, const tree *index, size_
   }
   FOR_EACH_BIT(i, bits) {
     const size_t n = b * FAN + i;
-    const float joined = join(values + n * channels * polarisations, request->joining.weights,
-                              channels, polarisations);
+    const float joined = join(values + n * channels * polarizations, request->joining.weights,
+                              channels, polarizations);
     strengths[i] = strength_of(joined, emphasis ? emphasis[n] : 1, request->joining.positive_only);
   }
   index->groups[b / FAN].strength[b % FAN] = greatest_strength(strengths, FAN);
@@ -332,7 +332,7 @@ SKW_INLINE size_t strongest(const tree *index, float *strength) {
 }
 
 SKW_INLINE void take_component(const skw_minor_request *request, const tree *index,
-                               const source *from, size_t channels, size_t polarisations) {
+                               const source *from, size_t channels, size_t polarizations) {
   float *values = cpu_data(request->list.values);
   for (size_t t = 0; t < index->top_count; t++)
     FOR_EACH_BIT(group, members_in_reach(&index->tops[t], from)) {
@@ -342,41 +342,41 @@ SKW_INLINE void take_component(const skw_minor_request *request, const tree *ind
       FOR_EACH_BIT(i, blocks) {
         const size_t b = g * FAN + i;
         changed[i] = take_off(from, channels, &index->blocks[b],
-                              values + b * FAN * channels * polarisations);
+                              values + b * FAN * channels * polarizations);
       }
       FOR_EACH_BIT(i, blocks) {
-        weigh(request, index, g * FAN + i, changed[i], channels, polarisations);
+        weigh(request, index, g * FAN + i, changed[i], channels, polarizations);
       }
       weigh_group(index, g);
     }
 }
 
 SKW_INLINE void minor_loop(const skw_minor_request *request, const tree *index,
-                           skw_minor_result *result, size_t channels, size_t polarisations) {
-  const size_t planes = channels * polarisations, count = request->list.count;
+                           skw_minor_result *result, size_t channels, size_t polarizations) {
+  const size_t planes = channels * polarizations, count = request->list.count;
   const skw_point *points = cpu_data(request->list.points);
   const skw_raster psf = request->psf;
   for (size_t b = 0; b * FAN < count; b++)
     weigh(request, index, b, (1U << cpu_least(FAN, (int)(count - b * FAN))) - 1, channels,
-          polarisations);
+          polarizations);
   for (size_t g = 0; g < index->group_count; g++)
     weigh_group(index, g);
 
   for (;; result->iterations++) {
     const size_t k = strongest(index, &result->strength);
     const float *values = (const float *)cpu_data(request->list.values) + k * planes;
-    result->joined = join(values, request->joining.weights, channels, polarisations);
+    result->joined = join(values, request->joining.weights, channels, polarizations);
     if (result->strength <= request->limit || result->strength > request->ceiling ||
         (request->stop_negative && result->joined < 0) || result->iterations == request->iterations)
       return;
     float *flux = request->fluxes + result->iterations * planes;
-    for (size_t p = 0; p < polarisations; p++)
+    for (size_t p = 0; p < polarizations; p++)
       for (size_t c = 0; c < channels; c++)
         flux[p * channels + c] =
             join(values + p * channels, request->response + c * channels, channels, 1);
     request->chosen[result->iterations] = (uint32_t)k;
-    const source from = {points[k], -1, request->reach, flux, &psf, polarisations};
-    take_component(request, index, &from, channels, polarisations);
+    const source from = {points[k], -1, request->reach, flux, &psf, polarizations};
+    take_component(request, index, &from, channels, polarizations);
   }
 }
 
@@ -392,7 +392,7 @@ skw_status SKW_VARIANT(cpu_iterate)(skw_cleaner *cleaner, const skw_minor_reques
       plant_group(&request->list, &index, g);
     enclose(g < index.group_count ? &index.groups[g] : NULL, &index.tops[g / FAN], g % FAN);
   }
-  SPECIALISE(minor_loop, request->joining.channels, request->joining.polarisations, request, &index,
+  SPECIALISE(minor_loop, request->joining.channels, request->joining.polarizations, request, &index,
              result);
   return SKW_OK;
 }

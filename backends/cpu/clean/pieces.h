@@ -28,7 +28,7 @@ SKW_INLINE void channel_mean(const skw_joining *joining, const skw_raster *plane
 static inline const float *joined_piece(const skw_search *search, size_t start, int length,
                                         float *restrict room) {
   const skw_joining *joining = &search->joining;
-  if (joining->polarisations == 1) {
+  if (joining->polarizations == 1) {
     if (joining->channels == 1 && joining->weights[0] == 1)
       return (const float *)cpu_data(search->planes->buffer) + start;
     channel_mean(joining, search->planes, start, length, room);
@@ -37,7 +37,7 @@ static inline const float *joined_piece(const skw_search *search, size_t start, 
   float mean[PIECE];
   memset(mean, 0, length * sizeof *mean);
   memset(room, 0, length * sizeof *room);
-  for (size_t p = 0; p < joining->polarisations; p++) {
+  for (size_t p = 0; p < joining->polarizations; p++) {
     channel_mean(joining, search->planes + p * joining->channels, start, length, mean);
 #pragma omp simd
     for (int i = 0; i < length; i++)

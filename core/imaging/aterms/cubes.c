@@ -10,8 +10,8 @@
 #include "runtime/coordinates.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/rotation.h"
 #include "runtime/units.h"
-#include "vis/rotation.h"
 
 enum { MATRIX, ANTENNA, FREQ, TIME, KNOWN_AXES, MOST_AXES = 8, LONGEST_AXIS = 1 << 20 };
 

@@ -146,7 +146,7 @@ skw_search skw_clean_field_search(const skw_clean_field *field, const skw_scale 
 skw_status skw_clean_field_noise(const skw_clean_field *field, double *noise) {
   const skw_clean_device *device = field->basis->device;
   skw_search search = skw_raster_search(bands_of(field), field->joining);
-  search.joining.polarisations = 1;
+  search.joining.polarizations = 1;
   *noise = 0;
   for (size_t p = 0; p < field->basis->polarizations; p++) {
     float median = 0, deviation = 0;

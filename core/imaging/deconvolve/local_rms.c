@@ -34,7 +34,7 @@ static skw_status reduce_squares(const skw_clean_field *field, uint32_t top, wor
   const skw_clean_device *device = field->basis->device;
   const size_t bands = field->joining.channels;
   skw_raster *levels = work->squares.levels;
-  for (size_t p = 0; p < field->joining.polarisations; p++) {
+  for (size_t p = 0; p < field->joining.polarizations; p++) {
     const skw_raster *joined = skw_clean_field_search(field, NULL).planes + p * bands;
     if (bands > 1) {
       SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &work->mean));

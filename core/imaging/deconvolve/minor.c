@@ -110,7 +110,7 @@ static skw_status subtract_everywhere(const skw_minor_round *round, bout *work) 
   for (size_t target = 0; target < basis->scales->count; target++) {
     const skw_subtract_request request = {
         .struct_size = sizeof request,
-        .polarisations = basis->polarizations,
+        .polarizations = basis->polarizations,
         .list = round->lists[target].view,
         .psf = skw_psfs_pair(round->psfs, work->scale, target)->table,
         .count = work->count,

@@ -47,7 +47,7 @@ skw_status skw_raster_mix(const skw_clean_device *device, size_t count, const sk
 
 skw_joining skw_joining_of_one(void) {
   static const float one = 1;
-  return (skw_joining){.channels = 1, .polarisations = 1, .weights = &one};
+  return (skw_joining){.channels = 1, .polarizations = 1, .weights = &one};
 }
 
 skw_search skw_raster_search(const skw_raster *planes, skw_joining joining) {

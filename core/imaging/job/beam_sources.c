@@ -86,6 +86,6 @@ skw_status skw_save_corrected_sources(skw_run *run, int interval, skw_sky *sky) 
   skw_release(responses);
   SKW_TRY(status);
   const skw_path path = skw_corrected_list_path(run, interval);
-  skw_record_entry(&run->record->files, path.text);
+  skw_text_add_entry(&run->record->files, path.text);
   return skw_sky_write(path.text, sky);
 }

@@ -24,7 +24,7 @@ static skw_status commit(skw_run *run, int interval, int polarization, skw_produ
   skw_fits_writer **cube = &run->products->cubes[polarization][product];
   if (run->division.team_channels.first == 0) {
     SKW_TRY(skw_fits_writer_commit(*cube));
-    skw_record_entry(&run->record->files, path_of(run, interval, polarization, product).text);
+    skw_text_add_entry(&run->record->files, path_of(run, interval, polarization, product).text);
   }
   skw_fits_writer_close(*cube);
   *cube = NULL;

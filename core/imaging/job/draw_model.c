@@ -71,8 +71,8 @@ static skw_status fit_terms(const skw_fits_frame *frame, const skw_source *sourc
 static skw_status prepare(skw_run *run, drawing *d) {
   const skw_job_settings *settings = run->settings;
   const skw_source_settings *wanted = &settings->sources;
-  run->frame = (skw_fits_frame){.geometry = {sizeof(skw_geometry), (settings->size[0] + 1) & ~1U,
-                                             (settings->size[1] + 1) & ~1U, settings->scale,
+  run->frame = (skw_fits_frame){.geometry = {sizeof(skw_geometry), (uint32_t)settings->size[0],
+                                             (uint32_t)settings->size[1], settings->scale,
                                              settings->scale, 0, 0},
                                 .ra = wanted->centre.ra,
                                 .dec = wanted->centre.dec,
@@ -117,7 +117,7 @@ static skw_status save_term(const skw_run *run, size_t term, const float *image)
   const skw_status status = skw_fits_save(path.text, &header, image, skw_run_pixels(run),
                                           skw_context_threads(run->context));
   skw_text_release(&header);
-  skw_record_entry(&run->record->files, path.text);
+  skw_text_add_entry(&run->record->files, path.text);
   return status;
 }
 

@@ -30,8 +30,8 @@ skw_status skw_run_choose_frame(skw_run *run) {
   }
   skw_geometry *geometry = &run->frame.geometry;
   *geometry = (skw_geometry){.struct_size = sizeof *geometry,
-                             .width = width + width % 2,
-                             .height = height + height % 2,
+                             .width = width,
+                             .height = height,
                              .pixel_l = scale,
                              .pixel_m = scale};
   run->frame.ra = run->observation->ra;

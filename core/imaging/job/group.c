@@ -138,7 +138,7 @@ static skw_status save_source_list(skw_group *group) {
     status = skw_deconvolver_sources(group->deconvolvers[0], run->frame.ra, run->frame.dec, &sky);
   if (status == SKW_OK)
     status = skw_sky_write(path.text, &sky);
-  skw_record_entry(&run->record->files, path.text);
+  skw_text_add_entry(&run->record->files, path.text);
   if (status == SKW_OK)
     status = skw_save_corrected_sources(run, (int)group->range.interval, &sky);
   skw_sky_release(&sky);

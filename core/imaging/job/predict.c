@@ -26,8 +26,7 @@ static skw_status read_frame(skw_run *run) {
     return skw_fail(SKW_ERROR_INPUT, "%s has no sky coordinates (CTYPE1)", path.text);
   const skw_job_settings *settings = run->settings;
   const skw_geometry *found = &run->frame.geometry;
-  const uint32_t width = (uint32_t)(settings->size[0] + 1) & ~1U,
-                 height = (uint32_t)(settings->size[1] + 1) & ~1U;
+  const uint32_t width = (uint32_t)settings->size[0], height = (uint32_t)settings->size[1];
   if ((width > 0 && (width != found->width || height != found->height)) ||
       (settings->scale > 0 && fabs(settings->scale / found->pixel_m - 1) > 1e-6))
     skw_log(run->context, SKW_LOG_WARNING, "-size and -scale disagree with %s, whose own are used",

@@ -1,7 +1,5 @@
 #include "imaging/job/record.h"
 
-#include <string.h>
-
 /* The array with room for one more, or NULL. It doubles when its count is a power of two. */
 static void *with_room(void *items, size_t count, size_t item_size) {
   return count & (count - 1) ? items : skw_reallocate(items, count ? 2 * count : 1, item_size);
@@ -23,15 +21,6 @@ skw_status skw_record_cycle(skw_record *record, const skw_cycle_record *cycle) {
   cycles[record->cycle_count++] = *cycle;
   record->cycles = cycles;
   return SKW_OK;
-}
-
-void skw_record_entry(skw_text *list, const char *entry) {
-  skw_text_append(list, entry, strlen(entry) + 1);
-}
-
-const char *skw_record_next(const skw_text *list, const char *entry) {
-  const size_t offset = entry ? (size_t)(entry - list->chars) + strlen(entry) + 1 : 0;
-  return offset < list->length ? list->chars + offset : NULL;
 }
 
 void skw_record_release(skw_record *record) {

@@ -27,17 +27,13 @@ typedef struct skw_record {
   skw_job_plane *planes; /* result.plane_count of them */
   skw_cycle_record *cycles;
   size_t cycle_count;
-  skw_text files, warnings; /* each entry ends in a zero */
+  skw_text files, warnings; /* lists of entries */
   skw_text json;
   skw_preview pictures[SKW_PICTURES]; /* of the main plane, with -report */
 } skw_record;
 
 skw_status skw_record_plane(skw_record *record, const skw_job_plane *plane);
 skw_status skw_record_cycle(skw_record *record, const skw_cycle_record *cycle);
-void skw_record_entry(skw_text *list, const char *entry);
-
-/* The entry after `entry`, the first after NULL, and NULL after the last. */
-const char *skw_record_next(const skw_text *list, const char *entry);
 void skw_record_release(skw_record *record);
 
 #endif

@@ -36,12 +36,14 @@ void skw_log_cycle(const skw_run *run, const skw_cycle_record *cycle, size_t ite
 static void log_files(const skw_run *run) {
   const skw_text *files = &run->record->files;
   size_t count = 0;
-  for (const char *file = skw_record_next(files, NULL); file; file = skw_record_next(files, file))
+  for (const char *file = skw_text_next_entry(files, NULL); file;
+       file = skw_text_next_entry(files, file))
     count++;
   const skw_log_level level = count > MOST_FILES_LISTED ? SKW_LOG_VERBOSE : SKW_LOG_INFO;
   if (count > MOST_FILES_LISTED)
     skw_log(run->context, SKW_LOG_INFO, "Wrote    %zu files, %s-*", count, run->settings->name);
-  for (const char *file = skw_record_next(files, NULL); file; file = skw_record_next(files, file))
+  for (const char *file = skw_text_next_entry(files, NULL); file;
+       file = skw_text_next_entry(files, file))
     skw_log(run->context, level, "%-8s %s", file == files->chars ? "Wrote" : "", file);
 }
 
@@ -93,8 +95,8 @@ skw_status skw_report(skw_run *run) {
   skw_record *record = run->record;
   const bool saves = run->settings->report && !run->settings->dry_run && skw_rank(run->ranks) == 0;
   if (saves) {
-    skw_record_entry(&record->files, skw_report_path(run, ".json").text);
-    skw_record_entry(&record->files, skw_report_path(run, ".html").text);
+    skw_text_add_entry(&record->files, skw_report_path(run, ".json").text);
+    skw_text_add_entry(&record->files, skw_report_path(run, ".html").text);
   }
   SKW_TRY(skw_text_status(&record->files));
   SKW_TRY(skw_text_status(&record->warnings));

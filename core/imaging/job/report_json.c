@@ -137,8 +137,8 @@ static void put_times(const skw_run *run, skw_text *json) {
 
 static void put_list(skw_text *json, const char *key, const skw_text *list) {
   member(json, key, "[");
-  for (const char *entry = skw_record_next(list, NULL); entry;
-       entry = skw_record_next(list, entry)) {
+  for (const char *entry = skw_text_next_entry(list, NULL); entry;
+       entry = skw_text_next_entry(list, entry)) {
     separate(json, "\n    ");
     skw_text_json(json, entry);
   }

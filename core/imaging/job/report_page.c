@@ -39,7 +39,8 @@ static void put_facts(const skw_run *run, skw_text *page) {
   }
   skw_text_print(page, "</dl>\n");
   const skw_text *warnings = &run->record->warnings;
-  for (const char *w = skw_record_next(warnings, NULL); w; w = skw_record_next(warnings, w)) {
+  for (const char *w = skw_text_next_entry(warnings, NULL); w;
+       w = skw_text_next_entry(warnings, w)) {
     skw_text_print(page, "<p class=warning><b>Warning:</b> ");
     skw_text_html(page, w);
     skw_text_print(page, "</p>\n");

@@ -59,7 +59,7 @@ static skw_status save(skw_run *run, restoring *task) {
   const char *output = task->paths[2];
   SKW_TRY(skw_fits_save(output, header, task->residual.pixels, skw_run_pixels(run),
                         skw_context_threads(run->context)));
-  skw_record_entry(&run->record->files, output);
+  skw_text_add_entry(&run->record->files, output);
   if (!run->settings->png)
     return SKW_OK;
   const char *dot = strrchr(output, '.');

@@ -71,7 +71,7 @@ static skw_status save_fits(skw_run *run, const skw_plane *plane, skw_product pr
   if (goes_into_cube(run, plane->index))
     return skw_cube_put(run, plane, product, pixels);
   const skw_path path = fits_path(run, plane->index, product);
-  skw_record_entry(&run->record->files, path.text);
+  skw_text_add_entry(&run->record->files, path.text);
   return skw_fits_save_source(path.text, header, pixels, skw_run_pixels(run),
                               skw_context_threads(run->context));
 }
@@ -102,7 +102,7 @@ skw_status skw_save_png(skw_run *run, const char *path, const float *pixels) {
   if (status == SKW_OK)
     status = skw_text_save(&preview.png, path);
   skw_text_release(&preview.png);
-  skw_record_entry(&run->record->files, path);
+  skw_text_add_entry(&run->record->files, path);
   return status;
 }
 
@@ -207,6 +207,6 @@ bool skw_save_as_link(skw_run *run, skw_plane_index index, skw_product equal, sk
   if (run->options->no_fits_files || run->options->image || goes_into_cube(run, index) ||
       !skw_output_link(fits_path(run, index, equal).text, path.text))
     return false;
-  skw_record_entry(&run->record->files, path.text);
+  skw_text_add_entry(&run->record->files, path.text);
   return true;
 }

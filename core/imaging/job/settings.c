@@ -31,6 +31,8 @@ static void apply_implications(skw_job_settings *settings) {
   selection->subtract_model &= !settings->resume;
   selection->continues_model = settings->resume;
 
+  for (int axis = 0; axis < 2; axis++)
+    settings->size[axis] += settings->size[axis] % 2;
   settings->predict |= settings->sources.predicted != NULL;
 
   settings->weighting.multi_frequency = settings->mf_weighting == SKW_UNSTATED

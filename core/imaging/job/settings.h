@@ -57,7 +57,7 @@ typedef struct skw_job_settings {
   size_t input_count;
   const char *name, *command_line;
 
-  int size[2];  /* zeros, like a zero scale, take the suggestion */
+  int size[2];  /* made even; zeros, like a zero scale, take the suggestion */
   double scale; /* radians */
   double tolerance;
   const char *gridder;

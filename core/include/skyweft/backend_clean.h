@@ -37,7 +37,7 @@ typedef struct skw_raster {
  *     joined   = m[0] with one polarisation, else sqrt(sum of m[p]^2)
  *     strength = emphasis * (positive_only ? max(joined, 0) : |joined|), or 0 if that is NaN */
 typedef struct skw_joining {
-  uint32_t channels, polarisations;
+  uint32_t channels, polarizations;
   const float *weights; /* [channels] */
   int positive_only;
 } skw_joining;
@@ -112,7 +112,7 @@ typedef struct skw_minor_result {
 typedef struct skw_subtract_request {
   size_t struct_size;
   uint64_t required;
-  uint32_t polarisations;
+  uint32_t polarizations;
   skw_short_list list;
   skw_raster psf; /* depth = channels */
   size_t count;

@@ -16,9 +16,9 @@ typedef struct list {
 } list;
 
 /* About half the points of a square, and a lopsided PSF that is smaller than their spread. */
-static list draw_list(skw_case *c, uint32_t channels, uint32_t polarisations, uint32_t shift) {
+static list draw_list(skw_case *c, uint32_t channels, uint32_t polarizations, uint32_t shift) {
   const skw_raster square = {NULL, SIDE, SIDE, 1, shift};
-  list made = {.channels = channels, .planes = (size_t)channels * polarisations};
+  list made = {.channels = channels, .planes = (size_t)channels * polarizations};
   made.points = skw_case_array(c, (size_t)SIDE * SIDE, sizeof *made.points);
   size_t count = 0;
   for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
@@ -177,7 +177,7 @@ static skw_status subtract(skw_case *c, int joined) {
   skw_point positions[COUNT];
   int32_t reaches[COUNT];
   skw_subtract_request request = {.struct_size = sizeof request,
-                                  .polarisations = joined ? 2 : 1,
+                                  .polarizations = joined ? 2 : 1,
                                   .list = truth.device,
                                   .psf = truth.psf.raster,
                                   .count = COUNT,

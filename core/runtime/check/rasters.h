@@ -51,13 +51,13 @@ static inline double skw_twin_between(const skw_twin *twin, skw_point point, skw
 
 static inline double skw_true_joined(const skw_joining *joining, const float *values) {
   double mean = 0, squares = 0;
-  for (size_t p = 0; p < joining->polarisations; p++) {
+  for (size_t p = 0; p < joining->polarizations; p++) {
     mean = 0;
     for (size_t channel = 0; channel < joining->channels; channel++)
       mean += (double)joining->weights[channel] * values[p * joining->channels + channel];
     squares += mean * mean;
   }
-  return joining->polarisations == 1 ? mean : sqrt(squares);
+  return joining->polarizations == 1 ? mean : sqrt(squares);
 }
 
 static inline double skw_true_strength(const skw_joining *joining, double joined, double emphasis) {

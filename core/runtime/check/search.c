@@ -91,7 +91,7 @@ static field *draw_field(skw_case *c, int variant) {
     search->joining = (skw_joining){3, 2, three, 0};
   skw_twin emphasis = {0};
   const uint8_t *mask = variant == RESTRICTED ? restrict_search(c, search, &emphasis) : NULL;
-  const size_t planes = (size_t)search->joining.channels * search->joining.polarisations;
+  const size_t planes = (size_t)search->joining.channels * search->joining.polarizations;
   float *hosts[MAX_PLANES], values[MAX_PLANES] = {0};
   for (size_t p = 0; p < planes; p++) {
     hosts[p] = skw_case_noise(c, SAMPLES, -1, 1.2);

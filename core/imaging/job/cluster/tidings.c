@@ -74,7 +74,7 @@ static skw_status send_record(skw_run *run) {
 /* Most warnings are about the input or the flags, and every rank has them. */
 static bool is_known(const skw_text *warnings, const char *warning) {
   const size_t length = strlen(warning);
-  for (const char *known = NULL; (known = skw_record_next(warnings, known));)
+  for (const char *known = NULL; (known = skw_text_next_entry(warnings, known));)
     if (strlen(known) >= length && strcmp(known + strlen(known) - length, warning) == 0)
       return true;
   return false;
@@ -95,7 +95,7 @@ static skw_status unpack_lists(skw_run *run, size_t rank, const heading *top, co
     SKW_TRY(skw_record_cycle(record, &cycle));
   }
   for (const char *end = next + top->file_bytes; next < end; next += strlen(next) + 1)
-    skw_record_entry(&record->files, next);
+    skw_text_add_entry(&record->files, next);
   for (const char *end = next + top->warning_bytes; next < end; next += strlen(next) + 1)
     if (!is_known(&record->warnings, next))
       skw_log(run->context, SKW_LOG_WARNING, "rank %zu: %s", rank, next);

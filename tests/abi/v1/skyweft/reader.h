@@ -112,7 +112,7 @@ typedef struct skw_format {
   const char *name;
   const char *description;
 
-  /* `info` belongs to the set. Only begin_column and end_column change it. */
+  /* `info` belongs to the set. Only the calls that write a column change it. */
   skw_status (*open)(const skw_services *services, const char *path, skw_set **set,
                      const skw_set_info **info);
   void (*close)(skw_set *set);
@@ -135,6 +135,9 @@ typedef struct skw_format {
                        skw_new_set **set);
   skw_status (*append)(skw_new_set *set, const skw_chunk *chunk, const skw_rows *rows);
   skw_status (*finish)(skw_new_set *set, int keep);
+
+  /* In the group of begin_column. As end_column, but the mark stays: another process is next. */
+  skw_status (*pause_column)(skw_set *set);
 } skw_format;
 
 static inline size_t skw_window_cell(const skw_window *window) {

@@ -1,6 +1,6 @@
 /* From the (u, v, w) axes of one phase centre to those of another. */
-#ifndef SKW_VIS_ROTATION_H
-#define SKW_VIS_ROTATION_H
+#ifndef SKW_RUNTIME_ROTATION_H
+#define SKW_RUNTIME_ROTATION_H
 
 #include <math.h>
 
