@@ -19,7 +19,7 @@ def seconds_outside_files(observation: Observation, folder: Path, threads: int) 
     prefix, trace = folder / "scaling", folder / "scaling-trace.json"
     command = f"{quoted(SKYWEFT)} -j {threads} -trace {quoted(trace)}"
     tries = []
-    for _ in range(2):
+    for _ in range(3):
         seconds, _ = run_job(command, observation, prefix)
         spans = seconds_by_span(trace)
         in_files = ("open", "read coordinates", "read samples", "write")
