@@ -13,7 +13,7 @@ from . import ducc
 from .library import Skyweft
 from .observations import OBSERVATIONS, arrays
 from .problem import Problem, random_problem, relative_error
-from .results import Race, Timing
+from .results import Measure, Race, Timing
 
 # What gives no opening: uvw are random and fill the uv plane.
 HARD_CASES: dict[str, Callable[[], Problem]] = {
@@ -72,9 +72,18 @@ def both_directions(case: str, problem: Problem, threads: int) -> Iterator[Race]
     )
 
 
-def measure(folder: Path, threads: int) -> Iterator[Race]:
+def whole_image_error(problem: Problem, threads: int) -> float:
+    """A direct sum at every pixel would take days, so ducc in double precision stands in."""
+    exact = ducc.Ducc(threads, tuned=False).imaging_call(replace(problem, tolerance=1e-8))()
+    return relative_error(Skyweft(threads).image(problem), exact)
+
+
+def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
     for observation in OBSERVATIONS:
-        yield from both_directions(observation.name, arrays(observation, folder), threads)
+        problem = arrays(observation, folder)
+        yield from both_directions(observation.name, problem, threads)
+        error = whole_image_error(problem, threads)
+        yield Measure(f"{observation.name}, error of the whole image", error, "relative")
 
 
 def measure_hard(_folder: Path, threads: int) -> Iterator[Race]:

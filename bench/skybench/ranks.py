@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from .jobs import job_arguments, product, run_job
+from .jobs import job_arguments, product
 from .observations import OBSERVATIONS, SKYWEFT, quoted
 from .problem import relative_error
 from .results import Measure
@@ -16,6 +16,7 @@ JOBS = {
     "8 separate channels": ("-channels-out 8", "MFS-dirty"),
 }
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none"
+TRIES = 3
 ESTIMATED_RANKS = 8
 NETWORK_BYTES_A_SECOND = 25e9 / 8
 
@@ -31,11 +32,10 @@ def logged_run(ranks: int, flags: str, prefix: Path) -> tuple[float, float]:
 
 
 def measure(folder: Path, _threads: int) -> Iterator[Measure]:
-    run_job(f"{quoted(SKYWEFT)} -dry-run", OBSERVATIONS[0], folder / "ranks")  # fills the cache
     for name, (flags, kind) in JOBS.items():
         prefixes = folder / "ranks-1", folder / "ranks-2"
-        one, _ = logged_run(1, flags, prefixes[0])
-        two, exchanged = logged_run(2, flags, prefixes[1])
+        one, _ = min(logged_run(1, flags, prefixes[0]) for _ in range(TRIES))
+        two, exchanged = min(logged_run(2, flags, prefixes[1]) for _ in range(TRIES))
         change = relative_error(product(prefixes[1], kind), product(prefixes[0], kind))
         for path in folder.glob("ranks-*"):
             path.unlink()
