@@ -43,7 +43,7 @@ typedef struct skw_row_selection {
   const uint8_t *windows;      /* [window_count], likewise */
   size_t first_time, end_time; /* indices into `times`; an end of zero means the last */
   size_t max_rows;             /* in a chunk; at least 1 */
-  size_t part, parts;          /* only one of so many parts of those rows; 0 parts count as 1 */
+  size_t part, parts;          /* one of so many parts of each window's rows; 0 parts count as 1 */
 } skw_row_selection;
 
 /* Chunks of one field, one for each window that has rows here, in order of window. However the

@@ -11,6 +11,12 @@ typedef struct queue {
   size_t left;
 } queue;
 
+/* Of one window's selected rows, counted field by field. */
+typedef struct share {
+  skw_range wanted;
+  size_t passed; /* how many the earlier fields have */
+} share;
+
 typedef struct cutter {
   const skw_reader *reader;
   const skw_row_selection *selection;
@@ -18,8 +24,7 @@ typedef struct cutter {
   size_t chunk_count;
   queue *queues;            /* [window_count] */
   uint32_t *selected_times; /* beside batches->row_numbers, where only some times are wanted */
-  skw_range wanted;         /* of the selected rows, counted field by field */
-  size_t passed;            /* how many of those the earlier fields have */
+  share *shares;            /* [window_count] */
 } cutter;
 
 static void keep_selected_times(cutter *cut, queue *from) {
@@ -41,18 +46,11 @@ static size_t count_before(size_t position, size_t start, size_t count) {
   return position <= start ? 0 : position - start < count ? position - start : count;
 }
 
-/* Each window of a field keeps the same fraction of its rows, so that they stay aligned. */
-static void keep_wanted_part(cutter *cut, size_t windows) {
-  size_t rows = 0;
-  for (size_t w = 0; w < windows; w++)
-    rows += cut->queues[w].left;
-  const size_t first = count_before(cut->wanted.first, cut->passed, rows);
-  const size_t end = count_before(cut->wanted.end, cut->passed, rows);
-  cut->passed += rows;
-  for (queue *from = cut->queues; rows > 0 && from < cut->queues + windows; from++) {
-    const size_t skipped = from->left * first / rows;
-    *from = (queue){from->rows + skipped, from->times + skipped, from->left * end / rows - skipped};
-  }
+static void keep_wanted_part(share *own, queue *from) {
+  const size_t first = count_before(own->wanted.first, own->passed, from->left);
+  const size_t end = count_before(own->wanted.end, own->passed, from->left);
+  own->passed += from->left;
+  *from = (queue){from->rows + first, from->times + first, end - first};
 }
 
 /* Where some windows lack rows, cutting between time steps keeps the other steps aligned. */
@@ -115,7 +113,9 @@ static void cut_all(cutter *cut) {
   const skw_row_selection *selection = cut->selection;
   const size_t windows = reader->info->window_count;
   size_t start = 0;
-  cut->passed = cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
+  cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
+  for (size_t w = 0; w < windows; w++)
+    cut->shares[w].passed = 0;
   for (uint32_t field = 0; field < reader->info->field_count; field++) {
     for (size_t w = 0; w < windows; w++) {
       const size_t rows = reader->row_counts[field * windows + w];
@@ -125,9 +125,9 @@ static void cut_all(cutter *cut) {
           (queue){reader->ordered_rows + start, reader->ordered_times + start, wanted ? rows : 0};
       if (cut->selected_times)
         keep_selected_times(cut, &cut->queues[w]);
+      keep_wanted_part(&cut->shares[w], &cut->queues[w]);
       start += rows;
     }
-    keep_wanted_part(cut, windows);
     const int by_time = should_cut_by_time(cut->queues, windows);
     while (cut_batch(cut, field, by_time))
       continue;
@@ -144,11 +144,15 @@ static skw_status count_and_fill(cutter *cut) {
     if (!batches->row_numbers || !cut->selected_times)
       return SKW_ERROR_MEMORY;
   }
-  cut->wanted = (skw_range){0, SIZE_MAX};
+  share *const shares = cut->shares, *const last = shares + reader->info->window_count;
+  for (share *own = shares; own < last; own++)
+    own->wanted = (skw_range){0, SIZE_MAX};
   cut_all(cut);
+  /* Each window is divided by itself, since ranks may read different windows together. */
   if (cut->selection->parts > 1) {
-    cut->wanted =
-        skw_range_part((skw_range){0, batches->rows}, cut->selection->part, cut->selection->parts);
+    for (share *own = shares; own < last; own++)
+      own->wanted =
+          skw_range_part((skw_range){0, own->passed}, cut->selection->part, cut->selection->parts);
     cut_all(cut);
   }
   batches->batches = skw_allocate(batches->count, sizeof *batches->batches);
@@ -166,8 +170,10 @@ skw_status skw_reader_batches(const skw_reader *reader, const skw_row_selection 
     return skw_fail(SKW_ERROR_ARGUMENT, "%s: a chunk must have room for a row", reader->path);
   cutter cut = {.reader = reader, .selection = selection, .batches = batches};
   cut.queues = skw_allocate(reader->info->window_count, sizeof *cut.queues);
-  const skw_status status = cut.queues ? count_and_fill(&cut) : SKW_ERROR_MEMORY;
+  cut.shares = skw_allocate(reader->info->window_count, sizeof *cut.shares);
+  const skw_status status = cut.queues && cut.shares ? count_and_fill(&cut) : SKW_ERROR_MEMORY;
   skw_release(cut.queues);
+  skw_release(cut.shares);
   skw_release(cut.selected_times);
   if (status != SKW_OK)
     skw_batches_release(batches);

@@ -1,9 +1,10 @@
-/* Who gets which planes, and which GPUs. */
+/* Who gets which planes, which rows and which GPUs. */
 #include <stdio.h>
 
 #include "runtime/cluster/neighbours.h"
 #include "support/support.h"
 #include "vis/division.h"
+#include "vis/reader.h"
 
 enum { MOST = 7 };
 
@@ -28,6 +29,42 @@ Test(division, every_rank_has_work_and_every_plane_one_reader_or_team) {
       for (size_t ranks = 1; ranks <= 20; ranks++)
         for (int joining = 0; joining < 3; joining++)
           assert_covers(&(skw_workload){intervals, channels, joining > 0, joining > 1}, ranks);
+}
+
+/* A bit for each row of a part, in a file where two fields have different numbers in each window.
+ */
+static unsigned rows_of_part(const uint8_t windows[2], size_t part) {
+  static const skw_set_info info = {.rows = 12, .field_count = 2, .window_count = 2};
+  static const uint64_t counts[] = {5, 1, 1, 5};
+  static uint64_t rows[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+  static uint32_t times[12];
+  const skw_reader reader = {.info = &info,
+                             .time_count = 1,
+                             .row_counts = counts,
+                             .ordered_rows = rows,
+                             .ordered_times = times};
+  const skw_row_selection wanted = {.windows = windows, .max_rows = 4, .part = part, .parts = 3};
+  skw_batches batches;
+  ASSERT_OK(skw_reader_batches(&reader, &wanted, &batches));
+  unsigned found = 0;
+  for (const skw_batch *batch = batches.batches; batch < batches.batches + batches.count; batch++)
+    for (size_t c = 0; c < batch->chunk_count; c++)
+      for (size_t r = 0; r < batch->chunks[c].rows; r++)
+        found |= 1U << batch->chunks[c].row_numbers[r];
+  skw_batches_release(&batches);
+  return found;
+}
+
+Test(division, a_rank_has_the_same_rows_whichever_windows_it_reads_together) {
+  unsigned all = 0;
+  for (size_t part = 0; part < 3; part++) {
+    const unsigned own = rows_of_part((uint8_t[]){1, 1}, part);
+    cr_assert_eq(own,
+                 rows_of_part((uint8_t[]){1, 0}, part) | rows_of_part((uint8_t[]){0, 1}, part));
+    cr_assert_eq(__builtin_popcount(own), 4);
+    all |= own;
+  }
+  cr_assert_eq(all, 0xfff);
 }
 
 /* `nodes` has a digit for each rank, and `gpus` one for each card. Returns, rank by rank, a word
