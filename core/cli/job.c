@@ -114,19 +114,20 @@ static skw_status set_up(skw_job *job, const char *const *arguments) {
 
 skw_status skw_job_create(int count, const char *const *arguments, const skw_job_options *options,
                           skw_job **job) {
-  *job = skw_allocate_zeroed(1, sizeof **job);
-  if (!*job)
+  *job = NULL; /* until it is whole, since another thread may be waiting to cancel it */
+  skw_job *created = skw_allocate_zeroed(1, sizeof *created);
+  if (!created)
     return SKW_ERROR_MEMORY;
-  (*job)->word_count = count > 0 ? count : 0;
+  created->word_count = count > 0 ? count : 0;
   skw_status status =
-      options ? skw_copy_sized("skw_job_options", options, &(*job)->options, sizeof *options)
+      options ? skw_copy_sized("skw_job_options", options, &created->options, sizeof *options)
               : SKW_OK;
   if (status == SKW_OK)
-    status = set_up(*job, arguments);
-  if (status != SKW_OK) {
-    skw_job_destroy(*job);
-    *job = NULL;
-  }
+    status = set_up(created, arguments);
+  if (status == SKW_OK)
+    *job = created;
+  else
+    skw_job_destroy(created);
   return status;
 }
 

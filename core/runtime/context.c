@@ -175,17 +175,18 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
 }
 
 skw_status skw_context_create(const skw_context_options *options, skw_context **context) {
-  *context = skw_allocate_zeroed(1, sizeof **context);
-  if (!*context)
+  *context = NULL; /* until it is whole, since another thread may be waiting to cancel it */
+  skw_context *created = skw_allocate_zeroed(1, sizeof *created);
+  if (!created)
     return SKW_ERROR_MEMORY;
-  (void)pthread_mutex_init(&(*context)->callback_lock, NULL);
+  (void)pthread_mutex_init(&created->callback_lock, NULL);
   locale_t before = skw_plain_locale_enter();
-  const skw_status status = set_up(*context, options);
+  const skw_status status = set_up(created, options);
   skw_plain_locale_leave(before);
-  if (status != SKW_OK) {
-    skw_context_destroy(*context);
-    *context = NULL;
-  }
+  if (status == SKW_OK)
+    *context = created;
+  else
+    skw_context_destroy(created);
   return status;
 }
 

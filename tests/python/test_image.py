@@ -175,3 +175,23 @@ print(skyweft.image("field.ms", size=64, scale="10asec").main().data.shape)
         finally:
             job.kill()
     assert lines[-2:] == ["1 False", "(64, 64)"]
+
+
+def test_a_job_may_be_cancelled_while_it_is_being_made(field):
+    """As Ctrl-C would, while the library waits for a pipe among its flags."""
+    script = """
+import gc, os, threading, skyweft
+def cancel():
+    with open("slow.cfg", "w"):
+        (job,) = (item for item in gc.get_objects() if type(item) is skyweft._job._Job)
+        job.cancel()
+        print("cancelled")
+os.mkfifo("slow.cfg")
+threading.Thread(target=cancel).start()
+try:
+    skyweft.image("field.ms", aterm_config="slow.cfg")
+except skyweft.Error:
+    print("refused")
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60)
+    assert output.split() == ["cancelled", "refused"]
