@@ -38,7 +38,10 @@ skw_status skw_ranks_join(skw_ranks **all) {
   const void *table = NULL;
   *all = NULL;
   if (skw_module_load("cluster", "mpi", SKW_CLUSTER_ABI, &table) != SKW_OK)
-    return skw_fail(SKW_ERROR_UNSUPPORTED, "-mpi: %s", skw_last_error());
+    return skw_fail(
+        SKW_ERROR_UNSUPPORTED,
+        "-mpi: %s. It needs MPI, and the package skyweft-mpi or a build with libopenmpi-dev",
+        skw_last_error());
   skw_ranks *created = skw_allocate_zeroed(1, sizeof *created);
   if (!created)
     return SKW_ERROR_MEMORY;
