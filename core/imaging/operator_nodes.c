@@ -35,9 +35,9 @@ skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
       set->blocks[set->coordinates.block_count++] = nodes->blocks[b];
   }
   skw_span_begin(context, "plan");
-  const skw_status status = skw_transform_create_with(
-      context, &settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, &set->coordinates,
-      mask, settings->gridding, &set->transform);
+  const skw_status status =
+      skw_transform_create(context, &settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance,
+                           &set->coordinates, mask, settings->gridding, &set->transform);
   skw_span_end(context);
   return status;
 }

@@ -93,7 +93,7 @@ static skw_status set_up(skw_plan *plan, const skw_plan_options *options) {
     tolerance *= SKW_GRIDDER_SHARE;
   return blame_row(options, skw_transform_create(plan->context, geometry, tolerance,
                                                  skw_packing_nodes(plan->packing), plan->node_mask,
-                                                 &plan->transform));
+                                                 (skw_gridding){0}, &plan->transform));
 }
 
 skw_status skw_plan_create(skw_context *context, const skw_plan_options *options, skw_plan **plan) {

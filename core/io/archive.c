@@ -7,11 +7,17 @@
 #include "runtime/error.h"
 
 /* FNV-1a. */
-uint64_t skw_checksum(const void *data, size_t size) {
+void skw_checksum_add(uint64_t *sum, const void *data, size_t size) {
   const unsigned char *bytes = data;
-  uint64_t sum = 0xcbf29ce484222325U;
+  uint64_t running = *sum;
   for (size_t i = 0; i < size; i++)
-    sum = (sum ^ bytes[i]) * 0x100000001b3U;
+    running = (running ^ bytes[i]) * 0x100000001b3U;
+  *sum = running;
+}
+
+uint64_t skw_checksum(const void *data, size_t size) {
+  uint64_t sum = 0xcbf29ce484222325U;
+  skw_checksum_add(&sum, data, size);
   return sum;
 }
 

@@ -15,6 +15,8 @@ typedef struct skw_archive {
 } skw_archive;
 
 uint64_t skw_checksum(const void *data, size_t size);
+/* As if the data had followed what `sum` is the checksum of. */
+void skw_checksum_add(uint64_t *sum, const void *data, size_t size);
 
 void skw_archive_begin(skw_archive *archive, const char *signature, unsigned version);
 /* The file appears whole or not at all. Releases the archive. */

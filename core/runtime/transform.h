@@ -14,11 +14,6 @@ typedef struct skw_transform skw_transform;
 /* One array with an element for each sample. It belongs to its transform. */
 typedef struct skw_attachment skw_attachment;
 
-/* The geometry is copied. What `coordinates` points to, and `mask` (NULL, or as in
- * skw_gridder_request), must last as long as the transform if skw_transform_needs_inputs. */
-skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
-                                double tolerance, const skw_coordinates *coordinates,
-                                const float *mask, skw_transform **transform);
 typedef enum skw_gridding_method {
   SKW_GRIDDING_W,
   SKW_GRIDDING_IDG,
@@ -31,10 +26,12 @@ typedef struct skw_gridding {
   const skw_screens *screens;
 } skw_gridding;
 
-skw_status skw_transform_create_with(skw_context *context, const skw_geometry *geometry,
-                                     double tolerance, const skw_coordinates *coordinates,
-                                     const float *mask, skw_gridding gridding,
-                                     skw_transform **transform);
+/* The geometry is copied. What `coordinates` points to, and `mask` (NULL, or as in
+ * skw_gridder_request), must last as long as the transform if skw_transform_needs_inputs. */
+skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
+                                double tolerance, const skw_coordinates *coordinates,
+                                const float *mask, skw_gridding gridding,
+                                skw_transform **transform);
 /* Detaches everything. NULL is fine. */
 void skw_transform_destroy(skw_transform *transform);
 

@@ -5,6 +5,7 @@
 
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/ordering.h"
 
 enum { KEYS_AT_ONCE = 2048 };
 
@@ -51,10 +52,6 @@ static skw_status scan_keys(const skw_services *services, skw_reader *reader, ui
   return SKW_OK;
 }
 
-static int compare_times(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static skw_status list_times(skw_reader *reader, const scan *found) {
   double *times = skw_allocate(found->run_count, sizeof *times);
   reader->times = times;
@@ -62,7 +59,7 @@ static skw_status list_times(skw_reader *reader, const scan *found) {
     return SKW_ERROR_MEMORY;
   for (size_t run = 0; run < found->run_count; run++)
     times[run] = found->run_times[run];
-  qsort(times, found->run_count, sizeof *times, compare_times);
+  qsort(times, found->run_count, sizeof *times, skw_compare_doubles);
   for (size_t run = 0; run < found->run_count; run++)
     if (run == 0 || times[run] != times[reader->time_count - 1])
       times[reader->time_count++] = times[run];
@@ -81,7 +78,7 @@ static skw_status order_rows(skw_reader *reader, const scan *found) {
   for (uint64_t row = 0; row < info->rows; row++) {
     const double *wanted = &found->run_times[found->runs[row]];
     if (*time != *wanted)
-      time = bsearch(wanted, reader->times, reader->time_count, sizeof *time, compare_times);
+      time = bsearch(wanted, reader->times, reader->time_count, sizeof *time, skw_compare_doubles);
     const uint64_t place = next[found->groups[row]]++;
     reader->ordered_rows[place] = row;
     reader->ordered_times[place] = (uint32_t)(time - reader->times);

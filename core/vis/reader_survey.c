@@ -52,7 +52,7 @@ skw_status skw_survey_add(skw_survey *survey, skw_reader *reader, const uint8_t 
   return status;
 }
 
-/* Two figures, in arcminutes or a decimal fraction of an SKW_ARCSEC, so that it can be typed. */
+/* Two figures, in arcminutes or a decimal fraction of an arcsecond, so that it can be typed. */
 static double round_down(double angle) {
   const double unit = angle >= 60 * SKW_ARCSEC ? 60 * SKW_ARCSEC : SKW_ARCSEC;
   const double step = unit * pow(10, floor(log10(angle / unit)) - 1);

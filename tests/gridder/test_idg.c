@@ -13,8 +13,8 @@ static double corner_error(skw_context *context, skw_problem *problem, double to
   const skw_processor *primary = NULL;
   skw_transform *transform = NULL;
   ASSERT_OK(skw_primary(context, &primary));
-  ASSERT_OK(skw_transform_create_with(context, &problem->geometry, tolerance, &problem->coordinates,
-                                      NULL, (skw_gridding){SKW_GRIDDING_IDG, NULL}, &transform));
+  ASSERT_OK(skw_transform_create(context, &problem->geometry, tolerance, &problem->coordinates,
+                                 NULL, (skw_gridding){SKW_GRIDDING_IDG, NULL}, &transform));
   double worst = 0;
   for (size_t i = 0; i < 4; i++) {
     skw_mirror model;
@@ -74,8 +74,8 @@ Test(idg, a_field_near_the_horizon_is_refused) {
   skw_problem p;
   skw_transform *transform = NULL;
   ASSERT_OK(skw_problem_create((skw_problem_shape){32, 32, 1.2, 3, 10, 4}, &p));
-  ASSERT_FAILS(skw_transform_create_with(test_context(), &p.geometry, 1e-4, &p.coordinates, NULL,
-                                         (skw_gridding){SKW_GRIDDING_IDG, NULL}, &transform),
+  ASSERT_FAILS(skw_transform_create(test_context(), &p.geometry, 1e-4, &p.coordinates, NULL,
+                                    (skw_gridding){SKW_GRIDDING_IDG, NULL}, &transform),
                SKW_ERROR_ARGUMENT, "near the horizon");
   skw_problem_destroy(&p);
 }

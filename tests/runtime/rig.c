@@ -30,7 +30,7 @@ skw_status rig_open(rig *self, skw_context *context) {
   SKW_TRY(skw_mirror_input(self->primary, problem->model, IMAGE_BYTES, &self->model));
   SKW_TRY(skw_buffer_create(self->primary, IMAGE_BYTES, &self->image));
   SKW_TRY(skw_transform_create(context, &problem->geometry, tolerance, &problem->coordinates,
-                               problem->weights, &self->transform));
+                               problem->weights, (skw_gridding){0}, &self->transform));
   SKW_TRY(skw_transform_attach_values(self->transform, problem->values, &self->values));
   return skw_transform_attach_weights(self->transform, problem->weights, &self->weights);
 }

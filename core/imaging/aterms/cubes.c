@@ -10,6 +10,7 @@
 #include "runtime/coordinates.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/ordering.h"
 #include "runtime/rotation.h"
 #include "runtime/units.h"
 
@@ -141,11 +142,6 @@ static skw_status add_file(skw_cubes *cubes, const skw_fits_frame *frame, const 
   return place_points(file, frame, positions, cubes->points, cube);
 }
 
-static int ascending(const void *left, const void *right) {
-  const double a = *(const double *)left, b = *(const double *)right;
-  return (a > b) - (a < b);
-}
-
 skw_status skw_cubes_open(const skw_aterm_files *files, const skw_fits_frame *frame,
                           const double *positions, size_t points, skw_cubes *cubes) {
   *cubes = (skw_cubes){.kind = files->kind,
@@ -163,7 +159,7 @@ skw_status skw_cubes_open(const skw_aterm_files *files, const skw_fits_frame *fr
     skw_fits_close(file);
     SKW_TRY(status);
   }
-  qsort(cubes->times, cubes->time_count, sizeof *cubes->times, ascending);
+  qsort(cubes->times, cubes->time_count, sizeof *cubes->times, skw_compare_doubles);
   for (size_t t = 1; t < cubes->time_count; t++)
     if (cubes->times[t] == cubes->times[t - 1])
       return skw_fail(SKW_ERROR_INPUT,

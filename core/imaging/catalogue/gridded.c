@@ -143,7 +143,7 @@ static skw_status predict_terms(const skw_view *view, const choice *chosen, draw
   const skw_processor *primary = NULL;
   SKW_TRY(skw_primary(view->context, &primary));
   SKW_TRY(skw_transform_create(view->context, &chosen->geometry, SKW_GRIDDER_SHARE * tolerance,
-                               coordinates, NULL, &d->transform));
+                               coordinates, NULL, (skw_gridding){0}, &d->transform));
   const size_t pixels = (size_t)chosen->geometry.width * chosen->geometry.height;
   SKW_TRY(skw_mirror_output(primary, d->image, pixels * sizeof *d->image, &d->mirror));
   for (int order = 0; order < chosen->terms; order++) {

@@ -5,36 +5,31 @@
 #include <unistd.h>
 
 #include "imaging/job/beam_products.h"
+#include "io/archive.h"
 #include "io/fits_read.h"
 #include "vis/input.h"
 
 static const char fingerprint_key[] = "SKWBEAMF";
 
-/* FNV-1a. */
-static void add_bytes(uint64_t *hash, const void *data, size_t bytes) {
-  for (size_t i = 0; i < bytes; i++)
-    *hash = (*hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
-}
-
 static void add_text(uint64_t *hash, const char *text) {
-  add_bytes(hash, text, text ? strlen(text) + 1 : 0);
+  skw_checksum_add(hash, text, text ? strlen(text) + 1 : 0);
 }
 
 /* Of what shapes a beam but is not among its coordinates. */
 static skw_label fingerprint(const skw_run *run, int interval) {
   const skw_observation *observation = run->observation;
   const skw_job_settings *settings = run->settings;
-  uint64_t hash = 0xcbf29ce484222325;
+  uint64_t hash = skw_checksum(NULL, 0);
   add_text(&hash, settings->beam_model ? settings->beam_model : observation->telescope);
   add_text(&hash, settings->grid_with_beam ? "gridded" : "averaged");
   add_text(&hash, skw_weighting_label(&settings->weighting).text);
-  add_bytes(&hash, &observation->intervals[interval].first_time, sizeof(double));
-  add_bytes(&hash, &observation->intervals[interval].last_time, sizeof(double));
+  skw_checksum_add(&hash, &observation->intervals[interval].first_time, sizeof(double));
+  skw_checksum_add(&hash, &observation->intervals[interval].last_time, sizeof(double));
   for (size_t i = 0; i < observation->input_count; i++) {
     const skw_set_info *info = observation->inputs[i].reader->info;
     for (size_t f = 0; f < info->field_count; f++) {
       const double pointing[] = {info->fields[f].pointing_ra, info->fields[f].pointing_dec};
-      add_bytes(&hash, pointing, observation->inputs[i].fields[f] ? sizeof pointing : 0);
+      skw_checksum_add(&hash, pointing, observation->inputs[i].fields[f] ? sizeof pointing : 0);
     }
   }
   skw_label label;

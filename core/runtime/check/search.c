@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/check/rasters.h"
+#include "runtime/ordering.h"
 
 static const double limit = 2e-6;
 
@@ -112,12 +113,8 @@ static field *draw_field(skw_case *c, int variant) {
   return made;
 }
 
-static int compare_doubles(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_of(double *values, size_t count) {
-  qsort(values, count, sizeof *values, compare_doubles);
+  qsort(values, count, sizeof *values, skw_compare_doubles);
   return values[count / 2];
 }
 

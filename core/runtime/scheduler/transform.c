@@ -36,15 +36,8 @@ static skw_status run(skw_transform *transform, const skw_task *task) {
 
 skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
                                 double tolerance, const skw_coordinates *coordinates,
-                                const float *mask, skw_transform **transform) {
-  return skw_transform_create_with(context, geometry, tolerance, coordinates, mask,
-                                   (skw_gridding){0}, transform);
-}
-
-skw_status skw_transform_create_with(skw_context *context, const skw_geometry *geometry,
-                                     double tolerance, const skw_coordinates *coordinates,
-                                     const float *mask, skw_gridding gridding,
-                                     skw_transform **transform) {
+                                const float *mask, skw_gridding gridding,
+                                skw_transform **transform) {
   const skw_processor *primary = NULL;
   *transform = NULL;
   SKW_TRY(skw_primary(context, &primary));
