@@ -198,29 +198,51 @@ static skw_status read_fields(skw_set *set) {
   return SKW_OK;
 }
 
-/* cfitsio allocates for as many columns as a table claims, as soon as it moves there. So each
- * header's eighth card is looked at first, from the part before it. */
-static skw_status check_column_counts(fitsfile *file) {
+enum { OPENING_CARDS = 8 };
+
+static skw_status check_opening(const char *cards) {
   enum { MAX_COLUMNS = 999 };
+  static const char *const keys[OPENING_CARDS] = {
+      "XTENSION=", "BITPIX  =", "NAXIS   =", "NAXIS1  =",
+      "NAXIS2  =", "PCOUNT  =", "GCOUNT  =", "TFIELDS ="};
+  const size_t key_length = strlen(*keys);
+  if (strncasecmp(cards, "XTENSION", key_length - 1) != 0 ||
+      memmem(cards, SKW_FITS_CARD, "'IMAGE", 6))
+    return SKW_OK;
+  long number = 0;
+  for (size_t i = 1; i < OPENING_CARDS; i++) {
+    const char *card = cards + i * SKW_FITS_CARD;
+    char *end = NULL;
+    number = strtol(card + key_length, &end, 10);
+    if (strncasecmp(card, keys[i], key_length) != 0 || end == card + key_length ||
+        !strchr(" /", *end) || number < 0)
+      return skw_fail(SKW_ERROR_INPUT, "a table's header is damaged where %.*s should be",
+                      (int)strcspn(keys[i], " "), keys[i]);
+  }
+  if (number > MAX_COLUMNS)
+    return skw_fail(SKW_ERROR_INPUT, "a table claims %g columns, but FITS allows %d",
+                    (double)number, MAX_COLUMNS);
+  return SKW_OK;
+}
+
+/* cfitsio allocates for a table's columns as soon as it moves there, even if the cards that count
+ * them are absurd or unreadable. So those are looked at first, from the part before. */
+static skw_status check_table_headers(fitsfile *file) {
   for (int code = 0; code == 0; fits_movrel_hdu(file, 1, NULL, &code)) {
     LONGLONG header = 0, data = 0, end = 0;
-    char card[SKW_FITS_CARD + 1] = {0};
+    char cards[OPENING_CARDS * SKW_FITS_CARD + 1] = {0};
+    const LONGLONG bytes = sizeof cards - 1, size = file->Fptr->filesize;
     fits_get_hduaddrll(file, &header, &data, &end, &code);
-    if (code != 0 || end < data || end > file->Fptr->filesize - 8 * SKW_FITS_CARD)
+    if (code != 0 || end < data || end >= size)
       break;
-    fits_read_ext(file, end - data + 7 * SKW_FITS_CARD, SKW_FITS_CARD, card, &code);
-    const char *equals = strchr(card, '=');
-    const double columns =
-        equals && strncasecmp(card, "TFIELDS", 7) == 0 ? strtod(equals + 1, NULL) : 0;
-    if (columns > MAX_COLUMNS)
-      return skw_fail(SKW_ERROR_INPUT, "a table claims %g columns, but FITS allows %d", columns,
-                      MAX_COLUMNS);
+    fits_read_ext(file, end - data, size - end < bytes ? size - end : bytes, cards, &code);
+    SKW_TRY(check_opening(cards));
   }
   return SKW_OK;
 }
 
 skw_status skw_uvfits_read_tables(skw_set *set) {
-  SKW_TRY(check_column_counts(set->file));
+  SKW_TRY(check_table_headers(set->file));
   SKW_TRY(read_stations(set));
   SKW_TRY(read_windows(set));
   SKW_TRY(read_fields(set));

@@ -35,6 +35,9 @@ static void check_refusals(void) {
   test_shell_ok(
       "LC_ALL=C sed -E 's/TFIELDS = .{19}1/TFIELDS =             90000000/' sources.uvfits >wide");
   ASSERT_FAILS(try_open("wide", &reader), SKW_ERROR_INPUT, "claims 9e+07 columns");
+  test_shell_ok(
+      "LC_ALL=C sed 's/NAXIS   =  *2/------------------------------/' sources.uvfits >torn");
+  ASSERT_FAILS(try_open("torn", &reader), SKW_ERROR_INPUT, "damaged where NAXIS should be");
   test_shell_ok("head -c 14400 ifs.uvfits > cut; head -c 100 ifs.uvfits > stub; : > empty;"
                 "gzip -k plain.uvfits; echo words > text; mkdir folder; mkfifo pipe");
   static const char *const cases[][2] = {
