@@ -1,6 +1,9 @@
 /* The antenna, frequency and source tables of a UVFITS file. Each may be missing. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "io/uvfits_layout.h"
 #include "runtime/error.h"
@@ -226,19 +229,24 @@ static skw_status check_opening(const char *cards) {
 }
 
 /* cfitsio allocates for a table's columns as soon as it moves there, even if the cards that count
- * them are absurd or unreadable. So those are looked at first, from the part before. */
+ * them are absurd or unreadable. So those are read first, beside it. */
 static skw_status check_table_headers(fitsfile *file) {
+  const int plain = open(file->Fptr->filename, O_RDONLY | O_CLOEXEC);
+  if (plain < 0)
+    return skw_fail(SKW_ERROR_INPUT, "%s", strerror(errno));
+  skw_status status = SKW_OK;
   for (int code = 0; code == 0; fits_movrel_hdu(file, 1, NULL, &code)) {
     LONGLONG header = 0, data = 0, end = 0;
     char cards[OPENING_CARDS * SKW_FITS_CARD + 1] = {0};
-    const LONGLONG bytes = sizeof cards - 1, size = file->Fptr->filesize;
     fits_get_hduaddrll(file, &header, &data, &end, &code);
-    if (code != 0 || end < data || end >= size)
+    if (code != 0 || pread(plain, cards, sizeof cards - 1, end) <= 0)
       break;
-    fits_read_ext(file, end - data, size - end < bytes ? size - end : bytes, cards, &code);
-    SKW_TRY(check_opening(cards));
+    status = check_opening(cards);
+    if (status != SKW_OK)
+      break;
   }
-  return SKW_OK;
+  close(plain);
+  return status;
 }
 
 skw_status skw_uvfits_read_tables(skw_set *set) {

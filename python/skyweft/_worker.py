@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from ._errors import ArgumentError, Error, SkyweftWarning
@@ -36,6 +36,12 @@ class _Call:
     failure: BaseException | None = None
     warnings: SimpleQueue[str | None] = field(default_factory=SimpleQueue)  # None ends them
     finished: threading.Event = field(default_factory=threading.Event)
+
+    def next_warning(self) -> str | None:
+        """Wakes now and then: a signal just before the wait, or to another thread, would not."""
+        while True:
+            with suppress(Empty):
+                return self.warnings.get(timeout=0.1)
 
 
 def warn(message: str) -> None:
@@ -71,7 +77,7 @@ class Worker:
             call = self._latest = _Call(work)
             self._calls.put(call)
             try:
-                while (warning := call.warnings.get()) is not None:
+                while (warning := call.next_warning()) is not None:
                     warn(warning)
             except BaseException as interruption:
                 self._fail(call, interruption)
