@@ -1,10 +1,7 @@
 /* The antenna, frequency and source tables of a UVFITS file. Each may be missing. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "io/fits_table_check.h"
 #include "io/uvfits_layout.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
@@ -201,56 +198,8 @@ static skw_status read_fields(skw_set *set) {
   return SKW_OK;
 }
 
-enum { OPENING_CARDS = 8 };
-
-static skw_status check_opening(const char *cards) {
-  enum { MAX_COLUMNS = 999 };
-  static const char *const keys[OPENING_CARDS] = {
-      "XTENSION=", "BITPIX  =", "NAXIS   =", "NAXIS1  =",
-      "NAXIS2  =", "PCOUNT  =", "GCOUNT  =", "TFIELDS ="};
-  const size_t key_length = strlen(*keys);
-  if (strncasecmp(cards, "XTENSION", key_length - 1) != 0 ||
-      memmem(cards, SKW_FITS_CARD, "'IMAGE", 6))
-    return SKW_OK;
-  long number = 0;
-  for (size_t i = 1; i < OPENING_CARDS; i++) {
-    const char *card = cards + i * SKW_FITS_CARD;
-    char *end = NULL;
-    number = strtol(card + key_length, &end, 10);
-    if (strncasecmp(card, keys[i], key_length) != 0 || end == card + key_length ||
-        !strchr(" /", *end) || number < 0)
-      return skw_fail(SKW_ERROR_INPUT, "a table's header is damaged where %.*s should be",
-                      (int)strcspn(keys[i], " "), keys[i]);
-  }
-  if (number > MAX_COLUMNS)
-    return skw_fail(SKW_ERROR_INPUT, "a table claims %g columns, but FITS allows %d",
-                    (double)number, MAX_COLUMNS);
-  return SKW_OK;
-}
-
-/* cfitsio allocates for a table's columns as soon as it moves there, even if the cards that count
- * them are absurd or unreadable. So those are read first, beside it. */
-static skw_status check_table_headers(fitsfile *file) {
-  const int plain = open(file->Fptr->filename, O_RDONLY | O_CLOEXEC);
-  if (plain < 0)
-    return skw_fail(SKW_ERROR_INPUT, "%s", strerror(errno));
-  skw_status status = SKW_OK;
-  for (int code = 0; code == 0; fits_movrel_hdu(file, 1, NULL, &code)) {
-    LONGLONG header = 0, data = 0, end = 0;
-    char cards[OPENING_CARDS * SKW_FITS_CARD + 1] = {0};
-    fits_get_hduaddrll(file, &header, &data, &end, &code);
-    if (code != 0 || pread(plain, cards, sizeof cards - 1, end) <= 0)
-      break;
-    status = check_opening(cards);
-    if (status != SKW_OK)
-      break;
-  }
-  close(plain);
-  return status;
-}
-
 skw_status skw_uvfits_read_tables(skw_set *set) {
-  SKW_TRY(check_table_headers(set->file));
+  SKW_TRY(skw_fits_check_tables(set->file));
   SKW_TRY(read_stations(set));
   SKW_TRY(read_windows(set));
   SKW_TRY(read_fields(set));

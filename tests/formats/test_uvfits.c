@@ -38,6 +38,8 @@ static void check_refusals(void) {
   test_shell_ok(
       "LC_ALL=C sed 's/NAXIS   =  *2/------------------------------/' sources.uvfits >torn");
   ASSERT_FAILS(try_open("torn", &reader), SKW_ERROR_INPUT, "damaged where NAXIS should be");
+  test_shell_ok("LC_ALL=C sed -E 's/TTYPE1  = .{70}/TTYPE1  = %070d/' sources.uvfits >long", 0);
+  ASSERT_FAILS(try_open("long", &reader), SKW_ERROR_INPUT, "where a column's name should be");
   test_shell_ok("head -c 14400 ifs.uvfits > cut; head -c 100 ifs.uvfits > stub; : > empty;"
                 "gzip -k plain.uvfits; echo words > text; mkdir folder; mkfifo pipe");
   static const char *const cases[][2] = {
