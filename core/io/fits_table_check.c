@@ -58,7 +58,7 @@ static bool has_safe_name(const char *card) {
 static skw_status check_header(FILE *stream) {
   card_text card;
   if (!next_card(stream, card) || !starts_with(card + strspn(card, " "), "XTENSION") ||
-      strstr(card, "'IMAGE"))
+      starts_with(card, "XTENSION= 'IMAGE   '") || starts_with(card, "XTENSION= 'IMAGE' "))
     return SKW_OK;
   SKW_TRY(check_counts(stream));
   while (next_card(stream, card) && strncmp(card, "END     ", KEY_LENGTH) != 0)
