@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from .calls import fastest
 from .jobs import product, run_job
@@ -12,28 +13,30 @@ from .observations import OBSERVATIONS, SKYWEFT, Observation, arrays, quoted, se
 from .problem import relative_error
 from .results import Measure
 
+PAIRS = 5
 MEMORY_LIMIT = 0.8  # GB; dsa-tile's samples alone take 0.94
 
 
 def seconds_outside_files(observation: Observation, folder: Path, threads: int) -> float:
     prefix, trace = folder / "scaling", folder / "scaling-trace.json"
     command = f"{quoted(SKYWEFT)} -j {threads} -trace {quoted(trace)}"
-    tries = []
-    for _ in range(3):
-        seconds, _ = run_job(command, observation, prefix)
-        spans = seconds_by_span(trace)
-        in_files = ("open", "read coordinates", "read samples", "write")
-        tries.append(seconds - sum(spans[name] for name in in_files))
-    return float(min(tries))
+    seconds, _ = run_job(command, observation, prefix)
+    spans = seconds_by_span(trace)
+    in_files = ("open", "read coordinates", "read samples", "write")
+    return seconds - sum(spans[name] for name in in_files)
+
+
+def thread_gain(observation: Observation, folder: Path, threads: int) -> float:
+    """The median of runs in pairs, since a shared machine's speed drifts from minute to minute."""
+    timed = partial(seconds_outside_files, observation, folder)
+    return median(timed(1) / timed(threads) for _ in range(PAIRS))
 
 
 def measure(folder: Path, threads: int) -> Iterator[Measure]:
     for observation in OBSERVATIONS:
         name, whole = observation.name, arrays(observation, folder)
-        one, many = (seconds_outside_files(observation, folder, j) for j in (1, threads))
-        yield Measure(
-            f"{name}, job outside files, {threads} threads", one / many, "times one's speed"
-        )
+        gain = thread_gain(observation, folder, threads)
+        yield Measure(f"{name}, job outside files, {threads} threads", gain, "times one's speed")
 
         tenth = replace(
             whole,
