@@ -78,6 +78,7 @@ static void take_names_and_centre(skw_observation *observation) {
   observation->object = info->fields[field].name;
   observation->telescope = info->telescope;
   observation->observer = info->observer;
+  observation->unit = "JY";
   observation->data_column = input->data_column;
   const double ra = selection->has_phase_centre ? selection->ra : info->fields[field].ra;
   observation->ra = skw_wrap_ra(ra);

@@ -31,7 +31,10 @@ typedef struct skw_observation {
   double ra, dec; /* the phase centre of every sample; radians, ra in [0, 2 pi) */
   const char *telescope, *observer, *object;
   const char *data_column; /* the one that is read from the first input */
-  uint32_t field;          /* the one that gave its name to `object` */
+  const char *unit; /* of the samples, as FITS spells it: JY, unless the files say otherwise */
+  skw_spectral_frame spectral_frame;
+  double rest_frequency; /* Hz; zero if it is unknown */
+  uint32_t field;        /* the one that gave its name to `object` */
 
   size_t channel_count;      /* of the merged list, before selection.channels applies */
   const double *frequencies; /* ascending, Hz */

@@ -40,6 +40,7 @@ typedef struct skw_selection {
   double min_uvw_m, max_uvw_m; /* baseline length in metres; 0 for no limit */
 
   size_t channels_out, intervals_out; /* 0 counts as 1 */
+  bool divides_at_gaps;               /* output channels end at the widest gaps of the band */
   size_t polarization_count;          /* 0: Stokes I */
   skw_correlation polarizations[SKW_MAX_POLARIZATIONS];
 

@@ -39,7 +39,8 @@ typedef struct skw_station {
   double diameter;    /* metres; zero if unknown */
 } skw_station;
 
-/* Directions are J2000, in radians, with right ascension in [0, 2 pi). */
+/* Directions are in radians, with right ascension in [0, 2 pi). They are J2000, unless
+ * skw_field_notes names another frame. */
 typedef struct skw_field {
   char name[SKW_NAME_SIZE];
   double ra, dec;                   /* the phase centre */
@@ -63,6 +64,36 @@ typedef struct skw_column {
   int incomplete; /* a run began to write it, and did not finish */
 } skw_column;
 
+/* The frame in which a window's frequencies hold. */
+typedef enum skw_spectral_frame {
+  SKW_SPECTRAL_UNKNOWN,
+  SKW_SPECTRAL_TOPOCENTRIC,
+  SKW_SPECTRAL_GEOCENTRIC,
+  SKW_SPECTRAL_BARYCENTRIC,
+  SKW_SPECTRAL_HELIOCENTRIC,
+  SKW_SPECTRAL_LSRK,
+  SKW_SPECTRAL_LSRD,
+  SKW_SPECTRAL_GALACTOCENTRIC,
+  SKW_SPECTRAL_LOCAL_GROUP,
+  SKW_SPECTRAL_CMB,
+  SKW_SPECTRAL_SOURCE
+} skw_spectral_frame;
+
+/* The frame in which a file gives a direction, and the UVW that go with it. */
+typedef enum skw_direction_frame {
+  SKW_DIRECTION_J2000,     /* or ICRS, which is within 0.03 arcseconds of it */
+  SKW_DIRECTION_B1950,     /* FK4, at epoch B1950 */
+  SKW_DIRECTION_B1950_VLA, /* FK4, at epoch B1979.9 */
+  SKW_DIRECTION_GALACTIC
+} skw_direction_frame;
+
+/* What a field's numbers mean. Zeroed, it says that there is nothing to add to skw_field. */
+typedef struct skw_field_notes {
+  /* Of the two directions of skw_field, and of its rows' UVW. The core turns all to J2000. */
+  skw_direction_frame centre_frame, pointing_frame, uvw_frame;
+  char caution[256]; /* a warning that is given if the field is selected */
+} skw_field_notes;
+
 typedef struct skw_set_info {
   size_t struct_size;
   char telescope[SKW_NAME_SIZE], observer[SKW_NAME_SIZE];
@@ -73,6 +104,16 @@ typedef struct skw_set_info {
   const skw_field *fields;
   const skw_window *windows;
   const skw_column *columns;
+
+  /* The rest is zero or NULL where the file does not say. */
+  const skw_field_notes *field_notes;        /* [field_count] */
+  const skw_spectral_frame *spectral_frames; /* [window_count] */
+  const double *rest_frequencies;            /* [field_count][window_count], Hz; zero if unknown */
+  char unit[SKW_NAME_SIZE]; /* of the visibilities, as the file spells it; empty for Jy */
+  int summed_hands;         /* calibrated to I = XX + YY, rather than to their mean */
+  double feed_angle;        /* of the X feed on the sky: radians from north through east */
+  /* A warning that is given if Q or U is formed or predicted, such as of feeds that differ. */
+  char feed_caution[256];
 } skw_set_info;
 
 typedef struct skw_row_key {
