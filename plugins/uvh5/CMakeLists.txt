@@ -1,6 +1,6 @@
 pkg_check_modules(UVH5 QUIET IMPORTED_TARGET hdf5 erfa liblzf)
 if(NOT UVH5_FOUND)
-  message(STATUS "HDF5, ERFA or liblzf was not found: building without UVH5")
+  message(STATUS "HDF5 or liblzf was not found: building without UVH5")
   return()
 endif()
 find_package(Threads REQUIRED)

@@ -35,8 +35,8 @@ def _load(path: Path) -> c.CDLL:
         return c.CDLL(str(path))
     except OSError as error:
         raise ImportError(
-            f"cannot load {path}: {error}. It needs the system's cfitsio, hwloc, libpng, libyaml, "
-            "libltdl and libgomp, in the versions that it was built with"
+            f"cannot load {path}: {error}. It needs the system's cfitsio, ERFA, hwloc, libpng, "
+            "libyaml, libltdl and libgomp, in the versions that it was built with"
         ) from None
 
 
