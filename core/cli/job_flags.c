@@ -36,7 +36,6 @@ static const char other_cleans[] = "The deconvolvers are Hogbom's and -multiscal
 static const char other_joining[] =
     "Use -join-channels, -join-polarizations and the spectral fits.";
 static const char no_weights_out[] = "Weights and grids are not saved; -report shows the coverage.";
-static const char even_channels[] = "Channels are divided by count: use -channel-range or -spws.";
 static const char other_weights[] = "Use -weight, the uv limits and the round tapers.";
 static const char no_noise[] = "`skyweft simulate` makes data with noise.";
 
@@ -53,6 +52,8 @@ static const skw_option flags[] = {
          "Up to four of I, Q, U, V, XX, YY, RR and LL, as in iquv or xx,yy. Default: I."),
   RANGED("channels-out channelsout", "COUNT", COUNT, selection.channels_out, 1, MOST_PLANES,
          "Split the band into this many images, and add their mean as MFS."),
+  ON("gap-channel-division", selection.divides_at_gaps,
+     "Split it at its widest gaps, and not into equal numbers of channels."),
   RANGED("intervals-out intervalsout", "COUNT", COUNT, selection.intervals_out, 1, MOST_PLANES,
          "Split the time steps into this many images."),
   CUSTOM("shift", "RA DEC", position, shift,
@@ -258,6 +259,7 @@ static const skw_option flags[] = {
   HINT("reorder", NULL, in_memory),
   HINT("no-reorder", NULL, in_memory),
   HINT("temp-dir tempdir", "FOLDER", in_memory),
+  HINT("model-storage-manager", "NAME", "A new model column is stored uncompressed, in tiles."),
   HINT("parallel-reordering", "COUNT", all_threads),
   HINT("parallel-gridding", "COUNT", all_threads),
   HINT("deconvolution-threads", "COUNT", all_threads),
@@ -309,8 +311,7 @@ static const skw_option flags[] = {
   REFUSED("save-uv", no_weights_out),
   REFUSED("save-weights", no_weights_out),
   REFUSED("store-imaging-weights", no_weights_out),
-  REFUSED("gap-channel-division", even_channels),
-  REFUSED("channel-division-frequencies", even_channels),
+  REFUSED("channel-division-frequencies", "Use -gap-channel-division, -channel-range or -spws."),
   REFUSED("even-timesteps", "Use -interval or -intervals-out."),
   REFUSED("odd-timesteps", "Use -interval or -intervals-out."),
   REFUSED("taper-edge", other_weights),
