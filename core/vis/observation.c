@@ -227,6 +227,20 @@ void skw_observation_close(skw_observation *observation) {
   skw_release(observation);
 }
 
+skw_status skw_observation_split(skw_observation *observation, size_t count,
+                                 const skw_range *channels) {
+  skw_release((void *)observation->output_channels);
+  observation->output_channels = NULL;
+  observation->selection.channels_out = count;
+  if (!channels)
+    return split_channels(observation);
+  skw_output_channel *outputs = skw_allocate(count, sizeof *outputs);
+  for (size_t k = 0; outputs && k < count; k++)
+    outputs[k] = skw_band_describe(observation, channels[k]);
+  observation->output_channels = outputs;
+  return outputs ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
 void skw_observation_divide(skw_observation *observation, const skw_division *division) {
   observation->division = *division;
   for (size_t i = 0; i < observation->input_count; i++) {

@@ -74,6 +74,11 @@ skw_status skw_observation_open(skw_context *context, const char *const *paths, 
                                 skw_observation **observation);
 void skw_observation_close(skw_observation *observation);
 
+/* Divides the selected band anew: into these `count` ranges of the merged list, or with NULL as the
+ * selection would for so many output channels. Call it before skw_observation_divide. */
+skw_status skw_observation_split(skw_observation *observation, size_t count,
+                                 const skw_range *channels);
+
 /* From now on, only this rank's rows are scanned and measured. The ranks must outlive it. */
 void skw_observation_divide(skw_observation *observation, const skw_division *division);
 
