@@ -60,6 +60,19 @@ static skw_status select_fields(skw_input *input, const skw_selection *selection
                                                     : "the default field has no rows");
 }
 
+static skw_status check_window(const skw_reader *reader, size_t number) {
+  const skw_window *window = &reader->info->windows[number];
+  if (window->channels == 0 || window->correlation_count == 0)
+    return skw_fail(SKW_ERROR_INPUT,
+                    "%s: window %zu lacks its channels, or its 1 to 4 correlations", reader->path,
+                    number);
+  for (uint32_t channel = 0; channel < window->channels; channel++)
+    if (!(window->frequencies[channel] > 0) || isinf(window->frequencies[channel]))
+      return skw_fail(SKW_ERROR_INPUT, "%s: channel %u of window %zu has the frequency %g Hz",
+                      reader->path, channel, number, window->frequencies[channel]);
+  return SKW_OK;
+}
+
 static skw_status select_windows(skw_input *input, const skw_selection *selection) {
   const skw_reader *reader = input->reader;
   const skw_set_info *info = reader->info;
@@ -71,6 +84,8 @@ static skw_status select_windows(skw_input *input, const skw_selection *selectio
     for (size_t field = 0; field < info->field_count; field++)
       if (input->fields[field] && reader->row_counts[field * info->window_count + window])
         input->windows[window] = 1;
+    if (input->windows[window])
+      SKW_TRY(check_window(reader, window));
     any |= input->windows[window];
   }
   if (any)
@@ -78,31 +93,54 @@ static skw_status select_windows(skw_input *input, const skw_selection *selectio
   return skw_fail(SKW_ERROR_INPUT, "%s: the spectral windows of -spws have no rows", reader->path);
 }
 
-static bool can_predict(const skw_window *window, skw_correlation polarization) {
+static bool can_predict(const skw_set_info *info, const skw_window *window,
+                        skw_correlation polarization) {
   for (uint32_t i = 0; i < window->correlation_count; i++) {
-    const skw_complex share = skw_polarization_share(polarization, window->correlations[i]);
+    const skw_complex share = skw_polarization_share(info, polarization, window->correlations[i]);
     if (share.re != 0 || share.im != 0)
       return true;
   }
   return false;
 }
 
-static skw_status find_recipes(skw_input *input, size_t index, const skw_selection *selection,
-                               unsigned access) {
-  const skw_window *window = &input->reader->info->windows[index];
+static skw_status fail_polarization(const skw_reader *reader, const skw_window *window,
+                                    skw_correlation wanted) {
+  char present[LIST_SIZE] = "";
+  for (uint32_t i = 0; i < window->correlation_count; i++)
+    list_add(present, skw_correlation_name(window->correlations[i]));
+  return skw_fail(
+      SKW_ERROR_INPUT, "%s: cannot use %s%s: only %s %s present in spectral window %u; see -pol",
+      reader->path, skw_is_stokes(wanted) ? "Stokes " : "", skw_correlation_name(wanted), present,
+      window->correlation_count == 1 ? "is" : "are", window->spectral_window);
+}
+
+skw_status skw_input_find_formulas(skw_context *context, skw_input *input,
+                                   const skw_selection *selection, skw_range channels,
+                                   unsigned access) {
+  const skw_set_info *info = input->reader->info;
+  const bool imaging = access & SKW_ACCESS_IMAGE;
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const skw_correlation wanted = selection->polarizations[p];
-    if (access & SKW_ACCESS_IMAGE
-            ? skw_recipe_find(window, wanted, &input->maps[index].recipes[p])
-            : can_predict(window, wanted) || (p > 0 && selection->spare_polarizations))
+    const skw_window *first_lacking = NULL;
+    size_t windows = 0, lacking = 0;
+    for (size_t w = 0; w < info->window_count; w++) {
+      const skw_window *window = &info->windows[w];
+      if (!skw_input_reaches(input, w, channels))
+        continue;
+      windows++;
+      input->maps[w].formulas[p] = skw_formula_find(info, window, wanted);
+      if (imaging ? input->maps[w].formulas[p].term_count : can_predict(info, window, wanted))
+        continue;
+      first_lacking = lacking++ ? first_lacking : window;
+    }
+    if (!first_lacking || (p > 0 && selection->spare_polarizations))
       continue;
-    char present[LIST_SIZE] = "";
-    for (uint32_t i = 0; i < window->correlation_count; i++)
-      list_add(present, skw_correlation_name(window->correlations[i]));
-    return skw_fail(
-        SKW_ERROR_INPUT, "%s: cannot use %s%s: only %s %s present in spectral window %u; see -pol",
-        input->reader->path, skw_is_stokes(wanted) ? "Stokes " : "", skw_correlation_name(wanted),
-        present, window->correlation_count == 1 ? "is" : "are", window->spectral_window);
+    if (lacking == windows)
+      return fail_polarization(input->reader, first_lacking, wanted);
+    skw_log(context, skw_input_warning_level(selection),
+            "%s: %zu of %zu windows, from spectral window %u, lack the correlations for %s, and %s",
+            input->reader->path, lacking, windows, first_lacking->spectral_window,
+            skw_correlation_name(wanted), imaging ? "add nothing to it" : "get nothing of it");
   }
   return SKW_OK;
 }
@@ -165,9 +203,7 @@ skw_status skw_input_open(skw_context *context, const char *path, const skw_sele
     return SKW_ERROR_MEMORY;
   SKW_TRY(select_fields(input, selection));
   SKW_TRY(select_windows(input, selection));
-  for (size_t window = 0; window < info->window_count; window++)
-    if (input->windows[window])
-      SKW_TRY(find_recipes(input, window, selection, access));
+  input->unit = skw_unit_parse(info->unit);
   return check_columns(context, input, selection, access);
 }
 

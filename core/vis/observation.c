@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "runtime/rotation.h"
 #include "runtime/units.h"
 #include "vis/band.h"
+#include "vis/meaning.h"
 
 static int by_code(const void *left, const void *right) {
   return (int)*(const skw_correlation *)left - (int)*(const skw_correlation *)right;
@@ -78,7 +80,6 @@ static void take_names_and_centre(skw_observation *observation) {
   observation->object = info->fields[field].name;
   observation->telescope = info->telescope;
   observation->observer = info->observer;
-  observation->unit = "JY";
   observation->data_column = input->data_column;
   const double ra = selection->has_phase_centre ? selection->ra : info->fields[field].ra;
   observation->ra = skw_wrap_ra(ra);
@@ -112,11 +113,9 @@ static skw_status split_channels(skw_observation *observation) {
   skw_output_channel *outputs = skw_allocate(parts, sizeof *outputs);
   if (!outputs)
     return SKW_ERROR_MEMORY;
-  for (size_t k = 0; k < parts; k++)
-    outputs[k] = skw_band_describe(observation, skw_range_part(whole, k, parts));
   observation->output_channels = outputs;
   observation->band = skw_band_describe(observation, whole);
-  return SKW_OK;
+  return skw_band_divide(observation, whole, parts, outputs);
 }
 
 static skw_interval describe_interval(const skw_observation *observation, skw_range steps) {
@@ -173,22 +172,42 @@ static skw_status count_rows(skw_observation *observation) {
   return SKW_OK;
 }
 
+/* A second copy would double a set's weight, and its model column takes only one writer. */
+static bool is_open_already(const skw_observation *observation, const char *path) {
+  struct stat facts;
+  if (stat(path, &facts) != 0)
+    return false;
+  for (size_t i = 0; i < observation->input_count; i++) {
+    const skw_reader *earlier = observation->inputs[i].reader;
+    if (earlier->device != facts.st_dev || earlier->inode != facts.st_ino)
+      continue;
+    skw_log(observation->context, skw_input_warning_level(&observation->selection),
+            "%s is the same set as %s: it is named twice, and is used once", path, earlier->path);
+    return true;
+  }
+  return false;
+}
+
 static skw_status describe(skw_observation *observation, const char *const *paths,
                            size_t path_count, unsigned access) {
   SKW_TRY(complete_selection(&observation->selection, access));
   observation->inputs = skw_allocate_zeroed(path_count, sizeof *observation->inputs);
   if (!observation->inputs)
     return SKW_ERROR_MEMORY;
-  observation->input_count = path_count;
   for (size_t i = 0; i < path_count; i++)
-    SKW_TRY(skw_input_open(observation->context, paths[i], &observation->selection, access,
-                           &observation->inputs[i]));
+    if (!is_open_already(observation, paths[i]))
+      SKW_TRY(skw_input_open(observation->context, paths[i], &observation->selection, access,
+                             &observation->inputs[observation->input_count++]));
   SKW_TRY(check_windows_exist(observation));
   take_names_and_centre(observation);
   SKW_TRY(skw_band_merge(observation));
   SKW_TRY(split_channels(observation));
   SKW_TRY(split_times(observation));
   const skw_selection *selection = &observation->selection;
+  for (size_t i = 0; i < observation->input_count; i++)
+    SKW_TRY(skw_input_find_formulas(observation->context, &observation->inputs[i], selection,
+                                    observation->band.channels, access));
+  SKW_TRY(skw_meaning_settle(observation, access));
   observation->division = skw_division_plan(
       &(skw_workload){.intervals = selection->intervals_out, .channels = selection->channels_out},
       0, 1);

@@ -12,6 +12,7 @@
 #include "io/formats.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "vis/reader_frames.h"
 #include "vis/reader_index.h"
 
 static skw_status named(const skw_reader *reader, skw_status status) {
@@ -55,12 +56,18 @@ static skw_status open_set(const skw_services *services, skw_reader *reader) {
     return skw_fail(SKW_ERROR_INPUT, "%s", strerror(errno));
   if (!S_ISDIR(facts.st_mode) && !S_ISREG(facts.st_mode))
     return skw_fail(SKW_ERROR_INPUT, "this is neither a plain file nor a folder");
+  reader->device = facts.st_dev;
+  reader->inode = facts.st_ino;
   const char *name = NULL;
   SKW_TRY(S_ISDIR(facts.st_mode) ? format_of_folder(reader->path, &name)
                                  : format_of_file(reader->path, &name));
   SKW_TRY(skw_format_find(name, &reader->format));
-  SKW_TRY(reader->format->open(services, reader->path, &reader->set, &reader->info));
-  return skw_reader_index(services, reader);
+  SKW_TRY(reader->format->open(services, reader->path, &reader->set, &reader->given_info));
+  const size_t size = reader->given_info->struct_size;
+  reader->info = memcpy(&reader->own_info, reader->given_info,
+                        size < sizeof reader->own_info ? size : sizeof reader->own_info);
+  SKW_TRY(skw_reader_index(services, reader));
+  return skw_reader_turn_fields(reader);
 }
 
 skw_status skw_reader_open(const skw_services *services, const char *path, skw_reader **reader) {
@@ -89,6 +96,8 @@ void skw_reader_close(skw_reader *reader) {
   skw_release((void *)reader->row_counts);
   skw_release(reader->ordered_rows);
   skw_release(reader->ordered_times);
+  skw_release(reader->fields);
+  skw_release(reader->v_angles);
   skw_release(reader);
 }
 
@@ -131,13 +140,25 @@ skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw
     SKW_TRY(require_column(reader, rows->data_column));
   if (rows->model)
     SKW_TRY(require_column(reader, rows->model_column));
-  return chunk->rows ? named(reader, reader->format->read(reader->set, chunk, rows)) : SKW_OK;
+  if (chunk->rows == 0)
+    return SKW_OK;
+  SKW_TRY(named(reader, reader->format->read(reader->set, chunk, rows)));
+  if (rows->uvw)
+    skw_reader_turn_uvw(reader, chunk, rows->uvw);
+  return SKW_OK;
 }
 
 static skw_status about_column(const skw_reader *reader, const char *column, skw_status status) {
   if (status == SKW_OK)
     return SKW_OK;
   return skw_fail(status, "%s: cannot write %s: %s", reader->path, column, skw_last_error());
+}
+
+/* After a call that may have added a column, or changed its mark. */
+static skw_status follow_columns(skw_reader *reader, const char *column, skw_status status) {
+  reader->own_info.column_count = reader->given_info->column_count;
+  reader->own_info.columns = reader->given_info->columns;
+  return about_column(reader, column, status);
 }
 
 static skw_status check_name(const skw_reader *reader, const char *column) {
@@ -159,7 +180,7 @@ skw_status skw_reader_check_column(skw_reader *reader, const char *column) {
 
 skw_status skw_reader_begin_column(skw_reader *reader, const char *column) {
   SKW_TRY(about_column(reader, column, check_name(reader, column)));
-  return about_column(reader, column, reader->format->begin_column(reader->set, column));
+  return follow_columns(reader, column, reader->format->begin_column(reader->set, column));
 }
 
 skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
@@ -170,9 +191,9 @@ skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
 }
 
 skw_status skw_reader_pause_column(skw_reader *reader) {
-  return about_column(reader, "the model", reader->format->pause_column(reader->set));
+  return follow_columns(reader, "the model", reader->format->pause_column(reader->set));
 }
 
 skw_status skw_reader_end_column(skw_reader *reader) {
-  return about_column(reader, "the model", reader->format->end_column(reader->set));
+  return follow_columns(reader, "the model", reader->format->end_column(reader->set));
 }

@@ -6,12 +6,16 @@
 #ifndef SKW_VIS_READER_H
 #define SKW_VIS_READER_H
 
+#include <sys/types.h>
+
 #include "skyweft/reader.h"
 
 typedef struct skw_reader {
   const char *path; /* without a trailing slash */
+  dev_t device;
+  ino_t inode;
   const skw_format *format;
-  const skw_set_info *info;
+  const skw_set_info *info; /* at full size, whatever the format's age; fields are J2000 */
   size_t time_count;
   const double *times;        /* distinct and ascending, over all fields */
   const uint64_t *row_counts; /* [field_count][window_count] */
@@ -21,6 +25,10 @@ typedef struct skw_reader {
   skw_set *set;
   uint64_t *ordered_rows;
   uint32_t *ordered_times;
+  const skw_set_info *given_info; /* the format's */
+  skw_set_info own_info;
+  skw_field *fields; /* and */
+  double *v_angles; /* [field_count], the position angle of the file's v axis; NULL without notes */
 } skw_reader;
 
 /* Tells the format from the contents, not from the name. `services` must outlive the reader. */

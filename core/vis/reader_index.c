@@ -87,26 +87,8 @@ static skw_status order_rows(skw_reader *reader, const scan *found) {
   return SKW_OK;
 }
 
-static skw_status check_window(const skw_window *window, size_t number) {
-  if (window->channels == 0 || window->correlation_count == 0)
-    return skw_fail(SKW_ERROR_INPUT, "window %zu lacks its channels, or its 1 to 4 correlations",
-                    number);
-  for (uint32_t channel = 0; channel < window->channels; channel++)
-    if (!(window->frequencies[channel] > 0) || isinf(window->frequencies[channel]))
-      return skw_fail(SKW_ERROR_INPUT, "channel %u of window %zu has the frequency %g Hz", channel,
-                      number, window->frequencies[channel]);
-  return SKW_OK;
-}
-
-static skw_status check_metadata(const skw_reader *reader) {
+static skw_status check_fields(const skw_reader *reader) {
   const skw_set_info *info = reader->info;
-  for (size_t w = 0; w < info->window_count; w++) {
-    size_t f = 0;
-    while (f < info->field_count && reader->row_counts[f * info->window_count + w] == 0)
-      f++;
-    if (f < info->field_count)
-      SKW_TRY(check_window(&info->windows[w], w));
-  }
   for (size_t f = 0; f < info->field_count; f++) {
     const skw_field *field = &info->fields[f];
     const int on_sky = isfinite(field->ra) && fabs(field->dec) <= M_PI_2 + 1e-6;
@@ -119,7 +101,7 @@ static skw_status check_metadata(const skw_reader *reader) {
 static skw_status build(const skw_services *services, skw_reader *reader, uint64_t *counts,
                         scan *found) {
   SKW_TRY(scan_keys(services, reader, counts, found));
-  SKW_TRY(check_metadata(reader));
+  SKW_TRY(check_fields(reader));
   SKW_TRY(list_times(reader, found));
   return order_rows(reader, found);
 }

@@ -4,7 +4,7 @@
 
 #include "vis/reader.h"
 
-/* Fills the times, the counts and the ordered rows, and checks the metadata that rows refer to. */
+/* Fills the times, the counts and the ordered rows, and checks the fields that rows refer to. */
 skw_status skw_reader_index(const skw_services *services, skw_reader *reader);
 
 #endif

@@ -17,6 +17,8 @@ static skw_status add_chunk(skw_survey *survey, skw_reader *reader, const skw_ch
   double highest = 0;
   for (uint32_t channel = 0; channel < window->channels; channel++) {
     const double frequency = window->frequencies[channel];
+    if (!(frequency > 0) || isinf(frequency))
+      continue;
     highest = fmax(highest, frequency);
     if (survey->lowest_frequency == 0 || frequency < survey->lowest_frequency)
       survey->lowest_frequency = frequency;

@@ -47,6 +47,8 @@ typedef struct skw_selection {
   bool has_phase_centre; /* otherwise it is that of the first field listed, in the first input */
   double ra, dec;        /* J2000, radians */
 
+  bool reopened; /* the job has opened these inputs before, and given their warnings */
+
   /* For a model column alone. */
   bool own_frames;          /* nothing is rephased: a slab's coordinates are its field's own */
   bool spare_polarizations; /* any but the first may be one that a window does not see */

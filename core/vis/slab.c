@@ -105,9 +105,13 @@ static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range ch
       return SKW_ERROR_MEMORY;
   }
   memcpy(part->row_numbers, chunk->row_numbers, slab->rows * sizeof *part->row_numbers);
-  for (size_t c = 0; c < slab->channels; c++) {
-    slab->merged[c] = slab->input->maps[chunk->window].merged[channels.first + c];
-    slab->wavenumbers[c] = observation->frequencies[slab->merged[c]] / SKW_SPEED_OF_LIGHT;
+  /* The window's own frequencies, which may differ by rounding from those of the merged list. */
+  const skw_window_map *map = &slab->input->maps[chunk->window];
+  const double *frequencies = slab->input->reader->info->windows[chunk->window].frequencies;
+  for (size_t c = 0, own = channels.first; c < slab->channels; c++, own++) {
+    slab->merged[c] = map->merged[own];
+    slab->wavenumbers[c] =
+        frequencies[map->file_order ? map->file_order[own] : own] / SKW_SPEED_OF_LIGHT;
   }
   return skw_slab_share_rows(slab, 2 * sizeof(int32_t), read_coordinates);
 }

@@ -59,11 +59,12 @@ skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t 
 /* What slabs with values and weights take, for so many rows of the files and samples. */
 size_t skw_slab_bytes(const skw_observation *observation, uint64_t rows, uint64_t samples);
 
-/* Fills the values and weights: the selected polarisations, at the observation's centre. */
+/* Fills the values and weights: the selected polarisations, at the observation's centre and in its
+ * unit. */
 skw_status skw_slab_read(skw_slab *slab);
 
-/* Writes the values to the model column, and leaves them in the field's own frame. Rows and
- * channels that are not selected keep what they hold. */
+/* Writes the values to the model column, and leaves them in the field's own frame and unit. Rows
+ * and channels that are not selected keep what they hold. */
 skw_status skw_slab_write(skw_slab *slab);
 
 /* Calls `work` on all the threads for a few consecutive rows at a time, with

@@ -35,6 +35,22 @@ static void rephase(skw_slab *slab, skw_range rows, double direction) {
                   slab->values + sample_index(slab, p, r, 0));
 }
 
+/* A direction of 1 goes from the file's unit to the observation's, and -1 comes back. */
+static void convert_unit(skw_slab *slab, skw_range rows, int direction) {
+  const skw_unit unit = slab->input->unit;
+  if (!skw_unit_is_converted(unit))
+    return;
+  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
+    for (size_t r = rows.first; r < rows.end; r++) {
+      skw_complex *values = slab->values + sample_index(slab, p, r, 0);
+      for (size_t c = 0; c < slab->channels; c++) {
+        const double scale = skw_unit_scale(unit, slab->wavenumbers[c]);
+        const float factor = (float)(direction > 0 ? scale : 1 / scale);
+        values[c] = (skw_complex){factor * values[c].re, factor * values[c].im};
+      }
+    }
+}
+
 /* Puts the channels of each row in ascending order. `spare` has room for one row. */
 static void sort_channels(const skw_window *window, const uint32_t *file_order, size_t rows,
                           size_t item_size, void *cells, void *spare) {
@@ -57,6 +73,31 @@ static void mark_dropped_rows(skw_slab *slab, const skw_slab_part *part, skw_ran
     for (size_t c = 0; c < skw_range_size(part->channels); c++)
       weights[c] = weights[c] < mark ? weights[c] : mark;
   }
+}
+
+/* Into a slab's samples, from `first`. `spare` has room for the cells' data. */
+static void apply_formula(skw_slab *slab, const skw_cells *cells, const skw_formula *formula,
+                          size_t first, skw_complex *spare) {
+  const skw_cell_loops *loops = loops_for(slab);
+  skw_complex *values = slab->values + first;
+  float *weights = slab->weights + first;
+  if (formula->term_count > 0)
+    loops->combine(cells, &formula->terms[0], slab->channels, values, weights);
+  if (formula->term_count == 1)
+    return;
+  float *spare_weights = (float *)(spare + cells->rows * cells->channels);
+  if (formula->term_count == 2)
+    loops->combine(cells, &formula->terms[1], cells->channels, spare, spare_weights);
+  for (size_t r = 0, k = 0; r < cells->rows; r++)
+    for (size_t i = r * slab->channels; i < r * slab->channels + cells->channels; i++, k++) {
+      if (formula->term_count == 0) {
+        values[i] = (skw_complex){0, 0};
+        weights[i] = skw_drop_mark(SKW_DROP_NO_HAND);
+      } else {
+        values[i] = (skw_complex){values[i].re + spare[k].re, values[i].im + spare[k].im};
+        weights[i] = fminf(weights[i], spare_weights[k]);
+      }
+    }
 }
 
 /* The scratch memory for each number of a cell: data, model, weight and flag. */
@@ -95,8 +136,7 @@ static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range
                            .weights = weights + skipped};
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const size_t first = sample_index(slab, p, rows.first, part->column);
-    loops->combine(&cells, &map->recipes[p], slab->channels, slab->values + first,
-                   slab->weights + first);
+    apply_formula(slab, &cells, &map->formulas[p], first, spare);
     mark_dropped_rows(slab, part, rows, p);
   }
   return SKW_OK;
@@ -106,6 +146,7 @@ static skw_status read_rows(skw_slab *slab, skw_range rows, void *scratch) {
   for (size_t p = 0; p < slab->part_count; p++)
     SKW_TRY(read_part(slab, &slab->parts[p], rows, scratch));
   rephase(slab, rows, 1);
+  convert_unit(slab, rows, 1);
   return SKW_OK;
 }
 
@@ -141,7 +182,8 @@ static void fill_polarization(const skw_slab *slab, const skw_slab_part *part, s
   const size_t run = file_order ? 1 : skw_range_size(part->channels);
   skw_complex shares[SKW_MAX_CORRELATIONS];
   for (size_t i = 0; i < correlations; i++)
-    shares[i] = skw_polarization_share(slab->observation->selection.polarizations[p],
+    shares[i] = skw_polarization_share(slab->input->reader->info,
+                                       slab->observation->selection.polarizations[p],
                                        window->correlations[i]);
   for (size_t r = rows.first; r < rows.end; r++, cells += skw_window_cell(window)) {
     if (!is_selected(part->row_causes[r]))
@@ -155,6 +197,7 @@ static void fill_polarization(const skw_slab *slab, const skw_slab_part *part, s
 
 static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
   rephase(slab, rows, -1);
+  convert_unit(slab, rows, -1);
   for (const skw_slab_part *part = slab->parts; part < slab->parts + slab->part_count; part++) {
     const skw_chunk chunk = skw_slab_chunk(slab, part, rows);
     const skw_rows old = {.struct_size = sizeof old,

@@ -15,11 +15,20 @@ typedef struct skw_recipe {
   float weight_factor;
 } skw_recipe;
 
-/* False if the window lacks the correlations. */
-bool skw_recipe_find(const skw_window *window, skw_correlation polarization, skw_recipe *recipe);
+/* The sum of its terms, with the least of their weights. Only Q and U from feeds at an angle need
+ * two. It has none if the window lacks the correlations. */
+typedef struct skw_formula {
+  size_t term_count;
+  skw_recipe terms[2];
+} skw_formula;
+
+/* Stokes parameters are the sky's, whatever the set's feed angle and its convention for I. */
+skw_formula skw_formula_find(const skw_set_info *info, const skw_window *window,
+                             skw_correlation polarization);
 
 /* What one unit of a polarisation adds to a correlation. */
-skw_complex skw_polarization_share(skw_correlation polarization, skw_correlation correlation);
+skw_complex skw_polarization_share(const skw_set_info *info, skw_correlation polarization,
+                                   skw_correlation correlation);
 
 static inline bool skw_is_stokes(skw_correlation polarization) {
   return polarization <= SKW_CORR_V;

@@ -111,8 +111,8 @@ static void put_setting(const skw_run *run, skw_text *json) {
 
 static void put_samples(const skw_run *run, skw_text *json) {
   static const char *const causes[] = {"autocorrelation", "baseline_length", "flagged",
-                                       "not_finite",      "no_weight",       "beyond_grid",
-                                       "uv_limits"};
+                                       "not_finite",      "no_weight",       "no_correlation",
+                                       "beyond_grid",     "uv_limits"};
   _Static_assert(sizeof causes / sizeof *causes == SKW_DROP_CAUSES, "each cause needs a key");
   member(json, "samples", "{");
   number(json, "used", (double)run->record->result.samples_used);

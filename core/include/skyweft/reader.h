@@ -9,6 +9,9 @@
 #define SKYWEFT_READER_H
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "skyweft/services.h"
 #include "skyweft/types.h"
@@ -92,6 +95,8 @@ typedef struct skw_field_notes {
   /* Of the two directions of skw_field, and of its rows' UVW. The core turns all to J2000. */
   skw_direction_frame centre_frame, pointing_frame, uvw_frame;
   char caution[256]; /* a warning that is given if the field is selected */
+  double equinox;    /* if not zero, SKW_DIRECTION_J2000 stands for FK5 at this Julian year */
+  double epoch;      /* if not zero, the Besselian year that stands for SKW_DIRECTION_B1950's */
 } skw_field_notes;
 
 typedef struct skw_set_info {
@@ -114,6 +119,8 @@ typedef struct skw_set_info {
   double feed_angle;        /* of the X feed on the sky: radians from north through east */
   /* A warning that is given if Q or U is formed or predicted, such as of feeds that differ. */
   char feed_caution[256];
+  int mirrored_feeds; /* Y is at feed_angle - 90 degrees, as when X is east and Y north */
+  char caution[1024]; /* a warning that is given whenever the set is used */
 } skw_set_info;
 
 typedef struct skw_row_key {
@@ -189,6 +196,29 @@ static inline size_t skw_window_cell(const skw_window *window) {
 static inline double skw_wrap_ra(double ra) {
   const double turn = 6.283185307179586, wrapped = ra - turn * floor(ra / turn);
   return wrapped >= turn || wrapped < 0 ? 0 : wrapped;
+}
+
+/* From the position angles of the two feeds. A Y that is given X's angle, as many writers do, is
+ * taken to be 90 degrees further on. Returns zero, and sets nothing, if they are askew. */
+static inline int skw_set_feeds(skw_set_info *info, double x_angle, double y_angle) {
+  const double slack = 1e-3, between = y_angle - x_angle;
+  if (!(fabs(cos(between)) < slack || fabs(between) < slack))
+    return 0;
+  info->feed_angle = x_angle;
+  info->mirrored_feeds = sin(between) < -0.5;
+  return 1;
+}
+
+/* Adds a clause to a caution that has room for `size` bytes. */
+SKW_PRINTF(3, 4)
+static inline void skw_caution(char *caution, size_t size, const char *format, ...) {
+  size_t length = strlen(caution);
+  if (length > 0 && length + 2 < size)
+    length += (size_t)snprintf(caution + length, size - length, "; ");
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(caution + length, size - length, format, arguments);
+  va_end(arguments);
 }
 
 /* From the numbering of FITS, which UVFITS and UVH5 share. Zero if there is no such number. */
