@@ -52,6 +52,7 @@ static skw_status centre_on_model(skw_run *run) {
   selection.has_phase_centre = true;
   selection.ra = run->frame.ra;
   selection.dec = run->frame.dec;
+  selection.reopened = true;
   skw_observation_close(run->observation);
   run->observation = NULL;
   return skw_run_open(run, &selection, SKW_ACCESS_MODEL);
