@@ -1,8 +1,10 @@
 /* The Gaussian exp(-(a x^2 + b x y + c y^2)), in pixels from the centre, that best fits the PSF's
  * main lobe. The lobe is the region above a set level that joins the centre, and a rim round it,
- * so neither the wings nor the size of a box nor that of a pixel moves the answer. */
+ * so neither the wings nor the size of a box nor that of a pixel moves the answer. A plateau above
+ * that level would, so a second fit, to the half-power contour alone, holds the first in check. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "imaging/restore.h"
 #include "runtime/numeric/solve.h"
@@ -10,6 +12,8 @@
 enum { TERMS = 3, FIT_STEPS = 100, FIRST_RADIUS = 16 };
 
 #define LOBE_LEVEL 0.35
+#define CONTOUR_LEVEL 0.5
+#define MOST_DEPARTURE 0.1 /* of the lobe's width from the contour's */
 #define HALF_POWER (4 * M_LN2)
 
 typedef struct sample {
@@ -20,6 +24,7 @@ typedef struct sample {
 typedef struct lobe {
   const skw_geometry *geometry;
   const float *centre;
+  double level;
   int radius;    /* of the box that is searched */
   bool spilled;  /* the lobe reaches the edge of the box */
   size_t inside; /* samples above the level */
@@ -44,15 +49,15 @@ static void visit(lobe *found, uint8_t *seen, int x, int y) {
 static skw_status find_lobe(int radius, lobe *found) {
   const size_t area = (size_t)(2 * radius + 1) * (2 * radius + 1);
   skw_release(found->samples);
-  *found =
-      (lobe){found->geometry, found->centre, radius, .samples = skw_allocate(area, sizeof(sample))};
+  *found = (lobe){found->geometry, found->centre, found->level, radius,
+                  .samples = skw_allocate(area, sizeof(sample))};
   uint8_t *seen = found->samples ? skw_allocate_zeroed(area, 1) : NULL;
   if (!seen)
     return SKW_ERROR_MEMORY;
   visit(found, seen, 0, 0);
   for (size_t n = 0; n < found->count; n++) {
     const sample here = found->samples[n];
-    if (here.value < LOBE_LEVEL)
+    if (here.value < found->level)
       continue;
     found->inside++;
     for (int k = 0; k < 9; k++)
@@ -62,10 +67,12 @@ static skw_status find_lobe(int radius, lobe *found) {
   return SKW_OK;
 }
 
-/* Samples fade in above the level, so the fit does not jump when one crosses it. The rim counts
- * only where the lobe has too few pixels to settle the fit. */
-static double weight_of(double value) {
-  return fmin(fmax((value - LOBE_LEVEL) / 0.2, 1e-3), 1);
+/* Samples fade in above the lobe's level, or about the contour's, so the fit does not jump when one
+ * crosses it. The others count only where there are too few to settle the fit. */
+static double weight_of(const lobe *found, double value) {
+  const double above = value - found->level;
+  const double weight = found->level == LOBE_LEVEL ? above / 0.2 : 1 - fabs(above) / 0.25;
+  return fmin(fmax(weight, 1e-3), 1);
 }
 
 /* The form is in units of the height of a pixel. Returns the sum of squared errors, and adds up the
@@ -78,7 +85,7 @@ static double misfit(const lobe *found, const double *form, double *normal, doub
     const double basis[TERMS] = {x * x + y * y, x * x - y * y, 2 * x * y};
     const double model = exp(-(form[0] * basis[0] + form[1] * basis[1] + form[2] * basis[2]));
     const double error = model - found->samples[n].value;
-    const double weight = weight_of(found->samples[n].value);
+    const double weight = weight_of(found, found->samples[n].value);
     squares += weight * error * error;
     for (size_t i = 0; normal && i < TERMS; i++) {
       step[i] += weight * model * basis[i] * error;
@@ -92,7 +99,8 @@ static double misfit(const lobe *found, const double *form, double *normal, doub
 /* Levenberg and Marquardt's method, from the circle with the lobe's area. */
 static void fit_form(const lobe *found, double form[TERMS]) {
   const double aspect = found->geometry->pixel_l / found->geometry->pixel_m;
-  form[0] = -M_PI * log(LOBE_LEVEL) / (aspect * (double)found->inside);
+  form[0] = -M_PI * log(found->level) / (aspect * (double)found->inside);
+  form[1] = form[2] = 0;
   double damping = 1e-3;
   for (int round = 0; round < FIT_STEPS && damping < 1e6; round++) {
     double normal[TERMS * TERMS] = {0}, step[TERMS] = {0};
@@ -120,35 +128,25 @@ static skw_restoring_beam beam_of(const double form[TERMS], double pixel) {
                               fmod(angle + M_PI, M_PI)};
 }
 
-/* Leaves the beam alone, and gives the reason, if there is no lobe to fit. */
-static skw_status fit_lobe(const skw_beam_fit *fit, lobe *found, skw_restoring_beam *beam,
-                           const char **problem) {
-  const skw_geometry *geometry = found->geometry;
-  const int largest = (int)fmin(geometry->width, geometry->height) / 2 - 1;
-  *problem = "the PSF has no peak at its centre";
-  if (!(*found->centre > 0) || !isfinite(*found->centre) || largest < 1)
-    return SKW_OK;
-  for (int radius = FIRST_RADIUS; !found->radius || (found->spilled && found->radius < largest);
-       radius *= 4)
-    SKW_TRY(find_lobe(radius < largest ? radius : largest, found));
-  *problem = "the pixels are wider than the PSF's main lobe";
-  if (found->inside == 1 && fit->theoretical < fmax(geometry->pixel_l, geometry->pixel_m))
-    return SKW_OK;
+static int largest_radius(const skw_geometry *geometry) {
+  return (int)fmin(geometry->width, geometry->height) / 2 - 1;
+}
 
-  double form[TERMS] = {0};
+static skw_status fit_at_level(double level, lobe *found, double form[TERMS]) {
+  const int largest = largest_radius(found->geometry);
+  found->level = level;
+  int radius = FIRST_RADIUS;
+  do {
+    SKW_TRY(find_lobe(radius < largest ? radius : largest, found));
+    radius *= 4;
+  } while (found->spilled && found->radius < largest);
   fit_form(found, form);
-  skw_restoring_beam fitted = beam_of(form, geometry->pixel_m);
-  *problem = "the PSF's main lobe does not close within the image";
-  if (!(fitted.major < 2 * largest * geometry->pixel_m))
-    return SKW_OK;
-  *problem = NULL;
-  *beam = fitted;
   return SKW_OK;
 }
 
-/* A box narrower than the lobe leaves out the lobe's outer part. */
-static void refit_in_box(const skw_beam_fit *fit, lobe *found, skw_restoring_beam *beam) {
-  const double half = fmax(0.5 * fit->box * beam->major / found->geometry->pixel_m, 1.5);
+/* A box narrower than the lobe leaves out the lobe's outer part. That may only narrow the beam, or
+ * a plateau would come in again. */
+static void refit_in_box(double half, lobe *found, double form[TERMS]) {
   size_t kept = 0;
   for (size_t n = 0; n < found->count; n++)
     if (abs(found->samples[n].x) <= half && abs(found->samples[n].y) <= half)
@@ -156,11 +154,50 @@ static void refit_in_box(const skw_beam_fit *fit, lobe *found, skw_restoring_bea
   if (kept == found->count)
     return;
   found->count = kept;
-  double form[TERMS] = {0};
-  fit_form(found, form);
-  const skw_restoring_beam refitted = beam_of(form, found->geometry->pixel_m);
-  if (isfinite(refitted.major))
-    *beam = refitted;
+  double refitted[TERMS];
+  fit_form(found, refitted);
+  if (isfinite(beam_of(refitted, 1).major) && refitted[0] > form[0])
+    memcpy(form, refitted, sizeof refitted);
+}
+
+/* The lobe's form gives way to the contour's as their widths part, and wholly at twice the limit.
+ */
+static void hold_to_contour(const double contour[TERMS], double form[TERMS]) {
+  const skw_restoring_beam wanted = beam_of(contour, 1), found = beam_of(form, 1);
+  if (!isfinite(wanted.major))
+    return;
+  const double departure =
+      fmax(fabs(log(found.major / wanted.major)), fabs(log(found.minor / wanted.minor)));
+  const double share = isfinite(found.major) ? fmin(fmax(departure / MOST_DEPARTURE - 1, 0), 1) : 1;
+  for (int i = 0; i < TERMS; i++)
+    form[i] += share * (contour[i] - form[i]);
+}
+
+/* Leaves the beam alone, and gives the reason, if there is no lobe to fit. */
+static skw_status fit_lobe(const skw_beam_fit *fit, lobe *found, skw_restoring_beam *beam,
+                           const char **problem) {
+  const skw_geometry *geometry = found->geometry;
+  *problem = "the PSF has no peak at its centre";
+  if (!(*found->centre > 0) || !isfinite(*found->centre) || largest_radius(geometry) < 1)
+    return SKW_OK;
+  double contour[TERMS], form[TERMS];
+  SKW_TRY(fit_at_level(CONTOUR_LEVEL, found, contour));
+  const bool resolved = found->inside > 1;
+  SKW_TRY(fit_at_level(LOBE_LEVEL, found, form));
+  *problem = "the pixels are wider than the PSF's main lobe";
+  if (found->inside == 1 && fit->theoretical < fmax(geometry->pixel_l, geometry->pixel_m))
+    return SKW_OK;
+  if (resolved || found->inside > 9)
+    hold_to_contour(contour, form);
+  const double major = beam_of(form, 1).major;
+  *problem = "the PSF's main lobe does not close within the image";
+  if (!(major < 2 * largest_radius(geometry)))
+    return SKW_OK;
+  if (fit->box > 0)
+    refit_in_box(fmax(0.5 * fit->box * major, 1.5), found, form);
+  *problem = NULL;
+  *beam = beam_of(form, geometry->pixel_m);
+  return SKW_OK;
 }
 
 skw_status skw_beam_fit_psf(skw_context *context, const skw_geometry *geometry, const float *psf,
@@ -174,8 +211,6 @@ skw_status skw_beam_fit_psf(skw_context *context, const skw_geometry *geometry, 
   if (status == SKW_OK && problem)
     skw_log(context, SKW_LOG_WARNING, "no beam can be fitted, since %s; using the theoretical beam",
             problem);
-  else if (status == SKW_OK && fit->box > 0)
-    refit_in_box(fit, &found, beam);
   if (fit->circular) { /* of the same area, so that fluxes keep their scale */
     const double width = sqrt(beam->major * beam->minor);
     *beam = (skw_restoring_beam){width, width, 0};

@@ -77,6 +77,28 @@ Test(beam_fit, depends_little_on_the_pixel_size_or_the_wings) {
   }
 }
 
+static double pedestal;
+
+static double on_pedestal(double r) {
+  return (1 - pedestal) * gaussian(r) + pedestal * gaussian(r / 9);
+}
+
+Test(beam_fit, follows_the_half_power_width_on_a_plateau_of_any_height) {
+  const skw_restoring_beam core = {1.3 * BEAM, BEAM, 50 * SKW_DEGREE};
+  for (int percent = 20; percent <= 80; percent += 4) {
+    pedestal = percent / 100.0;
+    double half = 0;
+    while (on_pedestal(half) > 0.5)
+      half += 1e-3;
+    for (int pixels = 3; pixels <= 7; pixels += 4) {
+      const skw_restoring_beam found = fitted(geometry_of(BEAM / pixels, BEAM / pixels), core,
+                                              on_pedestal, (skw_beam_fit){BEAM, 10, false});
+      const double ratio = sqrt(found.major * found.minor / (core.major * core.minor)) / (2 * half);
+      cr_assert_float_eq(ratio, 1, 0.15, "%d %%, %d pixels: %g", percent, pixels, ratio);
+    }
+  }
+}
+
 Test(beam_fit, can_be_circular_or_kept_to_a_small_box) {
   const skw_geometry geometry = geometry_of(BEAM / 8, BEAM / 8);
   const skw_restoring_beam oval = {2 * BEAM, BEAM, 1}, round = {BEAM, BEAM, 0};
