@@ -65,7 +65,7 @@ static skw_status find_reach(const skw_observation *observation, double *reach) 
 static skw_status refuse(const skw_operator *op, double needed) {
   return skw_fail(SKW_ERROR_MEMORY,
                   "this job needs %.3f GB of memory for %u x %u pixels, but may use only %.3f GB; "
-                  "raise -abs-mem or -mem, or lower -size",
+                  "raise -abs-mem, -mem or ulimit, or lower -size",
                   ceil(1000 * needed / 0x1p30) / 1000, op->settings.geometry.width,
                   op->settings.geometry.height, (double)skw_memory_budget(op->context) / 0x1p30);
 }

@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -131,15 +132,17 @@ static skw_status serve_check_cancelled(const skw_services *services) {
   return skw_check_cancelled(skw_context_of(services));
 }
 
-static size_t budget_among(const skw_settings *settings, size_t processes) {
+static size_t budget_among(const skw_context *context, size_t processes) {
+  const skw_settings *settings = &context->settings;
   const double share = (double)skw_host_memory("") * settings->memory_percent / 100;
-  const size_t budget = (size_t)share / processes;
+  const size_t budget =
+      (size_t)fmin(share / (double)processes, skw_host_address_room(context->services.threads));
   return settings->memory_bytes && settings->memory_bytes < budget ? settings->memory_bytes
                                                                    : budget;
 }
 
 void skw_context_narrow(skw_context *context, size_t part, size_t parts, size_t processes) {
-  context->memory_budget = budget_among(&context->settings, processes);
+  context->memory_budget = budget_among(context, processes);
   if (!context->settings.threads && !getenv("OMP_NUM_THREADS")) {
     const size_t threads = (size_t)context->services.threads;
     const size_t own = (part + 1) * threads / parts - part * threads / parts;
@@ -168,7 +171,7 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
       .check_cancelled = serve_check_cancelled,
   };
   SKW_TRY(skw_host_isa(&context->services.isa));
-  context->memory_budget = budget_among(settings, 1);
+  context->memory_budget = budget_among(context, 1);
   SKW_TRY(skw_placement_create(settings->topology, &context->placement));
   skw_placement_spread(context->placement, context->services.threads);
   return skw_spans_create(context->options.trace, &context->spans);

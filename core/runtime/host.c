@@ -2,11 +2,13 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <malloc.h>
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/error.h"
@@ -117,6 +119,31 @@ static double cgroup_limit(const char *root, const char *controller,
 uint64_t skw_host_memory(const char *root) {
   const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
   return (uint64_t)fmin(physical, cgroup_limit(root, "memory", memory_limit));
+}
+
+static double soft_limit(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+             ? (double)limit.rlim_cur
+             : INFINITY;
+}
+
+/* Those limits count what is mapped, whether or not it is used: stacks, the libraries of plugins,
+ * and the slack round large blocks. */
+double skw_host_address_room(int threads) {
+  const double all = soft_limit(RLIMIT_AS), data = soft_limit(RLIMIT_DATA);
+  if (isinf(all) && isinf(data))
+    return INFINITY;
+  /* Or each thread would set aside 64 MB for a heap of its own. */
+  if (!isinf(all))
+    (void)mallopt(M_ARENA_MAX, 1);
+  char line[LINE], *rest = line;
+  read_line("/proc/self", "statm", line);
+  double mapped[6];
+  for (int i = 0; i < 6; i++)
+    mapped[i] = strtod(rest, &rest) * (double)sysconf(_SC_PAGESIZE);
+  const double stack = isinf(soft_limit(RLIMIT_STACK)) ? 0x1p21 : soft_limit(RLIMIT_STACK);
+  return fmax(0.8 * (fmin(all - mapped[0], data - mapped[5]) - threads * stack), 1);
 }
 
 int skw_host_threads(const char *root) {

@@ -13,6 +13,8 @@ skw_status skw_host_isa(skw_isa *isa);
 
 /* The physical memory, or the tightest limit of the process's cgroups. */
 uint64_t skw_host_memory(const char *root);
+/* What ulimit -v and -d leave for a job on so many threads to use; infinite without them. */
+double skw_host_address_room(int threads);
 /* The CPU mask's size (or OMP_NUM_THREADS), cut down to the cgroups' CPU quota. */
 int skw_host_threads(const char *root);
 bool skw_host_has_numa(const char *root);
