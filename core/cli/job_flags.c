@@ -188,7 +188,7 @@ static const skw_option flags[] = {
   ON("save-psf-pb", save_psf_pb, "Also write the PSF divided by the beam."),
 
   HEADING("Models"),
-  ON("predict", predict, "Do not image: fill the model column from PREFIX-model.fits."),
+  ON("predict", predict, "Do not image: fill the model column from PREFIX-model.fits, or from a model's channels or cube, matched by frequency."),
   ON("continue", resume, "Start from PREFIX-model.fits, and add to it."),
   ON("checkpoint", checkpoint,
      "Save the clean's state at each major cycle; the same command resumes a job that was killed."),

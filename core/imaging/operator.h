@@ -51,6 +51,7 @@ typedef struct skw_plane_statistics {
   double data_weight_sum;   /* sum w: WSCVWSUM */
   double effective_samples; /* sum W / max W: WSCENVIS */
   double longest_baseline;  /* wavelengths; its inverse is the theoretical beam */
+  double mean_frequency;    /* Hz, by W: where a sloping spectrum has the flux of the image */
   skw_sample_counts counts; /* `used` is WSCNVIS */
 } skw_plane_statistics;
 

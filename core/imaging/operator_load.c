@@ -130,6 +130,8 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
         .data_weight_sum = sums->data,
         .effective_samples = sums->largest > 0 ? sums->imaging / sums->largest : 0,
         .longest_baseline = sums->longest_baseline,
+        .mean_frequency =
+            sums->imaging > 0 ? SKW_SPEED_OF_LIGHT * sums->wavenumbers / sums->imaging : 0,
         .counts = sums->counts};
   }
   SKW_TRY(skw_gain_response_combine(&plane->response, op->settings.aterms, sharers));

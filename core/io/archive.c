@@ -22,7 +22,7 @@ uint64_t skw_checksum(const void *data, size_t size) {
 }
 
 void skw_archive_begin(skw_archive *archive, const char *signature, unsigned version) {
-  *archive = (skw_archive){0};
+  *archive = (skw_archive){.version = version};
   skw_text_append(&archive->bytes, signature, strlen(signature));
   (void)skw_archive_number(archive, version);
 }
@@ -60,9 +60,11 @@ skw_status skw_archive_load(skw_archive *archive, const char *path, const char *
     return skw_fail(SKW_ERROR_INPUT, "it is cut short");
   archive->end = archive->bytes.length - sizeof sum;
   const double found = skw_archive_number(archive, 0);
-  if (found != version)
-    return skw_fail(SKW_ERROR_INPUT, "its format is version %g, and this skyweft reads version %u",
-                    found, version);
+  if (!(found >= 1 && found <= version))
+    return skw_fail(SKW_ERROR_INPUT,
+                    "its format is version %g, and this skyweft reads up to version %u", found,
+                    version);
+  archive->version = (unsigned)found;
   memcpy(&sum, archive->bytes.chars + archive->end, sizeof sum);
   if (sum != skw_checksum(archive->bytes.chars, archive->end))
     return skw_fail(SKW_ERROR_INPUT, "it is damaged or cut short");

@@ -11,6 +11,7 @@
 typedef struct skw_archive {
   skw_text bytes;
   bool reading, overrun;
+  unsigned version;
   size_t at, end; /* while reading */
 } skw_archive;
 
@@ -22,8 +23,8 @@ void skw_archive_begin(skw_archive *archive, const char *signature, unsigned ver
 /* The file appears whole or not at all. Releases the archive. */
 skw_status skw_archive_save(skw_archive *archive, const char *path);
 
-/* Refuses a damaged file, and one of another kind or version. Messages do not name the file.
- * Release the archive in any case. */
+/* Refuses a damaged file, and one of another kind or a later version. Messages do not name the
+ * file. Release the archive in any case. */
 skw_status skw_archive_load(skw_archive *archive, const char *path, const char *signature,
                             unsigned version);
 void skw_archive_release(skw_archive *archive);

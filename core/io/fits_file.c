@@ -113,6 +113,41 @@ double skw_fits_number(fitsfile *file, const char *key, double otherwise) {
   return code == 0 && isfinite(value) ? value : otherwise;
 }
 
+const char *skw_fits_string(fitsfile *file, const char *key, char value[static FLEN_VALUE]) {
+  int code = 0;
+  if (fits_read_key_str(file, key, value, NULL, &code) != 0)
+    *value = 0;
+  return value;
+}
+
+/* NaN if it is missing. AIPS and CASA have padded the indices. */
+static double matrix_element(fitsfile *file, const char *stem, int i, int j) {
+  double value = NAN;
+  for (int digits = 1; digits <= 3 && isnan(value); digits++) {
+    char key[SKW_FITS_KEY];
+    (void)snprintf(key, sizeof key, "%s%0*d%s%0*d", stem, digits, i, digits < 3 ? "_" : "", digits,
+                   j);
+    value = skw_fits_number(file, key, NAN);
+  }
+  return value;
+}
+
+double skw_fits_step(fitsfile *file, int i, int j) {
+  char key[SKW_FITS_KEY];
+  const double pc = matrix_element(file, "PC", i, j), cd = matrix_element(file, "CD", i, j);
+  if (isnan(pc) && !isnan(cd))
+    return cd;
+  const double scale = skw_fits_number(file, skw_fits_key(key, "CDELT", (size_t)i), i != j);
+  return scale * (isnan(pc) ? i == j : pc);
+}
+
+bool skw_fits_is_rotated(fitsfile *file) {
+  const double rounding = 1e-9;
+  return fabs(skw_fits_number(file, "CROTA2", 0)) > rounding ||
+         fabs(skw_fits_step(file, 1, 2)) > rounding * fabs(skw_fits_step(file, 1, 1)) ||
+         fabs(skw_fits_step(file, 2, 1)) > rounding * fabs(skw_fits_step(file, 2, 2));
+}
+
 static void read_key(fitsfile *file, const char *stem, int number, int type, void *value) {
   char key[SKW_FITS_KEY];
   int code = 0;
@@ -125,6 +160,6 @@ skw_fits_axis skw_fits_read_axis(fitsfile *file, int number) {
   read_key(file, "CUNIT", number, TSTRING, found.unit);
   read_key(file, "CRPIX", number, TDOUBLE, &found.pixel);
   read_key(file, "CRVAL", number, TDOUBLE, &found.value);
-  read_key(file, "CDELT", number, TDOUBLE, &found.step);
+  found.step = skw_fits_step(file, number, number);
   return found;
 }

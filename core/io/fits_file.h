@@ -18,7 +18,17 @@ skw_status skw_fits_status(int code, skw_status kind, const char *path);
 /* A key of the current header, or `otherwise` if it is missing or is no finite number. */
 double skw_fits_number(fitsfile *file, const char *key, double otherwise);
 
-/* CTYPE, CUNIT, CRPIX, CRVAL and CDELT. Missing ones are empty or zero, but CRPIX is NaN. */
+/* A key of the current header as text; empty if it is missing. */
+const char *skw_fits_string(fitsfile *file, const char *key, char value[static FLEN_VALUE]);
+
+/* How much world coordinate i grows with pixel axis j: from PC and CDELT, or else from CD, in any
+ * of their spellings. Axes count from 1. */
+double skw_fits_step(fitsfile *file, int i, int j);
+
+/* Whether the first two axes are rotated or skewed. */
+bool skw_fits_is_rotated(fitsfile *file);
+
+/* CTYPE, CUNIT, CRPIX, CRVAL and the step. Missing ones are empty or zero, but CRPIX is NaN. */
 typedef struct skw_fits_axis {
   char type[FLEN_VALUE], unit[FLEN_VALUE];
   double pixel, value, step;

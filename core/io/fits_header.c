@@ -78,6 +78,13 @@ void skw_fits_add_history(skw_text *header, const char *history) {
   }
 }
 
+const char *skw_fits_spectral_frame_name(skw_spectral_frame frame) {
+  static const char *const names[] = {"TOPOCENT", "TOPOCENT", "GEOCENTR", "BARYCENT",
+                                      "HELIOCEN", "LSRK",     "LSRD",     "GALACTOC",
+                                      "LOCALGRP", "CMBDIPOL", "SOURCE"};
+  return names[frame <= SKW_SPECTRAL_SOURCE ? frame : SKW_SPECTRAL_UNKNOWN];
+}
+
 typedef struct axis {
   size_t length;
   const char *type, *unit;
@@ -115,7 +122,9 @@ void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t 
                       NULL);
     skw_fits_set_string(header, skw_fits_key(key, "CUNIT", i + 1), axes[i].unit, NULL);
   }
-  skw_fits_set_string(header, "SPECSYS", "TOPOCENT", NULL);
+  skw_fits_set_string(header, "SPECSYS", skw_fits_spectral_frame_name(frame->spectral_frame), NULL);
+  if (frame->rest_frequency > 0)
+    skw_fits_set_real(header, "RESTFRQ", frame->rest_frequency, "Hz");
 }
 
 void skw_fits_set_beam(skw_text *header, double major, double minor, double angle) {

@@ -3,6 +3,7 @@
 #define SKW_IO_FITS_HEADER_H
 
 #include "io/text.h"
+#include "skyweft/reader.h"
 
 enum { SKW_FITS_CARD = 80, SKW_FITS_BLOCK = 2880, SKW_FITS_KEY = 32 };
 
@@ -15,7 +16,12 @@ typedef struct skw_fits_frame {
   double ra, dec;              /* of the phase centre, radians */
   double frequency, bandwidth; /* Hz, of the first plane */
   int stokes;                  /* as FITS numbers them */
+  skw_spectral_frame spectral_frame;
+  double rest_frequency; /* Hz; zero if it is unknown */
 } skw_fits_frame;
+
+/* As SPECSYS spells it. Frequencies in no stated frame are taken to be as they were observed. */
+const char *skw_fits_spectral_frame_name(skw_spectral_frame frame);
 
 /* Each replaces the key's card if there is one. `comment` may be NULL. A string is cut to fit, and
  * its characters outside printable ASCII become '?'. A number that is not finite becomes zero. */

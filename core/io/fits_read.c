@@ -4,19 +4,29 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/fits_file.h"
-#include "runtime/coordinates.h"
+#include "io/fits_sky.h"
+#include "io/fits_table_check.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/units.h"
 
 enum { MOST_AXES = 8, LONGEST_SIDE = 1 << 20 };
 
+typedef struct request {
+  bool one_plane, bands, pixels;
+  size_t channel;
+  skw_correlation polarization; /* zero for the first */
+} request;
+
 typedef struct source {
   fitsfile *file;
   const char *path;
+  int axes;
   long sides[MOST_AXES];
-  bool mirrored; /* right ascension grows to the right */
+  bool mirrored;                        /* right ascension grows to the right */
+  int spectral_axis;                    /* from 1; 0 if there is none */
+  size_t channel_stride, stokes_stride; /* pixels */
+  size_t polarization;                  /* the place of the one that is wanted */
 } source;
 
 static skw_status fail_cfitsio(const char *path, int code) {
@@ -29,27 +39,33 @@ static double number(const source *from, const char *key, double otherwise) {
   return skw_fits_number(from->file, key, otherwise);
 }
 
-static const char *string(const source *from, const char *key, char value[static FLEN_VALUE]) {
-  int code = 0;
-  return fits_read_key_str(from->file, key, value, NULL, &code) == 0 ? value : "";
+/* A compressed image, like some others, follows an empty primary header. */
+static skw_status find_image(source *from) {
+  int code = 0, kind = IMAGE_HDU;
+  if (fits_get_img_dim(from->file, &from->axes, &code) == 0 && from->axes == 0 &&
+      (!skw_fits_next_header(from->file) || fits_get_hdu_type(from->file, &kind, &code) != 0 ||
+       kind != IMAGE_HDU))
+    return skw_fail(SKW_ERROR_INPUT, "%s holds no image", from->path);
+  if (fits_get_img_param(from->file, MOST_AXES, NULL, &from->axes, from->sides, &code))
+    return fail_cfitsio(from->path, code);
+  return SKW_OK;
 }
 
 static skw_status read_shape(source *from, skw_geometry *geometry) {
-  int code = 0, axes = 0;
-  if (fits_get_img_param(from->file, MOST_AXES, NULL, &axes, from->sides, &code))
-    return fail_cfitsio(from->path, code);
-  if (axes < 2 || axes > MOST_AXES || from->sides[0] < 1 || from->sides[1] < 1)
-    return skw_fail(SKW_ERROR_INPUT, "%s holds no image", from->path);
-  if (from->sides[0] > LONGEST_SIDE || from->sides[1] > LONGEST_SIDE)
-    return skw_fail(SKW_ERROR_INPUT, "%s claims %ld x %ld pixels; a side may have %d at most",
-                    from->path, from->sides[0], from->sides[1], LONGEST_SIDE);
-  for (int axis = 2; axis < axes; axis++)
-    if (from->sides[axis] != 1)
-      return skw_fail(SKW_ERROR_INPUT, "%s has %ld planes along axis %d, and one is needed",
-                      from->path, from->sides[axis], axis + 1);
+  SKW_TRY(find_image(from));
+  double pixels = from->axes < 2 || from->axes > MOST_AXES ? 0 : 1;
+  for (int axis = 0; pixels > 0 && axis < from->axes; axis++) {
+    if (from->sides[axis] > LONGEST_SIDE)
+      return skw_fail(SKW_ERROR_INPUT, "%s claims %ld pixels along axis %d; the limit is %d",
+                      from->path, from->sides[axis], axis + 1, LONGEST_SIDE);
+    pixels *= (double)from->sides[axis];
+  }
+  if (pixels < 1 || pixels > 0x1p50)
+    return skw_fail(SKW_ERROR_INPUT, "%s holds no image of a usable size", from->path);
   /* Reading the last pixel finds a cut file before memory is spent on what its header claims. */
   float last = 0;
-  if (fits_read_img_flt(from->file, 0, from->sides[0] * from->sides[1], 1, 0, &last, NULL, &code))
+  int code = 0;
+  if (fits_read_img_flt(from->file, 0, (LONGLONG)pixels, 1, 0, &last, NULL, &code))
     return fail_cfitsio(from->path, code);
   *geometry = (skw_geometry){.struct_size = sizeof *geometry,
                              .width = (uint32_t)(from->sides[0] + 1) & ~1U,
@@ -57,75 +73,50 @@ static skw_status read_shape(source *from, skw_geometry *geometry) {
   return SKW_OK;
 }
 
-/* What keeps the coordinates from being read as ours, or NULL. */
-static const char *wcs_obstacle(const source *from) {
-  static const char *const zeros[] = {"CROTA2", "PC1_2", "PC2_1", "PC01_02", "PC02_01",
-                                      "CD1_2",  "CD2_1", "PV2_1", "PV2_2"};
-  char text[FLEN_VALUE];
-  if (strcmp(string(from, "CTYPE1", text), "RA---SIN") != 0 ||
-      strcmp(string(from, "CTYPE2", text), "DEC--SIN") != 0)
-    return "its axes are not RA---SIN and DEC--SIN";
-  for (size_t i = 0; i < sizeof zeros / sizeof *zeros; i++)
-    if (number(from, zeros[i], 0) != 0)
-      return "it is rotated or skewed";
-  if (number(from, "LONPOLE", 180) != 180)
-    return "it is rotated by LONPOLE";
-  if (number(from, "EQUINOX", number(from, "EPOCH", 2000)) != 2000)
-    return "its equinox is not 2000";
-  const char *unit = string(from, "CUNIT1", text);
-  return *unit && strncasecmp(unit, "deg", 3) != 0 ? "its unit is not degrees" : NULL;
-}
-
-static skw_status read_wcs(source *from, skw_fits_frame *frame) {
-  const double step_x = number(from, "CD1_1", number(from, "CDELT1", 0) * number(from, "PC1_1", 1));
-  const double step_y = number(from, "CD2_2", number(from, "CDELT2", 0) * number(from, "PC2_2", 1));
-  frame->ra = number(from, "CRVAL1", NAN) * SKW_DEGREE;
-  frame->dec = number(from, "CRVAL2", NAN) * SKW_DEGREE;
-  double x = number(from, "CRPIX1", NAN);
-  const double y = number(from, "CRPIX2", NAN);
-  const char *obstacle = wcs_obstacle(from);
-  if (!obstacle && !(isfinite(frame->ra + x + y + step_x + step_y) && fabs(frame->dec) <= M_PI_2))
-    obstacle = "CRVAL or CRPIX is missing or out of range";
-  if (!obstacle && (step_x == 0 || step_y <= 0))
-    obstacle = "it has no pixel size, or north is down";
-  if (obstacle)
-    return skw_fail(SKW_ERROR_INPUT, "cannot use the coordinates of %s: %s", from->path, obstacle);
-  from->mirrored = step_x > 0;
-  if (from->mirrored)
-    x = (double)from->sides[0] + 1 - x;
-  skw_geometry *g = &frame->geometry;
-  g->pixel_l = fabs(step_x) * SKW_DEGREE;
-  g->pixel_m = step_y * SKW_DEGREE;
-  g->centre_l = (x - 1 - 0.5 * g->width) * g->pixel_l;
-  g->centre_m = (0.5 * g->height + 1 - y) * g->pixel_m;
-  return SKW_OK;
-}
-
-skw_status skw_fits_read_wcs(fitsfile *file, const char *path, skw_fits_frame *frame,
-                             bool *mirrored) {
-  source from = {.file = file, .path = path, .sides = {frame->geometry.width}};
-  const skw_status status = read_wcs(&from, frame);
-  *mirrored = from.mirrored;
-  return status;
-}
-
-/* CASA puts Stokes before frequency. */
-static void read_band(const source *from, skw_fits_frame *frame) {
-  static const char *const keys[2][4] = {{"CTYPE3", "CRVAL3", "CDELT3", "CRPIX3"},
-                                         {"CTYPE4", "CRVAL4", "CDELT4", "CRPIX4"}};
-  frame->stokes = 1;
-  for (int i = 0; i < 2; i++) {
-    char text[FLEN_VALUE];
-    const char *type = string(from, keys[i][0], text);
-    const double step = number(from, keys[i][2], 1);
-    const double value = number(from, keys[i][1], 0) + (1 - number(from, keys[i][3], 1)) * step;
-    if (strncmp(type, "FREQ", 4) == 0) {
-      frame->frequency = value;
-      frame->bandwidth = fabs(step);
-    } else if (strcmp(type, "STOKES") == 0 && fabs(value) <= 8) {
-      frame->stokes = (int)value;
-    }
+static void read_stokes(const skw_fits_axis *axis, skw_fits_image *image) {
+  for (size_t p = 0; p < image->polarizations; p++) {
+    const double place = (double)p + 1 - (isnan(axis->pixel) ? 1 : axis->pixel);
+    const double code = axis->value + place * (axis->step != 0 ? axis->step : 1);
+    image->stokes[p] = fabs(code) <= 8 ? (int)lround(code) : 0;
   }
+}
+
+static bool is_spectral(const char *type) {
+  static const char *const kinds[] = {"FREQ", "VRAD", "VOPT", "VELO", "FELO", "WAVE"};
+  for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+    if (strncmp(type, kinds[i], 4) == 0)
+      return true;
+  return false;
+}
+
+/* The axes may come in any order, and a header may describe one that the array lacks. Planes along
+ * an axis without a type are channels of unknown frequency. */
+static skw_status read_planes(source *from, skw_fits_image *image) {
+  size_t stride = (size_t)(from->sides[0] * from->sides[1]);
+  image->channels = image->polarizations = 1;
+  image->stokes[0] = 1;
+  for (int a = 2; a < from->axes || a < 4; a++) {
+    const skw_fits_axis axis = skw_fits_read_axis(from->file, a + 1);
+    const size_t length = a < from->axes ? (size_t)from->sides[a] : 1;
+    if (strcasecmp(axis.type, "STOKES") == 0 && image->polarizations == 1 &&
+        length <= SKW_FITS_MOST_STOKES) {
+      image->polarizations = length;
+      from->stokes_stride = stride;
+      read_stokes(&axis, image);
+    } else if ((is_spectral(axis.type) || (!*axis.type && length > 1)) && image->channels == 1) {
+      image->channels = length;
+      from->channel_stride = stride;
+      from->spectral_axis = a + 1;
+    } else if (length > 1) {
+      return skw_fail(
+          SKW_ERROR_INPUT,
+          "%s has %zu planes along axis %d, '%s': only one spectral axis and up to four "
+          "Stokes planes are read",
+          from->path, length, a + 1, axis.type);
+    }
+    stride *= length;
+  }
+  return SKW_OK;
 }
 
 static skw_status read_notes(const source *from, skw_text *notes) {
@@ -138,22 +129,24 @@ static skw_status read_notes(const source *from, skw_text *notes) {
     const int class = fits_get_keyclass(card);
     const bool about_observation = !strncmp(card, "DATE-OBS", 8) || !strncmp(card, "BUNIT ", 6);
     if ((class >= TYP_COMM_KEY || about_observation) && strncmp(card, "BTYPE ", 6) != 0 &&
-        strncmp(card, "SPECSYS ", 8) != 0)
+        strncmp(card, "SPECSYS ", 8) != 0 && strncmp(card, "RESTFRQ ", 8) != 0)
       skw_text_print(notes, "%-80.80s", card);
   }
   return skw_text_status(notes);
 }
 
-static skw_status read_pixels(const source *from, skw_fits_image *image) {
+static skw_status read_pixels(const source *from, const request *wanted, skw_fits_image *image) {
   const size_t width = image->frame.geometry.width;
   const long columns = from->sides[0];
   image->pixels = skw_allocate_zeroed(width * image->frame.geometry.height, sizeof(float));
   if (!image->pixels)
     return SKW_ERROR_MEMORY;
-  int code = 0;
+  const LONGLONG first = 1 + (LONGLONG)(wanted->channel * from->channel_stride +
+                                        from->polarization * from->stokes_stride);
+  int code = 0, blanks = 0;
   for (long y = 0; y < from->sides[1]; y++) {
     float *row = image->pixels + y * width;
-    if (fits_read_img_flt(from->file, 0, 1 + y * columns, columns, 0, row, NULL, &code))
+    if (fits_read_img_flt(from->file, 0, first + y * columns, columns, NAN, row, &blanks, &code))
       return fail_cfitsio(from->path, code);
     for (long x = 0; from->mirrored && x < columns / 2; x++) {
       const float left = row[x];
@@ -164,47 +157,86 @@ static skw_status read_pixels(const source *from, skw_fits_image *image) {
   return SKW_OK;
 }
 
-static skw_status read_image(source *from, bool with_pixels, skw_fits_image *image) {
+static skw_status find_plane(source *from, const request *wanted, const skw_fits_image *image) {
+  const size_t planes = image->channels * image->polarizations;
+  if (wanted->one_plane && planes > 1)
+    return skw_fail(SKW_ERROR_INPUT, "%s has %zu planes, and one is needed", from->path, planes);
+  if (wanted->channel >= image->channels)
+    return skw_fail(SKW_ERROR_INPUT, "%s has no channel %zu", from->path, wanted->channel);
+  return wanted->polarization ? skw_fits_find_polarization(from->path, image, wanted->polarization,
+                                                           &from->polarization)
+                              : SKW_OK;
+}
+
+static skw_status read_image(source *from, const request *wanted, skw_fits_image *image) {
   char text[FLEN_VALUE];
-  SKW_TRY(read_shape(from, &image->frame.geometry));
-  image->has_wcs = *string(from, "CTYPE1", text) != 0;
+  skw_fits_frame *frame = &image->frame;
+  SKW_TRY(read_shape(from, &frame->geometry));
+  SKW_TRY(read_planes(from, image));
+  SKW_TRY(find_plane(from, wanted, image));
+  image->has_wcs = *skw_fits_string(from->file, "CTYPE1", text) != 0;
   if (image->has_wcs)
-    SKW_TRY(read_wcs(from, &image->frame));
-  read_band(from, &image->frame);
+    SKW_TRY(
+        skw_fits_read_sky(from->file, from->path, (size_t)from->sides[0], frame, &from->mirrored));
+  const skw_fits_spectrum spectrum = skw_fits_read_spectrum(from->file, from->spectral_axis);
+  const skw_band band = skw_fits_band(&spectrum, wanted->channel);
+  frame->frequency = band.frequency;
+  frame->bandwidth = band.bandwidth;
+  frame->spectral_frame = spectrum.frame;
+  frame->rest_frequency = spectrum.rest_frequency;
+  frame->stokes = image->stokes[from->polarization];
+  (void)skw_fits_string(from->file, "BUNIT", image->unit);
   image->major = number(from, "BMAJ", 0) * SKW_DEGREE;
   image->minor = number(from, "BMIN", 0) * SKW_DEGREE;
   image->angle = number(from, "BPA", 0) * SKW_DEGREE;
   image->weight = number(from, "WSCIMGWG", 0);
   SKW_TRY(read_notes(from, &image->notes));
-  return with_pixels ? read_pixels(from, image) : SKW_OK;
+  if (!wanted->bands)
+    return wanted->pixels ? read_pixels(from, wanted, image) : SKW_OK;
+  image->bands = skw_allocate(image->channels, sizeof *image->bands);
+  if (image->bands)
+    skw_fits_read_bands(from->file, &spectrum, image->channels, image->bands);
+  return image->bands ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
-skw_status skw_fits_read(const char *path, bool with_pixels, skw_fits_image *image) {
+static skw_status read_file(const char *path, request wanted, skw_fits_image *image) {
   *image = (skw_fits_image){0};
   source from = {.path = path};
   SKW_TRY(skw_fits_open(path, &from.file));
-  const skw_status status = read_image(&from, with_pixels, image);
+  const skw_status status = read_image(&from, &wanted, image);
   skw_fits_close(from.file);
   fits_clear_errmsg();
   return status;
 }
 
+skw_status skw_fits_read(const char *path, bool with_pixels, skw_fits_image *image) {
+  return read_file(path, (request){.one_plane = true, .pixels = with_pixels}, image);
+}
+
+skw_status skw_fits_read_cube(const char *path, skw_fits_image *image) {
+  return read_file(path, (request){.bands = true}, image);
+}
+
+skw_status skw_fits_read_plane(const char *path, size_t channel, skw_correlation polarization,
+                               skw_fits_image *image) {
+  return read_file(path, (request){false, false, true, channel, polarization}, image);
+}
+
 void skw_fits_image_release(skw_fits_image *image) {
   skw_text_release(&image->notes);
   skw_release(image->pixels);
+  skw_release(image->bands);
   image->pixels = NULL;
+  image->bands = NULL;
 }
 
-/* The unit vector towards a pixel, with the horizon standing in for what lies beyond it. */
-static void direction_of(const skw_fits_frame *frame, double x, double y, double direction[3]) {
-  const skw_geometry *g = &frame->geometry;
-  const double l = skw_pixel_l(g, x);
-  const double m = skw_pixel_m(g, y);
-  const double n = sqrt(fmax(0, 1 - l * l - m * m));
-  const double outwards = n * cos(frame->dec) - m * sin(frame->dec);
-  direction[0] = outwards * cos(frame->ra) - l * sin(frame->ra);
-  direction[1] = outwards * sin(frame->ra) + l * cos(frame->ra);
-  direction[2] = n * sin(frame->dec) + m * cos(frame->dec);
+skw_status skw_fits_find_polarization(const char *path, const skw_fits_image *image,
+                                      skw_correlation wanted, size_t *polarization) {
+  for (*polarization = 0; *polarization < image->polarizations; ++*polarization)
+    if (image->polarizations == 1 ||
+        skw_correlation_from_fits(image->stokes[*polarization]) == wanted)
+      return SKW_OK;
+  return skw_fail(SKW_ERROR_INPUT, "the STOKES axis of %s lacks a polarisation of -pol", path);
 }
 
 skw_status skw_fits_check_frame(const char *path, const skw_fits_image *image,
@@ -213,14 +245,7 @@ skw_status skw_fits_check_frame(const char *path, const skw_fits_image *image,
   if (found->width != wanted->width || found->height != wanted->height)
     return skw_fail(SKW_ERROR_INPUT, "%s has %u x %u pixels, but the image has %u x %u", path,
                     found->width, found->height, wanted->width, wanted->height);
-  double worst = 0;
-  for (int corner = 0; image->has_wcs && corner < 4; corner++) {
-    const double x = corner & 1 ? wanted->width : 0, y = corner & 2 ? wanted->height : 0;
-    double a[3], b[3];
-    direction_of(&image->frame, x, y, a);
-    direction_of(frame, x, y, b);
-    worst = fmax(worst, hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]) / wanted->pixel_m);
-  }
+  const double worst = image->has_wcs ? skw_fits_frames_apart(&image->frame, frame) : 0;
   if (worst <= tolerance)
     return SKW_OK;
   return skw_fail(SKW_ERROR_INPUT,

@@ -84,3 +84,9 @@ skw_status skw_fits_check_tables(fitsfile *file) {
   (void)fclose(stream);
   return status;
 }
+
+bool skw_fits_next_header(fitsfile *file) {
+  int here = 0, code = 0;
+  fits_get_hdu_num(file, &here);
+  return skw_fits_check_tables(file) == SKW_OK && fits_movabs_hdu(file, here + 1, NULL, &code) == 0;
+}

@@ -9,4 +9,7 @@
 /* Call it at the primary header, before any move. It leaves the file at some later header. */
 skw_status skw_fits_check_tables(fitsfile *file);
 
+/* Moves on by one header, if there is one and no table after this one is damaged. */
+bool skw_fits_next_header(fitsfile *file);
+
 #endif

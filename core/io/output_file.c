@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -114,11 +115,27 @@ skw_status skw_output_commit(skw_output *output) {
 bool skw_output_link(const char *existing, const char *path) {
   char name[PATH_MAX + 32];
   temporary_name(path, name, sizeof name);
-  if (link(existing, name) != 0)
+  if (linkat(AT_FDCWD, existing, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
     return false;
   const bool renamed = rename(name, path) == 0;
   unlink(name);
   return renamed;
+}
+
+skw_status skw_output_preserve(const char *existing, const char *path) {
+  if (skw_output_link(existing, path))
+    return SKW_OK;
+  skw_output output;
+  SKW_TRY(skw_output_begin(path, &output));
+  const int from = open(existing, O_RDONLY | O_CLOEXEC);
+  ssize_t copied = from < 0 ? -1 : 1;
+  while (copied > 0)
+    copied = sendfile(fileno(output.stream), from, NULL, 1 << 30);
+  const skw_status status = copied < 0 ? cannot_write(path, errno) : skw_output_commit(&output);
+  skw_output_discard(&output);
+  if (from >= 0)
+    close(from);
+  return status;
 }
 
 void skw_output_discard(skw_output *output) {

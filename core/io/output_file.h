@@ -28,6 +28,9 @@ skw_status skw_output_commit(skw_output *output);
 /* Gives a finished file a second name, in place of any older file. False if it cannot. */
 bool skw_output_link(const char *existing, const char *path);
 
+/* The same, or where the file system has no links, makes a copy. */
+skw_status skw_output_preserve(const char *existing, const char *path);
+
 /* Does nothing to an output that is zeroed, committed or failed. */
 void skw_output_discard(skw_output *output);
 

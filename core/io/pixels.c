@@ -45,16 +45,20 @@ static skw_peak greater_peak(skw_peak a, skw_peak b) {
 
 skw_peak skw_pixels_peak(const skw_pixels *pixels, int threads) {
   skw_peak peak = {0};
-#pragma omp parallel for num_threads(threads) reduction(greater : peak)
+  size_t not_finite = 0;
+#pragma omp parallel for num_threads(threads) reduction(greater : peak) reduction(+ : not_finite)
   for (size_t y = 0; y < pixels->height; y++) {
     const float *row = pixels->values + y * pixels->stride, so_far = fabsf(peak.value);
     int exceeds = 0;
     for (size_t x = 0; x < pixels->width; x++)
-      exceeds |= fabsf(row[x]) > so_far;
+      exceeds |= !(fabsf(row[x]) <= so_far);
     for (size_t x = 0; exceeds && x < pixels->width; x++)
-      if (fabsf(row[x]) > fabsf(peak.value) && isfinite(row[x]))
-        peak = (skw_peak){row[x], x, y};
+      if (!isfinite(row[x]))
+        not_finite++;
+      else if (fabsf(row[x]) > fabsf(peak.value))
+        peak = (skw_peak){row[x], x, y, 0};
   }
+  peak.not_finite = not_finite;
   return peak;
 }
 

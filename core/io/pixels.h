@@ -18,6 +18,7 @@ typedef struct skw_noise {
 typedef struct skw_peak {
   float value;
   size_t x, y;
+  size_t not_finite; /* how many pixels were passed over */
 } skw_peak;
 
 /* From the median absolute deviation of an even spread of pixels: good to about 1 %. Zeros are

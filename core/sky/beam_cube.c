@@ -28,6 +28,8 @@ static skw_status read_axes(const char *path, fitsfile *file, int count, const l
     cube->centre[a] = found.pixel - 1 - (celestial ? 0 : found.value / found.step);
     cube->steps[a] = found.step * SKW_DEGREE;
   }
+  if (skw_fits_is_rotated(file))
+    return skw_fail(SKW_ERROR_INPUT, "%s: a beam cannot be rotated or skewed", path);
   cube->planes = 1;
   for (int a = 2; a < count; a++) {
     const skw_fits_axis found = skw_fits_read_axis(file, a + 1);

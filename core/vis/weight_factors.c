@@ -26,17 +26,19 @@ static double briggs_softening(const skw_weight_grid *grid) {
 
 /* Replaces the density by the scheme's factor. */
 static void apply_scheme(const skw_weight_grid *grid, skw_cell_box box) {
-  const bool uniform = grid->weighting.scheme == SKW_WEIGHT_UNIFORM;
   const double softening = grid->weighting.scheme == SKW_WEIGHT_BRIGGS ? briggs_softening(grid) : 0;
+  /* Natural weights gather no density, so that every cell looks empty. */
+  const double empty =
+      grid->weighting.scheme == SKW_WEIGHT_NATURAL || grid->weighting.counts_empty_cells;
 #pragma omp parallel for num_threads(skw_context_threads(grid->context))
   for (int32_t y = box.bottom; y < box.top; y++) {
     double *row = row_of(grid, y);
-    if (uniform)
+    if (grid->weighting.scheme == SKW_WEIGHT_UNIFORM)
       for (int32_t x = box.left; x < box.right; x++)
         row[x] = row[x] > 0 ? 1 / row[x] : 0;
     else
       for (int32_t x = box.left; x < box.right; x++)
-        row[x] = 1 / (1 + row[x] * softening);
+        row[x] = row[x] > 0 ? 1 / (1 + row[x] * softening) : empty;
   }
 }
 

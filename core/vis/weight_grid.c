@@ -158,6 +158,7 @@ void skw_weight_grid_apply(const skw_weight_grid *grid, const skw_slab_view *vie
     {
       sums->imaging += own.imaging;
       sums->data += own.data;
+      sums->wavenumbers += own.wavenumbers;
       sums->largest = fmax(sums->largest, own.largest);
       sums->longest_baseline = fmax(sums->longest_baseline, own.longest_baseline);
       skw_sample_counts_add(&sums->counts, &own.counts);

@@ -26,6 +26,7 @@ typedef struct skw_weight_sums {
   double imaging, data;    /* of W, and of w */
   double largest;          /* W */
   double longest_baseline; /* wavelengths */
+  double wavenumbers;      /* the sum of W times the wavenumber */
   skw_sample_counts counts;
 } skw_weight_sums;
 

@@ -63,10 +63,10 @@ skw_status skw_sample_counts_combine(skw_sample_counts *counts, skw_ranks *ranks
 }
 
 skw_status skw_weight_sums_combine(skw_weight_sums *sums, skw_ranks *ranks) {
-  double totals[2] = {sums->imaging, sums->data};
+  double totals[3] = {sums->imaging, sums->data, sums->wavenumbers};
   double largest[2] = {sums->largest, sums->longest_baseline};
-  SKW_TRY(skw_ranks_reduce(ranks, SKW_SUM_DOUBLES, totals, 2));
+  SKW_TRY(skw_ranks_reduce(ranks, SKW_SUM_DOUBLES, totals, 3));
   SKW_TRY(skw_ranks_reduce(ranks, SKW_MAX_DOUBLES, largest, 2));
-  *sums = (skw_weight_sums){totals[0], totals[1], largest[0], largest[1], sums->counts};
+  *sums = (skw_weight_sums){totals[0], totals[1], largest[0], largest[1], totals[2], sums->counts};
   return skw_sample_counts_combine(&sums->counts, ranks);
 }

@@ -97,6 +97,25 @@ static double longest_baseline(const skw_slab_view *tile) {
   return sqrt(longest);
 }
 
+static double mean_wavenumber(const skw_slab_view *tile) {
+  float columns[SKW_WEIGHT_TILE_SAMPLES];
+  const size_t channels = tile->block.channels;
+  const float share = 1 / (float)tile->block.rows; /* so that no sum overflows */
+  for (size_t c = 0; c < channels; c++)
+    columns[c] = 0;
+  for (size_t r = 0; r < tile->block.rows; r++)
+#pragma omp simd
+    for (size_t c = 0; c < channels; c++)
+      columns[c] += share * tile->weights[r * tile->row_stride + c];
+  double sum = 0, weight = 0;
+#pragma omp simd reduction(+ : sum, weight)
+  for (size_t c = 0; c < channels; c++) {
+    sum += columns[c] * tile->block.wavenumbers[c];
+    weight += columns[c];
+  }
+  return weight > 0 ? sum / weight : 0;
+}
+
 static void apply(const skw_weight_grid *grid, const skw_slab_view *tile, skw_weight_sums *sums) {
   int32_t cells[SKW_WEIGHT_TILE_SAMPLES];
   float own[SKW_WEIGHT_TILE_SAMPLES], imaging[SKW_WEIGHT_TILE_SAMPLES];
@@ -122,7 +141,9 @@ static void apply(const skw_weight_grid *grid, const skw_slab_view *tile, skw_we
       weights[c] = marked > 0 ? marked : 0;
     }
   }
+  const double before = sums->imaging;
   add_to_sums(count, own, imaging, sums);
+  sums->wavenumbers += (sums->imaging - before) * mean_wavenumber(tile);
   sums->longest_baseline = fmax(sums->longest_baseline, longest_baseline(tile));
 }
 

@@ -21,6 +21,7 @@ typedef struct skw_weighting {
   double min_uv, max_uv;
   double gaussian_taper;           /* FWHM on the sky, radians */
   double tukey_taper, inner_taper; /* the widths of the slopes at max_uv and min_uv */
+  bool counts_empty_cells;         /* in the rank filter of Briggs weights, as WSClean 3.1 did */
   bool multi_frequency;            /* all output channels share one density grid */
 } skw_weighting;
 

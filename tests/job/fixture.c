@@ -1,7 +1,10 @@
 #include "job/fixture.h"
 
+#include <unistd.h>
+
 #include "io/fits_file.h"
 #include "io/fits_write.h"
+#include "skyweft/job.h"
 
 const point two_points[2] = {{40, 60, {2}, 0}, {90, 30, {0.5}, 0}};
 
@@ -39,6 +42,31 @@ void assert_refused(const char *arguments, const char *text) {
   const char *before = list_files("*");
   test_assert_refused(test_shell("skyweft -j 2 -backend cpu %s", arguments), text);
   cr_assert_str_eq(list_files("*"), before);
+}
+
+typedef struct stopper {
+  skw_job *job;
+  int cycles_left;
+} stopper;
+
+static void count_cycles(void *user, skw_log_level level, const char *message) {
+  stopper *self = user;
+  if (level == SKW_LOG_INFO && strstr(message, "residual peak") && --self->cycles_left == 0)
+    skw_job_cancel(self->job);
+}
+
+void interrupt(const char *arguments, int cycles) {
+  const char *words[64];
+  int count = 0;
+  for (char *rest = test_format("-j 2 -backend cpu %s", arguments); rest;)
+    words[count++] = strsep(&rest, " ");
+  stopper self = {.cycles_left = cycles};
+  const skw_job_options options = {
+      .struct_size = sizeof options, .log = count_cycles, .user = &self};
+  cr_assert_eq(chdir(test_path("")), 0);
+  ASSERT_OK(skw_job_create(count, words, &options, &self.job));
+  ASSERT_FAILS(skw_job_run(self.job), SKW_ERROR_CANCELLED, "");
+  skw_job_destroy(self.job);
 }
 
 const char *list_files(const char *pattern) {

@@ -32,6 +32,9 @@ test_result image(const char *arguments);
 /* The same, but it must fail with `text` on standard error, and leave no new file. */
 void assert_refused(const char *arguments, const char *text);
 
+/* Runs the job in this process, and stops it once it has logged so many cycles. */
+void interrupt(const char *arguments, int cycles);
+
 /* The files there that match a shell pattern, in one line. */
 const char *list_files(const char *pattern);
 

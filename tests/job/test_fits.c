@@ -97,6 +97,55 @@ Test(fits, what_cannot_be_used_is_refused_with_its_cause) {
   assert_unreadable(test_path("missing.fits"), "No such file");
 }
 
+Test(fits, another_frame_or_projection_is_refused_however_it_is_stated) {
+  static const char *const cards[][3] = {
+      {"RADESYS", "FK4", "RADESYS"},   {"RADECSYS", "GAPPT", "RADESYS"},
+      {"EQUINOX", "B1950", "equinox"}, {"CUNIT2", "m", "CUNIT"},
+      {"PC001002", "0.1", "rotated"},  {"PV2_2", "1.7", "slanted"},
+      {"PV1_2", "0", "PV1_2"},         {"LONPOLE", "0", "LONPOLE"}};
+  for (size_t i = 0; i < sizeof cards / sizeof *cards; i++) {
+    skw_text header = header_of(4, 4);
+    skw_fits_set_string(&header, cards[i][0], cards[i][1], NULL);
+    assert_unreadable(save("a.fits", &header, 16), cards[i][2]);
+  }
+}
+
+Test(fits, axes_are_read_as_wcslib_reads_them) {
+  char *lines =
+      (char *)test_shell_ok("/usr/bin/python3 '%s/tests/job/headers.py'", SKW_SOURCE_DIR).out;
+  cr_assert_str_not_empty(lines);
+  while (*lines) {
+    char *line = strsep(&lines, "\n");
+    const char *path = test_path(strsep(&line, " "));
+    skw_fits_image cube, plane;
+    ASSERT_OK(skw_fits_read_cube(path, &cube));
+    cr_assert_eq(cube.channels, 3);
+    const double degree = M_PI / 180;
+    const double found[] = {
+        cube.frame.ra / degree,  cube.frame.dec / degree, cube.frame.geometry.pixel_m / degree,
+        cube.bands[0].frequency, cube.bands[1].frequency, cube.bands[2].frequency};
+    for (int i = 0; i < 6; i++) {
+      const double wanted = strtod(line, &line);
+      cr_assert_float_eq(found[i] / wanted, 1, 1e-8, "%s: number %d", path, i);
+    }
+    ASSERT_OK(skw_fits_read_plane(path, 2, SKW_CORR_I, &plane));
+    cr_assert_eq(plane.pixels[5], 37);
+    skw_fits_image_release(&cube);
+    skw_fits_image_release(&plane);
+  }
+}
+
+Test(fits, a_blank_integer_is_not_a_number) {
+  test_shell_ok(
+      "/usr/bin/python3 -c \"import numpy; from astropy.io import fits; "
+      "fits.writeto('a.fits', numpy.int16([[-99, 1]] * 2), fits.Header({'BLANK': -99}))\"");
+  skw_fits_image found;
+  ASSERT_OK(skw_fits_read(test_path("a.fits"), true, &found));
+  cr_assert(isnan(found.pixels[0]));
+  cr_assert_eq(found.pixels[1], 1);
+  skw_fits_image_release(&found);
+}
+
 Test(fits, an_unfinished_file_leaves_the_old_one_alone) {
   test_write_file("a.fits", "old");
   skw_text header = header_of(2, 2);

@@ -32,8 +32,10 @@ static void density_to_factors(plane grid, const skw_weighting *weighting) {
   for (int k = 0; k < count; k++) {
     if (weighting->scheme == SKW_WEIGHT_UNIFORM)
       grid.cells[k] = grid.cells[k] > 0 ? 1 / grid.cells[k] : 0;
+    else if (weighting->scheme == SKW_WEIGHT_BRIGGS)
+      grid.cells[k] = grid.cells[k] > 0 ? 1 / (1 + grid.cells[k] * f2) : 0;
     else
-      grid.cells[k] = weighting->scheme == SKW_WEIGHT_BRIGGS ? 1 / (1 + grid.cells[k] * f2) : 1;
+      grid.cells[k] = 1;
   }
 }
 

@@ -5,8 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/fits_file.h"
-#include "io/fits_read.h"
+#include "io/fits_sky.h"
 #include "runtime/coordinates.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
@@ -92,7 +91,7 @@ static skw_status place_points(fitsfile *file, const skw_fits_frame *frame, cons
   skw_fits_frame own = {
       .geometry = {.width = (uint32_t)cube->width, .height = (uint32_t)cube->height}};
   bool mirrored = false;
-  SKW_TRY(skw_fits_read_wcs(file, cube->path, &own, &mirrored));
+  SKW_TRY(skw_fits_read_sky(file, cube->path, cube->width, &own, &mirrored));
   const skw_rotation rotation = skw_rotation_between(frame->ra, frame->dec, own.ra, own.dec);
   const skw_geometry *g = &frame->geometry, *screen = &own.geometry;
   for (size_t i = 0; i < points * points; i++) {

@@ -7,9 +7,20 @@ static double largest_weight(const skw_plane_statistics *statistics) {
   return statistics->weight_sum > 0 ? statistics->weight_sum / statistics->effective_samples : 0;
 }
 
-static void add_statistics(skw_plane_statistics *total, const skw_plane_statistics *more) {
+skw_plane_statistics skw_statistics_for_mean(const skw_run *run, const skw_plane *plane) {
+  skw_plane_statistics statistics = plane->statistics;
+  /* A fitted spectrum is drawn at the middle of each channel, wherever its weight lies. */
+  if (skw_job_cleans(run->settings) && skw_job_model_terms(run->settings) > 1)
+    statistics.mean_frequency = skw_plane_frequency(run, plane);
+  return statistics;
+}
+
+void skw_statistics_add(skw_plane_statistics *total, const skw_plane_statistics *more) {
   const double largest = fmax(largest_weight(total), largest_weight(more));
   total->weight_sum += more->weight_sum;
+  if (more->weight_sum > 0)
+    total->mean_frequency +=
+        (more->mean_frequency - total->mean_frequency) * (more->weight_sum / total->weight_sum);
   total->data_weight_sum += more->data_weight_sum;
   total->effective_samples = largest > 0 ? total->weight_sum / largest : 0;
   total->longest_baseline = fmax(total->longest_baseline, more->longest_baseline);
@@ -36,7 +47,7 @@ skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_
   mean->plane.index = plane->index;
   mean->plane.index.channel = SKW_CHANNEL_MFS;
   const double before = mean->plane.statistics.weight_sum, weight = plane->statistics.weight_sum;
-  add_statistics(&mean->plane.statistics, &plane->statistics);
+  skw_statistics_add(&mean->plane.statistics, &plane->statistics);
   add_cleaning(&mean->plane.cleaning, &plane->cleaning, run->settings->join_channels);
   mean->channels += more->channels;
   if (weight <= 0)

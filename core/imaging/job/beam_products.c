@@ -12,7 +12,8 @@ skw_status skw_run_prepare_beams(skw_run *run) {
     return SKW_OK;
   skw_beam_products *own = run->beam_products = skw_allocate_zeroed(1, sizeof *own);
   if (own)
-    own->responses = skw_allocate_zeroed(settings->selection.channels_out + 1, sizeof(float *));
+    own->responses =
+        skw_allocate_zeroed(run->observation->selection.channels_out + 1, sizeof(float *));
   if (!own || !own->responses)
     return SKW_ERROR_MEMORY;
   own->reuses = settings->reuse_primary_beam && skw_stored_beams_fit(run);
@@ -31,7 +32,7 @@ skw_status skw_run_prepare_beams(skw_run *run) {
 void skw_run_release_beams(skw_run *run) {
   skw_beam_products *own = run->beam_products;
   if (own) {
-    for (size_t c = 0; own->responses && c <= run->settings->selection.channels_out; c++)
+    for (size_t c = 0; own->responses && c <= run->observation->selection.channels_out; c++)
       skw_release(own->responses[c]);
     skw_release(own->responses);
     skw_release(own->stored);
@@ -133,21 +134,23 @@ static skw_status save_response(skw_run *run, const skw_plane *plane) {
 }
 
 /* With the weight that its images have in the band's. */
-static void add_to_band(const skw_run *run, const float *response, double weight) {
+static void add_to_band(const skw_run *run, const float *response,
+                        const skw_plane_statistics *more) {
   skw_beam_products *own = run->beam_products;
-  own->band_weight += weight;
-  const float share = own->band_weight > 0 ? (float)(weight / own->band_weight) : 1;
+  skw_statistics_add(&own->band, more);
+  const float share =
+      own->band.weight_sum > 0 ? (float)(more->weight_sum / own->band.weight_sum) : 1;
   for (size_t i = 0; i < skw_beam_grid_size(&run->beams->grid); i++)
     own->responses[0][i] = (1 - share) * own->responses[0][i] + share * response[i];
 }
 
-static skw_status keep_response(skw_run *run, size_t channel, const float *response,
-                                double weight) {
+static skw_status keep_response(skw_run *run, const skw_plane *plane, const float *response) {
+  const size_t channel = (size_t)plane->index.channel;
   skw_beam_products *own = run->beam_products;
   const size_t count = skw_beam_grid_size(&run->beams->grid);
   float **mean = own->responses, **kept = own->responses + 1 + channel;
   if (channel == run->division.team_channels.first) {
-    own->band_weight = 0;
+    own->band = (skw_plane_statistics){0};
   } else if (!run->settings->join_channels) {
     skw_release(kept[-1]);
     kept[-1] = NULL;
@@ -157,11 +160,12 @@ static skw_status keep_response(skw_run *run, size_t channel, const float *respo
   if (!*mean || !*kept)
     return SKW_ERROR_MEMORY;
   memcpy(*kept, response, count * sizeof(float));
-  add_to_band(run, response, weight);
+  const skw_plane_statistics statistics = skw_statistics_for_mean(run, plane);
+  add_to_band(run, response, &statistics);
   float peak = 0;
   for (size_t i = 0; i < count; i++)
     peak = fmaxf(peak, response[i]);
-  if (weight > 0 && peak <= skw_least_response(run->settings))
+  if (statistics.weight_sum > 0 && peak <= skw_least_response(run->settings))
     skw_log(run->context, SKW_LOG_WARNING,
             "the primary beam is below -primary-beam-limit all over the image, so the -pb images "
             "will be blank; check the fields' DELAY_DIR");
@@ -170,7 +174,7 @@ static skw_status keep_response(skw_run *run, size_t channel, const float *respo
 
 static skw_status save_band(skw_run *run, int interval) {
   const skw_plane band = {.index = {interval, SKW_CHANNEL_MFS, 0},
-                          .statistics.weight_sum = run->beam_products->band_weight};
+                          .statistics = run->beam_products->band};
   return save_response(run, &band);
 }
 
@@ -178,7 +182,7 @@ skw_status skw_beam_products_take(skw_run *run, const skw_plane *plane, const fl
   if (!run->beams)
     return SKW_OK;
   const size_t channel = (size_t)plane->index.channel;
-  SKW_TRY(keep_response(run, channel, response, plane->statistics.weight_sum));
+  SKW_TRY(keep_response(run, plane, response));
   SKW_TRY(save_response(run, plane));
   const size_t taken = channel + 1 - run->division.team_channels.first;
   if (taken == 1 || taken < run->settings->selection.channels_out)
@@ -192,16 +196,16 @@ skw_status skw_beam_products_gather(skw_run *run, int interval) {
   skw_beam_products *own = run->beam_products;
   const size_t bytes = skw_beam_grid_size(&run->beams->grid) * sizeof(float);
   if (skw_rank(run->ranks) > 0) {
-    SKW_TRY(skw_ranks_send(run->ranks, 0, &own->band_weight, sizeof own->band_weight));
+    SKW_TRY(skw_ranks_send(run->ranks, 0, &own->band, sizeof own->band));
     return skw_ranks_send(run->ranks, 0, own->responses[0], bytes);
   }
   float *spent = own->responses[run->division.team_channels.end]; /* of the last own channel */
   for (size_t team = 1; team < run->division.team_count; team++) {
     const size_t leader = skw_division_leader(&run->division, team);
-    double weight = 0;
-    SKW_TRY(skw_ranks_receive(run->ranks, leader, &weight, sizeof weight));
+    skw_plane_statistics more;
+    SKW_TRY(skw_ranks_receive(run->ranks, leader, &more, sizeof more));
     SKW_TRY(skw_ranks_receive(run->ranks, leader, spent, bytes));
-    add_to_band(run, spent, weight);
+    add_to_band(run, spent, &more);
   }
   return save_band(run, interval);
 }

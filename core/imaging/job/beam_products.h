@@ -7,7 +7,7 @@
 struct skw_beam_products {
   /* Maps for the band's mean and then for each output channel, of the interval at hand. */
   float **responses;
-  double band_weight;
+  skw_plane_statistics band; /* the weight and the frequency of that mean */
 
   bool reuses;           /* the responses are an earlier run's files instead */
   float *stored;         /* all the pixels of one of those */

@@ -52,7 +52,10 @@ static skw_status check_file(const skw_run *run, const char *path, skw_plane_ind
   SKW_TRY(skw_fits_check_frame(path, file, &run->frame, 0.01));
   if (!file->has_wcs)
     return skw_fail(SKW_ERROR_INPUT, "%s has no sky coordinates", path);
-  if (!(fabs(file->frame.frequency - band->frequency) <= 1e-6 * band->frequency &&
+  /* The mean of the channels is at its own mean frequency. */
+  const double leeway =
+      index.channel == SKW_CHANNEL_MFS ? band->bandwidth / 2 : 1e-6 * band->frequency;
+  if (!(fabs(file->frame.frequency - band->frequency) <= leeway &&
         fabs(file->frame.bandwidth - band->bandwidth) <= 1e-6 * band->frequency))
     return skw_fail(SKW_ERROR_INPUT, "%s is for another band", path);
   /* Another program's file can be judged only by its coordinates. */

@@ -5,17 +5,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "imaging/job/mask.h"
 #include "io/output_file.h"
 
-enum { VERSION = 1 };
+/* Version 2 begins with the rule for Briggs weights. Version 1 has no such number: its jobs counted
+ * empty cells in the rank filter. */
+enum { VERSION = 2 };
 static const char signature[] = "skyweft checkpoint";
 
 static skw_path path_of(const skw_run *run, skw_plane_index first) {
   return skw_product_path(run, run->settings->name, first, SKW_PRODUCT_MODEL, ".checkpoint");
 }
 
-static skw_status for_each_file(const skw_run *run,
-                                skw_status (*visit)(const skw_run *, const char *path)) {
+static skw_status for_each_file(skw_run *run, skw_status (*visit)(skw_run *, const char *path)) {
   const skw_selection *selection = &run->settings->selection;
   const int channels = (int)skw_job_joined_channels(run->settings);
   const int polarizations = (int)skw_job_joined_polarizations(run->settings);
@@ -27,8 +29,8 @@ static skw_status for_each_file(const skw_run *run,
 }
 
 /* Tells masks apart, and lists of scales. It stays exact as a double. */
-static double digest(const void *data, size_t size) {
-  return data ? (double)(skw_checksum(data, size) >> 11) : 0;
+static double digest(uint64_t checksum) {
+  return (double)(checksum >> 11);
 }
 
 /* Whatever else changes the problem, such as the weighting, shows in the dirty images. */
@@ -61,7 +63,8 @@ static skw_status exchange_settings(const skw_run *run, skw_archive *archive) {
       {"-local-rms", clean->local_rms ? clean->local_rms_window : 0},
       {"-horizon-mask", clean->horizon_mask ? clean->horizon_distance : -1},
       {"-multiscale", clean->multiscale},
-      {"-multiscale-scales", digest(clean->scales, clean->scale_count * sizeof(double))},
+      {"-multiscale-scales",
+       digest(skw_checksum(clean->scales, clean->scale_count * sizeof(double)))},
       {"-multiscale-max-scales", (double)clean->max_scales},
       {"-multiscale-scale-bias", clean->scale_bias},
       {"-multiscale-gain", clean->scale_gain},
@@ -77,8 +80,10 @@ static skw_status exchange_settings(const skw_run *run, skw_archive *archive) {
   return SKW_OK;
 }
 
-static skw_status load(const skw_run *run, const char *path, skw_archive *archive) {
+static skw_status load(const skw_run *run, const char *path, skw_archive *archive,
+                       bool *counts_empty_cells) {
   SKW_TRY(skw_archive_load(archive, path, signature, VERSION));
+  *counts_empty_cells |= archive->version == 1 || skw_archive_number(archive, 0) != 0;
   return exchange_settings(run, archive);
 }
 
@@ -91,19 +96,29 @@ static skw_status end_reading(skw_archive *archive, const char *path, skw_status
                   skw_last_error());
 }
 
-static skw_status check_file(const skw_run *run, const char *path) {
+static skw_status check_file(skw_run *run, const char *path) {
   SKW_TRY(skw_output_check(path));
   if (access(path, F_OK) != 0)
     return SKW_OK;
+  run->resumes = true;
   skw_archive archive;
-  return end_reading(&archive, path, load(run, path, &archive));
+  return end_reading(&archive, path, load(run, path, &archive, &run->weighting.counts_empty_cells));
 }
 
 skw_status skw_checkpoints_check(skw_run *run) {
   run->checkpoints = run->settings->checkpoint && skw_job_cleans(run->settings);
-  if (run->checkpoints)
-    run->mask_digest = digest(run->mask, skw_run_pixels(run));
-  return for_each_file(run, check_file);
+  uint64_t sum = 0;
+  if (run->checkpoints && run->mask)
+    SKW_TRY(skw_mask_checksum(run->mask, &sum));
+  run->mask_digest = digest(sum);
+  SKW_TRY(for_each_file(run, check_file));
+  const skw_weighting *weighting = &run->weighting;
+  if (weighting->counts_empty_cells && weighting->scheme == SKW_WEIGHT_BRIGGS &&
+      weighting->rank_filter_level >= 1)
+    skw_log(run->context, SKW_LOG_WARNING,
+            "this job began under skyweft 0.1.0, and keeps its Briggs weights, which are WSClean "
+            "3.1's");
+  return SKW_OK;
 }
 
 static skw_sketch sketch_set(const skw_group *group) {
@@ -128,7 +143,7 @@ static skw_status resume(const skw_checkpoint *checkpoint, skw_archive *archive,
                          skw_clean_report *report) {
   const skw_run *run = checkpoint->run;
   skw_sketch earlier;
-  SKW_TRY(load(run, checkpoint->path.text, archive));
+  SKW_TRY(load(run, checkpoint->path.text, archive, &(bool){false}));
   skw_archive_bytes(archive, &earlier, sizeof earlier);
   double change = 0;
   for (size_t i = 0; i < SKW_SKETCH_SUMS; i++)
@@ -161,6 +176,7 @@ skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
     return SKW_OK;
   skw_archive archive;
   skw_archive_begin(&archive, signature, VERSION);
+  (void)skw_archive_number(&archive, checkpoint->run->weighting.counts_empty_cells);
   skw_status status = exchange_settings(checkpoint->run, &archive);
   skw_text_append(&archive.bytes, &checkpoint->dirty, sizeof checkpoint->dirty);
   if (status == SKW_OK)
@@ -171,12 +187,12 @@ skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
   return status;
 }
 
-static skw_status remove_file(const skw_run *run, const char *path) {
+static skw_status remove_file(skw_run *run, const char *path) {
   if (unlink(path) != 0 && errno != ENOENT)
     skw_log(run->context, SKW_LOG_WARNING, "cannot remove %s: %s", path, strerror(errno));
   return SKW_OK;
 }
 
-skw_status skw_checkpoints_remove(const skw_run *run) {
+skw_status skw_checkpoints_remove(skw_run *run) {
   return run->settings->dry_run ? SKW_OK : for_each_file(run, remove_file);
 }

@@ -21,7 +21,8 @@ typedef struct skw_checkpoint {
   skw_sketch dirty;
 } skw_checkpoint;
 
-/* Before the work: each file can be written, and those that exist are whole and of this job. */
+/* Before the work: each file can be written, and those that exist are whole and of this job.
+ * The run takes its weighting from them. */
 skw_status skw_checkpoints_check(skw_run *run);
 
 /* Call it with a new deconvolver, while the set's residuals are its dirty images. If there is a
@@ -31,6 +32,6 @@ skw_status skw_checkpoint_open(const skw_group *group, size_t first, skw_deconvo
 skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint);
 
 /* Once the whole job has succeeded. */
-skw_status skw_checkpoints_remove(const skw_run *run);
+skw_status skw_checkpoints_remove(skw_run *run);
 
 #endif

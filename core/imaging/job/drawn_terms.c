@@ -29,9 +29,12 @@ bool skw_run_has_only_terms(const skw_run *run) {
   const skw_selection *selection = &settings->selection;
   const skw_path model =
       skw_product_path(run, settings->name, (skw_plane_index){0}, SKW_PRODUCT_MODEL, ".fits");
+  const skw_path cube =
+      skw_product_path(run, settings->name, (skw_plane_index){.channel = SKW_CHANNEL_CUBE},
+                       SKW_PRODUCT_MODEL, ".fits");
   return !settings->grid_with_beam && selection->channels_out == 1 &&
          selection->intervals_out == 1 && selection->polarization_count == 1 &&
-         access(model.text, F_OK) != 0 && has_term(run, 0);
+         access(model.text, F_OK) != 0 && access(cube.text, F_OK) != 0 && has_term(run, 0);
 }
 
 /* Our own files say how many they are, so that none is taken from an earlier drawing. */

@@ -60,7 +60,7 @@ SKW_PRINTF(2, 3) static void say(skw_fact *fact, const char *format, ...) {
 
 static void describe_image(const skw_run *run, skw_fact *fact) {
   const skw_geometry *geometry = &run->frame.geometry;
-  const skw_selection *selection = &run->settings->selection;
+  const skw_selection *selection = &run->observation->selection;
   say(fact, "%u x %u pixels of %s,", geometry->width, geometry->height,
       skw_angle_label(geometry->pixel_m).text);
   for (int p = 0; p < (int)selection->polarization_count; p++)

@@ -36,6 +36,8 @@ skw_status skw_run_choose_frame(skw_run *run) {
                              .pixel_m = scale};
   run->frame.ra = run->observation->ra;
   run->frame.dec = run->observation->dec;
+  run->frame.spectral_frame = run->observation->spectral_frame;
+  run->frame.rest_frequency = run->observation->rest_frequency;
   if (!settings->shift.given)
     return SKW_OK;
   const skw_status status =

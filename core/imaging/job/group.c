@@ -56,11 +56,10 @@ static skw_status describe_channel(skw_group *group, size_t c) {
   return skw_beam_products_take(run, &group->planes[c], group->response);
 }
 
-static skw_status load_images(skw_group *group, const char *prefix, skw_product product,
-                              skw_range planes, skw_mirror *images) {
+static skw_status load_images(skw_group *group, const skw_stack *stack, skw_range planes,
+                              skw_mirror *images) {
   for (size_t i = planes.first; i < planes.end; i++)
-    SKW_TRY(
-        skw_image_load(group->run, prefix, &group->planes[i], product, &images[i - planes.first]));
+    SKW_TRY(skw_image_load(group->run, stack, &group->planes[i], &images[i - planes.first]));
   return SKW_OK;
 }
 
@@ -73,8 +72,8 @@ static skw_status compute_images(skw_group *group, skw_image_kind kind, skw_rang
 }
 
 static skw_status compute_psfs(skw_group *group, skw_range planes, skw_mirror *psfs) {
-  const char *earlier = group->run->settings->reuse_psf;
-  return earlier ? load_images(group, earlier, SKW_PRODUCT_PSF, planes, psfs)
+  const skw_stack *earlier = group->run->psfs;
+  return earlier ? load_images(group, earlier, planes, psfs)
                  : compute_images(group, SKW_IMAGE_PSF, planes, psfs);
 }
 
@@ -98,10 +97,9 @@ static skw_status make_psfs(skw_group *group) {
 static skw_status compute_dirty(skw_group *group, skw_range planes) {
   const skw_job_settings *settings = group->run->settings;
   if (settings->resume)
-    SKW_TRY(load_images(group, settings->name, SKW_PRODUCT_MODEL, planes,
-                        group->starts + planes.first));
+    SKW_TRY(load_images(group, group->run->models, planes, group->starts + planes.first));
   if (settings->reuse_dirty)
-    return load_images(group, settings->reuse_dirty, SKW_PRODUCT_DIRTY, planes, group->residuals);
+    return load_images(group, group->run->dirty_images, planes, group->residuals);
   return compute_images(group, settings->resume ? SKW_IMAGE_RESIDUAL : SKW_IMAGE_DIRTY, planes,
                         group->residuals);
 }

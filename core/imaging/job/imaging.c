@@ -5,6 +5,7 @@
 #include "imaging/job/checkpoint.h"
 #include "imaging/job/cluster/rounds.h"
 #include "imaging/job/group.h"
+#include "imaging/job/mask.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
 
@@ -26,20 +27,28 @@ static size_t reserved_memory(const skw_run *run) {
     images += skw_range_size(run->division.channels) * joined * terms; /* models that wait */
   images += held + (settings->resume ? planes : 0);
   const size_t deconvolvers = skw_job_updates_model(settings) ? planes / channels / joined : 1;
-  return images * image_bytes + (settings->fits_mask ? skw_run_pixels(run) : 0) +
+  return images * image_bytes + (settings->fits_mask ? 2 * skw_run_pixels(run) + image_bytes : 0) +
          deconvolvers *
              skw_deconvolver_bytes(&settings->clean, &run->frame.geometry, channels, joined);
 }
 
-static skw_status check_earlier_files(skw_run *run) {
+static skw_status open_stack(skw_run *run, const char *prefix, skw_product product,
+                             skw_stack **stack) {
+  if (!prefix)
+    return SKW_OK;
+  SKW_TRY(skw_stack_open(run, prefix, product, run->resumes, stack));
+  return skw_stack_match(run, *stack);
+}
+
+static skw_status open_earlier_files(skw_run *run) {
   const skw_job_settings *settings = run->settings;
-  if (settings->resume)
-    SKW_TRY(skw_images_check(run, settings->name, SKW_PRODUCT_MODEL));
-  if (settings->reuse_psf)
-    SKW_TRY(skw_images_check(run, settings->reuse_psf, SKW_PRODUCT_PSF));
-  if (settings->reuse_dirty)
-    SKW_TRY(skw_images_check(run, settings->reuse_dirty, SKW_PRODUCT_DIRTY));
-  return settings->fits_mask && skw_job_cleans(settings) ? skw_mask_load(run) : SKW_OK;
+  if (settings->fits_mask && skw_job_cleans(settings))
+    SKW_TRY(skw_mask_open(run->observation, settings->fits_mask, &run->frame, &run->mask));
+  SKW_TRY(skw_checkpoints_check(run));
+  SKW_TRY(
+      open_stack(run, settings->resume ? settings->name : NULL, SKW_PRODUCT_MODEL, &run->models));
+  SKW_TRY(open_stack(run, settings->reuse_psf, SKW_PRODUCT_PSF, &run->psfs));
+  return open_stack(run, settings->reuse_dirty, SKW_PRODUCT_DIRTY, &run->dirty_images);
 }
 
 static void warn_of_uneven_cube(const skw_run *run) {
@@ -70,18 +79,18 @@ static skw_status prepare(skw_run *run, void *unused) {
   SKW_TRY(skw_run_prepare_beams(run));
   if (settings->cube)
     warn_of_uneven_cube(run);
+  run->weighting = settings->weighting;
+  SKW_TRY(open_earlier_files(run));
   const bool subtracts =
       settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1);
   skw_operator_settings wanted = {.geometry = run->frame.geometry,
                                   .tolerance = settings->tolerance,
-                                  .weighting = settings->weighting,
+                                  .weighting = run->weighting,
                                   .beams = run->beams,
                                   .model_terms = subtracts ? skw_job_model_terms(settings) : 0,
                                   .reserved_memory = reserved_memory(run)};
   SKW_TRY(skw_run_choose_gridding(run, &wanted));
   SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
-  SKW_TRY(check_earlier_files(run));
-  SKW_TRY(skw_checkpoints_check(run));
   SKW_TRY(skw_primary(run->context, &run->primary));
   return skw_products_create(run);
 }
@@ -92,6 +101,9 @@ skw_status skw_run_imaging(skw_run *run) {
                              settings->join_channels,
                              settings->join_channels && skw_job_cleans(settings)};
   SKW_TRY(skw_run_prepare(run, &work, prepare, NULL));
+  SKW_TRY(skw_stack_preserve(run, run->models));
+  SKW_TRY(skw_stack_preserve(run, run->psfs));
+  SKW_TRY(skw_stack_preserve(run, run->dirty_images));
   return skw_run_rounds(run, &(skw_rounds){skw_job_joined_channels(settings),
                                            skw_job_updates_model(settings), .work = skw_run_group});
 }

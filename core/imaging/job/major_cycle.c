@@ -3,6 +3,7 @@
 
 #include "imaging/job/checkpoint.h"
 #include "imaging/job/cluster/team.h"
+#include "imaging/job/mask.h"
 #include "imaging/job/report.h"
 
 _Static_assert(SKW_MAX_MODEL_TERMS >= 3, "skw_clean_model_terms must fit a skw_plane_model");
@@ -26,7 +27,7 @@ skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, sk
 
 /* Leaves the deconvolver NULL if no plane of the set has samples. */
 static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel *channels,
-                               skw_buffer **buffers) {
+                               skw_buffer **buffers, uint8_t **allowed) {
   const skw_run *run = group->run;
   double longest = 0;
   for (size_t c = 0; c < group->channels; c++) {
@@ -45,6 +46,10 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
     buffers[i] = group->residuals[i].buffer;
     starts[i] = group->starts[first + i].buffer;
   }
+  const skw_range polarizations = {first / group->channels,
+                                   (first + group->set_size) / group->channels};
+  if (run->mask)
+    SKW_TRY(skw_mask_draw(run->mask, group->range.channels, polarizations, allowed));
   const skw_clean_problem problem = {
       .geometry = run->frame.geometry,
       .theoretical_beam = 1 / longest,
@@ -53,7 +58,7 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
       .channels = channels,
       .residuals = buffers,
       .starts = run->settings->resume ? (const skw_buffer *const *)starts : NULL,
-      .mask = run->mask};
+      .mask = *allowed};
   return skw_deconvolver_create(run->primary, &run->settings->clean, &problem,
                                 &group->deconvolvers[group->planes[first].index.polarization]);
 }
@@ -61,8 +66,11 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
 static skw_status create_deconvolver(skw_group *group, size_t first) {
   skw_clean_channel *channels = skw_allocate(group->channels, sizeof *channels);
   skw_buffer **buffers = skw_allocate(2 * group->set_size, sizeof(skw_buffer *));
-  const skw_status status =
-      channels && buffers ? pose_problem(group, first, channels, buffers) : SKW_ERROR_MEMORY;
+  uint8_t *allowed = NULL;
+  const skw_status status = channels && buffers
+                                ? pose_problem(group, first, channels, buffers, &allowed)
+                                : SKW_ERROR_MEMORY;
+  skw_release(allowed);
   skw_release(channels);
   skw_release(buffers);
   return status;

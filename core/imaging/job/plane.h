@@ -20,8 +20,8 @@ typedef enum skw_product {
   SKW_PRODUCTS
 } skw_product;
 
-/* Beside SKW_CHANNEL_MFS: the file that holds all the channels. */
-enum { SKW_CHANNEL_CUBE = -2 };
+/* Beside SKW_CHANNEL_MFS: the file that holds all the channels, and names that leave a part out. */
+enum { SKW_CHANNEL_CUBE = -2, SKW_UNNAMED = -3 };
 
 typedef struct skw_plane {
   skw_plane_index index;
@@ -60,6 +60,10 @@ skw_path skw_report_path(const skw_run *run, const char *extension);
 bool skw_plane_is_main(const skw_run *run, skw_plane_index index);
 
 const skw_output_channel *skw_plane_band(const skw_run *run, int channel);
+
+/* The middle of a channel's band, as in WSClean; but for the mean of the channels, their mean by
+ * weight, which is where its fluxes hold. */
+double skw_plane_frequency(const skw_run *run, const skw_plane *plane);
 
 /* Fills an empty header. With SKW_CHANNEL_CUBE, it leaves out what differs between channels. */
 void skw_plane_header(const skw_run *run, const skw_plane *plane, skw_product product,

@@ -6,6 +6,12 @@ const skw_output_channel *skw_plane_band(const skw_run *run, int channel) {
   return channel < 0 ? &run->observation->band : &run->observation->output_channels[channel];
 }
 
+double skw_plane_frequency(const skw_run *run, const skw_plane *plane) {
+  return plane->index.channel == SKW_CHANNEL_MFS && plane->statistics.mean_frequency > 0
+             ? plane->statistics.mean_frequency
+             : skw_plane_band(run, plane->index.channel)->frequency;
+}
+
 skw_label skw_weighting_label(const skw_weighting *weighting) {
   skw_label label;
   if (weighting->scheme == SKW_WEIGHT_BRIGGS)
@@ -23,12 +29,13 @@ static int fits_stokes(skw_correlation correlation) {
   return number;
 }
 
-static void describe_axes(const skw_run *run, skw_plane_index index, skw_text *header) {
+static void describe_axes(const skw_run *run, const skw_plane *plane, skw_text *header) {
+  const skw_plane_index index = plane->index;
   const skw_selection *selection = &run->observation->selection;
   const size_t planes = index.channel == SKW_CHANNEL_CUBE ? selection->channels_out : 1;
   const skw_output_channel *band = skw_plane_band(run, planes > 1 ? 0 : index.channel);
   skw_fits_frame frame = run->frame;
-  frame.frequency = band->frequency;
+  frame.frequency = planes > 1 ? band->frequency : skw_plane_frequency(run, plane);
   frame.bandwidth = planes > 1
                         ? (band[planes - 1].frequency - band->frequency) / (double)(planes - 1)
                         : band->bandwidth;
@@ -83,6 +90,8 @@ static void describe_outcome(const skw_plane *plane, skw_text *header) {
   skw_fits_set_real(header, "WSCVWSUM", statistics->data_weight_sum, NULL);
   skw_fits_set_real(header, "WSCNVIS", (double)statistics->counts.used, NULL);
   skw_fits_set_real(header, "WSCENVIS", statistics->effective_samples, NULL);
+  if (statistics->mean_frequency > 0)
+    skw_fits_set_real(header, "SKWFREQ", statistics->mean_frequency, "Hz, the mean by weight");
   skw_fits_set_real(header, "WSCMINOR", (double)plane->cleaning.iterations, NULL);
   skw_fits_set_real(header, "WSCMAJOR", (double)plane->cleaning.major_cycles, NULL);
   if (plane->cleaning.stop != SKW_CLEAN_RUNNING)
@@ -92,11 +101,13 @@ static void describe_outcome(const skw_plane *plane, skw_text *header) {
 
 void skw_plane_header(const skw_run *run, const skw_plane *plane, skw_product product,
                       skw_text *header) {
-  describe_axes(run, plane->index, header);
+  describe_axes(run, plane, header);
   const skw_product origin = skw_product_origin(product);
+  char unit[SKW_NAME_SIZE + sizeof "/PIXEL"];
+  (void)snprintf(unit, sizeof unit, "%s/%s", run->observation->unit,
+                 origin == SKW_PRODUCT_MODEL ? "PIXEL" : "BEAM");
   if (origin != SKW_PRODUCT_BEAM)
-    skw_fits_set_string(header, "BUNIT", origin == SKW_PRODUCT_MODEL ? "JY/PIXEL" : "JY/BEAM",
-                        NULL);
+    skw_fits_set_string(header, "BUNIT", unit, NULL);
   if (product >= SKW_PRODUCT_PSF_PB)
     skw_describe_beam(run, plane->index.interval, header);
   describe_observation(run, plane->index.interval, header);

@@ -32,13 +32,13 @@ static skw_label interval_label(const skw_run *run, int interval) {
 skw_label skw_product_label(const skw_run *run, skw_plane_index index, skw_product product) {
   const skw_selection *selection = &run->settings->selection;
   char channel[16] = "";
-  if (index.channel < 0)
+  if (index.channel == SKW_CHANNEL_MFS || index.channel == SKW_CHANNEL_CUBE)
     (void)snprintf(channel, sizeof channel, index.channel == SKW_CHANNEL_MFS ? "MFS-" : "cube-");
-  else if (selection->channels_out > 1)
+  else if (selection->channels_out > 1 && index.channel != SKW_UNNAMED)
     (void)snprintf(channel, sizeof channel, "%04d-", index.channel);
   const skw_product origin = skw_product_origin(product);
-  const bool named =
-      selection->polarization_count > 1 && origin != SKW_PRODUCT_PSF && origin != SKW_PRODUCT_BEAM;
+  const bool named = selection->polarization_count > 1 && index.polarization != SKW_UNNAMED &&
+                     origin != SKW_PRODUCT_PSF && origin != SKW_PRODUCT_BEAM;
   skw_label label;
   (void)snprintf(label.text, sizeof label.text, "%.16s%s%s%s%s",
                  interval_label(run, index.interval).text, channel,

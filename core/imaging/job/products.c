@@ -45,7 +45,8 @@ static skw_status add_to_mean(skw_run *run, const skw_plane *plane, skw_product 
   if (run->settings->selection.channels_out == 1)
     return SKW_OK;
   skw_band_mean *mean = &run->products->means[plane->index.polarization][product];
-  const skw_band_mean channel = {(float *)pixels, 1, *plane};
+  skw_band_mean channel = {(float *)pixels, 1, *plane};
+  channel.plane.statistics = skw_statistics_for_mean(run, plane);
   return SKW_TIMED(run->context, "write", skw_band_mean_add(run, mean, &channel));
 }
 
@@ -53,11 +54,16 @@ static skw_status record_plane(skw_run *run, const skw_plane *plane, const float
                                double noise, double model_flux) {
   const skw_pixels view = skw_run_view(run, image);
   const skw_peak peak = skw_pixels_peak(&view, skw_context_threads(run->context));
+  if (peak.not_finite > 0 && plane->statistics.weight_sum > 0)
+    skw_log(run->context, SKW_LOG_WARNING,
+            "%s has %zu pixels that are not finite: some samples or weights are too large for "
+            "single precision, and should be flagged",
+            skw_product_label(run, plane->index, SKW_PRODUCT_IMAGE).text, peak.not_finite);
   const skw_output_channel *band = skw_plane_band(run, plane->index.channel);
   const skw_clean_stop stop = plane->cleaning.stop;
   const skw_job_plane entry = {.index = plane->index,
                                .polarization = skw_plane_polarization(run, plane->index),
-                               .frequency = band->frequency,
+                               .frequency = skw_plane_frequency(run, plane),
                                .bandwidth = band->bandwidth,
                                .weight = plane->statistics.weight_sum,
                                .peak = peak.value,

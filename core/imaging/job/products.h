@@ -35,7 +35,10 @@ skw_status skw_products_cleaned(skw_run *run, const skw_plane *plane, float *res
 /* For the leaders of teams that have divided the channels: rank 0 completes the means. */
 skw_status skw_products_gather(skw_run *run);
 
-/* band_mean.c. Adds one channel, or the mean of several. */
+/* band_mean.c. What a channel adds to the statistics of the mean. */
+skw_plane_statistics skw_statistics_for_mean(const skw_run *run, const skw_plane *plane);
+void skw_statistics_add(skw_plane_statistics *total, const skw_plane_statistics *more);
+/* Adds one channel, or the mean of several. */
 skw_status skw_band_mean_add(const skw_run *run, skw_band_mean *mean, const skw_band_mean *more);
 /* Adds the other leaders' means to that of rank 0, and resets theirs. */
 skw_status skw_band_mean_gather(const skw_run *run, skw_band_mean *mean);

@@ -61,6 +61,18 @@ static void complete_result(const skw_run *run) {
   result->seconds = skw_now() - record->start;
 }
 
+/* Such an image is of the short baselines alone. With -maxuv-l, that may be just what is wanted. */
+static void warn_of_coarse_pixels(const skw_run *run) {
+  const skw_sample_counts *counts = &run->record->counts;
+  const uint64_t beyond = counts->dropped[SKW_DROP_BEYOND_GRID];
+  const double reach = 0.5 / run->frame.geometry.pixel_m, limit = run->settings->weighting.max_uv;
+  if (beyond > counts->used && !(limit > 0 && limit <= reach))
+    skw_log(run->context, SKW_LOG_WARNING,
+            "the pixels are too coarse for %.0f %% of the samples, which lie beyond %.4g "
+            "wavelengths and are left out: lower -scale",
+            100 * (double)beyond / (double)(beyond + counts->used), reach);
+}
+
 /* The occupied part, mirrored so that east is to the left as in the images. */
 static skw_status draw_coverage(const skw_run *run) {
   const int middle = SKW_COVERAGE_SIDE / 2;
@@ -98,6 +110,7 @@ skw_status skw_report(skw_run *run) {
     skw_text_add_entry(&record->files, skw_report_path(run, ".json").text);
     skw_text_add_entry(&record->files, skw_report_path(run, ".html").text);
   }
+  warn_of_coarse_pixels(run);
   SKW_TRY(skw_text_status(&record->files));
   SKW_TRY(skw_text_status(&record->warnings));
   complete_result(run);

@@ -5,6 +5,7 @@
 #include "imaging/job/products.h"
 #include "imaging/restore_sources.h"
 #include "io/fits_read.h"
+#include "io/flux_unit.h"
 
 typedef struct restoring {
   const char *const *paths; /* residual, model or list, output */
@@ -33,6 +34,19 @@ static skw_status read_residual(skw_run *run, restoring *task) {
 static skw_status add_model(skw_run *run, restoring *task) {
   SKW_TRY(skw_fits_read(task->paths[1], true, &task->model));
   SKW_TRY(skw_fits_check_frame(task->paths[1], &task->model, &run->frame, 0.01));
+  (void)skw_warn_of_unit(run->context, task->paths[1], task->model.unit,
+                         *task->residual.unit ? task->residual.unit : "JY", true);
+  if (task->model.frame.stokes != run->frame.stokes)
+    skw_log(run->context, SKW_LOG_WARNING, "%s and %s differ in their STOKES axes", task->paths[0],
+            task->paths[1]);
+  const skw_fits_frame *own = &task->model.frame;
+  if (own->frequency > 0 && run->frame.frequency > 0 &&
+      fabs(own->frequency - run->frame.frequency) > fmax(own->bandwidth, run->frame.bandwidth) / 2)
+    skw_log(run->context, SKW_LOG_WARNING, "%s is at %.9g MHz, and %s at %.9g MHz", task->paths[0],
+            1e-6 * run->frame.frequency, task->paths[1], 1e-6 * own->frequency);
+  const float scale = (float)skw_unit_scale(task->model.unit, task->residual.unit);
+  for (size_t i = 0; scale != 1 && i < skw_run_pixels(run); i++)
+    task->model.pixels[i] *= scale;
   return skw_restore(run->context, &run->frame.geometry, &task->beam, task->model.pixels,
                      task->residual.pixels);
 }
@@ -44,6 +58,10 @@ static skw_status add_list(skw_run *run, restoring *task) {
   if (!(run->frame.frequency > 0))
     return skw_fail(SKW_ERROR_INPUT, "%s has no FREQ axis to take the sources' fluxes at",
                     task->paths[0]);
+  const char *unit = task->residual.unit;
+  if (skw_unit_scale(unit, "JY") != 1)
+    return skw_fail(SKW_ERROR_INPUT, "%s is in %s, and a source list in Jy", task->paths[0], unit);
+  (void)skw_warn_of_unit(run->context, task->paths[0], unit, "JY", false);
   SKW_TRY(skw_sky_read(task->paths[1], &task->sky));
   skw_sky_default_frequency(&task->sky, run->frame.frequency);
   return skw_restore_sources(run->context, &run->frame, &task->beam, &task->sky,

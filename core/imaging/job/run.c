@@ -4,8 +4,10 @@
 #include "imaging/job/beam_products.h"
 #include "imaging/job/checkpoint.h"
 #include "imaging/job/cluster/rounds.h"
+#include "imaging/job/mask.h"
 #include "imaging/job/products.h"
 #include "imaging/job/report.h"
+#include "imaging/job/stack.h"
 
 skw_status skw_run_job(skw_context *context, skw_ranks *ranks, const skw_job_settings *settings,
                        const skw_job_options *options, skw_record *record) {
@@ -26,7 +28,13 @@ skw_status skw_run_job(skw_context *context, skw_ranks *ranks, const skw_job_set
     status = skw_report(&run);
   if (status == SKW_OK && skw_rank(ranks) == 0)
     status = skw_checkpoints_remove(&run);
-  skw_release(run.mask);
+  skw_stack *const stacks[] = {run.models, run.psfs, run.dirty_images};
+  for (size_t i = 0; i < sizeof stacks / sizeof(skw_stack *); i++) {
+    if (status == SKW_OK || !run.checkpoints)
+      skw_stack_discard_preserved(&run, stacks[i]);
+    skw_stack_close(stacks[i]);
+  }
+  skw_mask_close(run.mask);
   skw_products_destroy(run.products);
   if (run.op)
     skw_operator_destroy(run.op);

@@ -11,6 +11,7 @@
 #include "io/fits_header.h"
 
 typedef struct skw_products skw_products;
+typedef struct skw_stack skw_stack;
 typedef struct skw_beam_products skw_beam_products;
 
 typedef struct skw_run {
@@ -27,9 +28,12 @@ typedef struct skw_run {
   struct skw_aterms *aterms;
   skw_operator *op;
   skw_products *products;
-  uint8_t *mask;
-  bool checkpoints;   /* are kept: see checkpoint.h */
-  double mask_digest; /* for them */
+  struct skw_mask *mask;
+  skw_stack *models, *psfs, *dirty_images; /* of earlier runs; each may be NULL */
+  skw_weighting weighting;                 /* the settings', or what a checkpoint began with */
+  bool checkpoints;                        /* are kept: see checkpoint.h */
+  bool resumes;                            /* from some of them */
+  double mask_digest;                      /* for them */
 
   skw_primary_beam *primary_beam; /* each of these may be NULL */
   skw_beams *beams;

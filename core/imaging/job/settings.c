@@ -29,7 +29,8 @@ static void apply_implications(skw_job_settings *settings) {
   selection->dec = settings->phase_centre.dec;
   /* -continue subtracts the model images themselves, which the column would only repeat. */
   selection->subtract_model &= !settings->resume;
-  selection->continues_model = settings->resume;
+  /* A job that resumes has left the column half written itself. */
+  selection->continues_model = settings->resume && !settings->checkpoint;
 
   for (int axis = 0; axis < 2; axis++)
     settings->size[axis] += settings->size[axis] % 2;
@@ -61,8 +62,10 @@ static const char *task_conflict(const skw_job_settings *s) {
     return "-restore and -restore-list take three files, and no visibilities";
   if (!restores && !s->sources.drawn && s->input_count == 0)
     return "no input: name a MeasurementSet, UVFITS or UVH5 file after the flags";
-  if (!images && (s->cube || s->source_list || s->resume || s->report))
-    return "-cube, -continue, -report and -save-source-list go only with imaging";
+  if (!images && (s->source_list || s->resume || s->report))
+    return "-continue, -report and -save-source-list go only with imaging";
+  if (s->cube && (restores || skw_job_takes_sources(s)))
+    return "-cube goes only with imaging and -predict";
   if (s->mpi && (restores || s->sources.drawn))
     return "-mpi shares out visibilities, which -restore, -restore-list and -draw-model do not "
            "read";
@@ -88,10 +91,8 @@ static const char *drawing_conflict(const skw_job_settings *s) {
 
 static const char *imaging_conflict(const skw_job_settings *s) {
   const skw_selection *selection = &s->selection;
-  if (s->cube && selection->channels_out == 1)
+  if (s->cube && !s->predict && selection->channels_out == 1)
     return "-cube needs -channels-out of 2 or more";
-  if (s->cube && s->resume)
-    return "-continue reads a model file for each channel, which -cube does not write";
   if (s->source_list && !skw_job_cleans(s))
     return "-save-source-list needs cleaning: give -niter";
   if (s->source_list && selection->channels_out > 1 && !s->join_channels)

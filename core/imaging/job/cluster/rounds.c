@@ -42,7 +42,7 @@ static size_t most_of(size_t planes, const skw_division *division, skw_split axi
 /* All teams make as many rounds as the busiest, since they write the model column in turn. */
 skw_status skw_run_rounds(skw_run *run, const skw_rounds *rounds) {
   const skw_division *own = &run->division;
-  const skw_selection *selection = &run->settings->selection;
+  const skw_selection *selection = &run->observation->selection;
   const size_t intervals = most_of(selection->intervals_out, own, SKW_SPLIT_INTERVALS);
   const size_t channels = most_of(selection->channels_out, own, SKW_SPLIT_CHANNELS);
   for (size_t i = 0; i < intervals && !run->settings->dry_run; i++) {
