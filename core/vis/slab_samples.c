@@ -44,7 +44,7 @@ static void convert_unit(skw_slab *slab, skw_range rows, int direction) {
     for (size_t r = rows.first; r < rows.end; r++) {
       skw_complex *values = slab->values + sample_index(slab, p, r, 0);
       for (size_t c = 0; c < slab->channels; c++) {
-        const double scale = skw_unit_scale(unit, slab->wavenumbers[c]);
+        const double scale = skw_unit_worth(unit, slab->wavenumbers[c]);
         const float factor = (float)(direction > 0 ? scale : 1 / scale);
         values[c] = (skw_complex){factor * values[c].re, factor * values[c].im};
       }

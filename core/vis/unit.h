@@ -18,7 +18,7 @@ typedef struct skw_unit {
 skw_unit skw_unit_parse(const char *text);
 
 /* What one of it becomes in an image, at so many waves a metre. */
-static inline double skw_unit_scale(skw_unit unit, double wavenumber) {
+static inline double skw_unit_worth(skw_unit unit, double wavenumber) {
   const double twice_boltzmann = 2 * 1380.649; /* Jy square metres a kelvin */
   return unit.kind == SKW_UNIT_KELVIN_STERADIAN
              ? unit.factor * twice_boltzmann * wavenumber * wavenumber
