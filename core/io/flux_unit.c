@@ -18,7 +18,7 @@ static double janskys_in(const char *unit) {
   return *unit == 'm' ? 1e-3 : strchr("uU", *unit) ? 1e-6 : strchr("kK", *unit) ? 1e3 : NAN;
 }
 
-double skw_unit_scale(const char *from, const char *to) {
+double skw_flux_scale(const char *from, const char *to) {
   const double scale = janskys_in(from) / janskys_in(to);
   return isnan(scale) ? 1 : scale;
 }

@@ -6,7 +6,7 @@
 
 /* The factor from one unit to another, such as from mJy/pixel to JY; 1 unless both are janskys.
  * What follows a slash plays no part, and an empty unit is Jy. */
-double skw_unit_scale(const char *from, const char *to);
+double skw_flux_scale(const char *from, const char *to);
 
 /* Warns unless a file's pixels can be scaled to the `wanted` unit, in each pixel for a model and
  * otherwise in each beam. Returns whether it did. */

@@ -44,7 +44,7 @@ static skw_status add_model(skw_run *run, restoring *task) {
       fabs(own->frequency - run->frame.frequency) > fmax(own->bandwidth, run->frame.bandwidth) / 2)
     skw_log(run->context, SKW_LOG_WARNING, "%s is at %.9g MHz, and %s at %.9g MHz", task->paths[0],
             1e-6 * run->frame.frequency, task->paths[1], 1e-6 * own->frequency);
-  const float scale = (float)skw_unit_scale(task->model.unit, task->residual.unit);
+  const float scale = (float)skw_flux_scale(task->model.unit, task->residual.unit);
   for (size_t i = 0; scale != 1 && i < skw_run_pixels(run); i++)
     task->model.pixels[i] *= scale;
   return skw_restore(run->context, &run->frame.geometry, &task->beam, task->model.pixels,
@@ -59,7 +59,7 @@ static skw_status add_list(skw_run *run, restoring *task) {
     return skw_fail(SKW_ERROR_INPUT, "%s has no FREQ axis to take the sources' fluxes at",
                     task->paths[0]);
   const char *unit = task->residual.unit;
-  if (skw_unit_scale(unit, "JY") != 1)
+  if (skw_flux_scale(unit, "JY") != 1)
     return skw_fail(SKW_ERROR_INPUT, "%s is in %s, and a source list in Jy", task->paths[0], unit);
   (void)skw_warn_of_unit(run->context, task->paths[0], unit, "JY", false);
   SKW_TRY(skw_sky_read(task->paths[1], &task->sky));

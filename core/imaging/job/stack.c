@@ -220,7 +220,7 @@ skw_status skw_stack_read(const skw_run *run, const skw_stack *stack, const skw_
                               polarization_of(run, index), image));
   SKW_TRY(skw_fits_check_frame(path.text, image, &run->frame, tolerance));
   const double scale =
-      stack->product == SKW_PRODUCT_PSF ? 1 : skw_unit_scale(image->unit, run->observation->unit);
+      stack->product == SKW_PRODUCT_PSF ? 1 : skw_flux_scale(image->unit, run->observation->unit);
   const size_t bad = scale_pixels(run, (float)scale, image->pixels);
   const double weight = plane->statistics.weight_sum;
   if (stack->product == SKW_PRODUCT_MODEL_PB)
