@@ -6,11 +6,12 @@
 #include <strings.h>
 
 #include "runtime/memory.h"
+#include "runtime/units.h"
 #include "sky/airy.h"
 #include "sky/beam_cube.h"
 #include "sky/vla_beam.h"
 
-typedef enum shape { DSA, AIRY, GAUSSIAN, MEERKAT, VLA, EVLA, CUBE } shape;
+typedef enum shape { DSA, EVERYBEAM, AIRY, GAUSSIAN, MEERKAT, VLA, EVLA, CUBE } shape;
 
 struct skw_primary_beam {
   shape shape;
@@ -24,15 +25,20 @@ static const struct {
   const char *telescopes[2]; /* how their names begin */
   double dish, blockage;
 } models[] = {[DSA] = {"dsa110", "DSA-110 Airy", {"DSA_", "CARMA"}, SKW_DSA_DISH, SKW_DSA_BLOCKAGE},
+              [EVERYBEAM] = {"dsa110-everybeam",
+                             "DSA-110 as in EveryBeam",
+                             {NULL},
+                             SKW_DSA_DISH,
+                             SKW_DSA_BLOCKAGE},
               [AIRY] = {"airy", "Airy", {NULL}, 0, 0},
               [GAUSSIAN] = {"gaussian", "Gaussian", {NULL}, 0, 0},
               [MEERKAT] = {"meerkat", "MeerKAT cosine taper", {"MeerKAT"}, 13.5, 0},
               [VLA] = {"vla", "VLA polynomial", {"VLA"}, 25, 0},
               [EVLA] = {"evla", "EVLA polynomial", {"EVLA", "JVLA"}, 25, 0}};
 
-static const char choices[] =
-    "dsa110, meerkat, vla, evla, airy[:DISH[:BLOCKAGE]] or gaussian[:DISH], with diameters in "
-    "metres, or a FILE.fits";
+static const char choices[] = "dsa110, dsa110-everybeam, meerkat, vla, evla, "
+                              "airy[:DISH[:BLOCKAGE]] or gaussian[:DISH], with diameters in "
+                              "metres, or a FILE.fits";
 
 static const double airy_width = 1.029;           /* at half power, in wavelengths / dish */
 static const double meerkat_width = 57.5 * 1.5e9; /* arcminutes Hz */
@@ -89,14 +95,15 @@ static skw_status set_up(const char *model, const char *telescope, double dish,
     model = models[beam->shape].model;
   }
   beam->shape = 0;
-  while (beam->shape < CUBE &&
-         strncasecmp(model, models[beam->shape].model, strlen(models[beam->shape].model)) != 0)
+  const size_t length = strcspn(model, ":");
+  while (beam->shape < CUBE && (strlen(models[beam->shape].model) != length ||
+                                strncasecmp(model, models[beam->shape].model, length) != 0))
     beam->shape++;
   if (beam->shape == CUBE)
     return skw_fail(SKW_ERROR_ARGUMENT, "-beam-model '%s' is not one of %s", model, choices);
   beam->dish = models[beam->shape].dish > 0 ? models[beam->shape].dish : dish;
   beam->blockage = models[beam->shape].blockage;
-  SKW_TRY(read_diameters(model, model + strlen(models[beam->shape].model), beam));
+  SKW_TRY(read_diameters(model, model + length, beam));
   (void)snprintf(beam->name, sizeof beam->name,
                  beam->blockage > 0 ? "%s, %g m dish, %g m blockage" : "%s, %g m dish",
                  models[beam->shape].title, beam->dish, beam->blockage);
@@ -142,9 +149,15 @@ double skw_primary_beam_step(const skw_primary_beam *beam, double frequency) {
                                      : airy_width * SKW_SPEED_OF_LIGHT / frequency / beam->dish);
 }
 
+double skw_primary_beam_refinement(const skw_primary_beam *beam) {
+  return beam->shape == EVERYBEAM ? 0.4 : 1;
+}
+
 double skw_primary_beam_aperture(const skw_primary_beam *beam) {
   if (beam->shape == VLA || beam->shape == EVLA || beam->shape == CUBE)
     return INFINITY;
+  if (beam->shape == EVERYBEAM)
+    return beam->dish * beam->dish / beam->blockage;
   /* A Gaussian's aperture has no edge, and the cosine model is not quite the size of its dish. */
   return beam->shape == GAUSSIAN  ? 1.5 * beam->dish
          : beam->shape == MEERKAT ? 1.1 * beam->dish
@@ -156,6 +169,18 @@ static double cosine_taper(double widths) {
   return fabs(x - 0.5) < 1e-7 ? M_PI / 4 : cos(M_PI * x) / (1 - 4 * x * x);
 }
 
+/* The pattern of a 24.5 m dish, whose second null is 1.566 degrees out at 1 GHz, scaled to this
+ * one. Its second term is A(x / e) where the textbook has A(e x), which gives it a fine ripple. */
+static double everybeam_voltage(const skw_primary_beam *beam, double sine, double frequency) {
+  const double least = 1e-4, degrees = skw_degrees(sine) * frequency * 1e-9;
+  if (degrees > 8)
+    return least;
+  const double x = fmax(7.016 * beam->dish / 24.5 * degrees / 1.566, 1e-9);
+  const double e = beam->blockage / beam->dish;
+  const double voltage = 2 * (j1(x) - e * e * e * j1(x / e)) / (x * (1 - e * e));
+  return voltage * (1 - least) + least;
+}
+
 /* (l, m) is the direction as seen from the pointing. */
 static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial *polynomial,
                          double frequency, double l, double m) {
@@ -164,6 +189,8 @@ static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial 
   switch (beam->shape) {
   case CUBE:
     return sqrt(skw_beam_cube_power(&beam->cube, frequency, l, m));
+  case EVERYBEAM:
+    return everybeam_voltage(beam, sine, frequency);
   case GAUSSIAN:
     return exp2(-2 * pow(asin(sine) * dishes / airy_width, 2));
   case MEERKAT:

@@ -27,6 +27,9 @@ skw_status skw_primary_beam_check_band(const skw_primary_beam *beam, double lowe
 /* A step in l or m at which the pattern is well sampled: a hundredth of its width at half power. */
 double skw_primary_beam_step(const skw_primary_beam *beam, double frequency);
 
+/* 1, or less for a pattern whose ripples need interpolating from steps that much shorter. */
+double skw_primary_beam_refinement(const skw_primary_beam *beam);
+
 /* In metres: the pattern changes with frequency no faster than the fringe of a baseline so long.
  * Infinite for a table of measurements, which need not be smooth. */
 double skw_primary_beam_aperture(const skw_primary_beam *beam);

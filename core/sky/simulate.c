@@ -9,6 +9,7 @@
 #include "runtime/random.h"
 #include "sky/airy.h"
 #include "sky/observatory.h"
+#include "sky/primary_beam.h"
 #include "sky/synthesis.h"
 
 enum { TILE_ITEMS = SKW_SUM_CHANNELS * SKW_MAX_CORRELATIONS };
@@ -26,6 +27,7 @@ typedef struct simulator {
   const skw_sky *sky;
   const skw_synthesis *loops;
   skw_observatory observatory;
+  skw_primary_beam *beam;        /* of a named model */
   size_t stokes_count, channels; /* 1 or 4; and those of all windows */
   skw_component *components;
   double *fluxes; /* [stokes_count][sources][channels], as seen in the current field */
@@ -38,12 +40,33 @@ typedef struct tile {
   size_t first_row, rows, first_channel, channels;
 } tile;
 
-static void view_sky(simulator *run, const skw_field *field) {
-  const skw_simulation *given = run->given;
+static double beam_power(const simulator *run, const skw_component *at, double frequency) {
+  if (run->beam) {
+    static const skw_rotation ahead = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    float power = 0;
+    skw_primary_beam_power(run->beam, &ahead, frequency, 1, &at->l, &at->m, &power);
+    return power;
+  }
+  if (!run->given->beam)
+    return 1;
   const skw_set_info *info = &run->observatory.info;
   const double dish = info->stations->diameter;
   const double blockage =
       strncasecmp(info->telescope, "DSA_", 4) == 0 ? dish * SKW_DSA_BLOCKAGE / SKW_DSA_DISH : 0;
+  return skw_airy_power(hypot(at->l, at->m), frequency, dish, blockage);
+}
+
+static skw_status choose_beam(simulator *run) {
+  if (!run->given->beam_model)
+    return SKW_OK;
+  SKW_TRY(skw_primary_beam_create(run->given->beam_model, NULL,
+                                  run->observatory.info.stations->diameter, &run->beam));
+  const double *frequencies = run->observatory.frequencies;
+  return skw_primary_beam_check_band(run->beam, frequencies[0], frequencies[run->channels - 1]);
+}
+
+static void view_sky(simulator *run, const skw_field *field) {
+  const skw_simulation *given = run->given;
   const size_t sources = run->sky->count;
 #pragma omp parallel for num_threads(run->services->threads)
   for (size_t s = 0; s < sources; s++) {
@@ -54,8 +77,7 @@ static void view_sky(simulator *run, const skw_field *field) {
     const int visible = skw_source_component(&source, field->ra, field->dec, at);
     for (size_t c = 0; c < run->channels; c++) {
       const double frequency = run->observatory.frequencies[c];
-      const double gain =
-          given->beam ? skw_airy_power(hypot(at->l, at->m), frequency, dish, blockage) : 1;
+      const double gain = beam_power(run, at, frequency);
       double stokes[4];
       skw_source_flux(&source, frequency, stokes);
       for (size_t part = 0; part < run->stokes_count; part++)
@@ -217,6 +239,7 @@ static skw_status write_set(simulator *run, const char *path) {
   SKW_TRY(skw_format_find(uvfits ? "uvfits" : "ms", &format));
   SKW_TRY(check_replaceable(run->services, format, path));
   SKW_TRY(allocate_arrays(run));
+  SKW_TRY(choose_beam(run));
   SKW_TRY(format->create(run->services, path, &run->observatory.info, &set));
   const skw_status status = observe(run, format, set);
   const skw_status finished = format->finish(set, status == SKW_OK);
@@ -240,6 +263,7 @@ skw_status skw_simulate(const skw_services *services, const skw_simulation *simu
                     run.rows.flags, run.rows.weights,  run.rows.data};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     skw_release(arrays[i]);
+  skw_primary_beam_destroy(run.beam);
   skw_observatory_release(&run.observatory);
   return status;
 }

@@ -18,11 +18,12 @@ typedef struct skw_simulation {
   uint32_t windows, channels; /* channels in each window */
   double band[2];             /* the outer edges, Hz */
   skw_feeds feeds;
-  uint32_t correlations; /* 2 or 4 */
-  int beam;              /* attenuate the sky by the Airy pattern of the dish */
-  double noise;          /* Jy, in each part of a correlation of weight 1 */
-  double weight_spread;  /* weights are uniform in 1 - spread to 1 + spread */
-  double flagged;        /* the fraction of samples; they hold 1e4 Jy of interference */
+  uint32_t correlations;  /* 2 or 4 */
+  int beam;               /* attenuate the sky by the Airy pattern of the dish */
+  const char *beam_model; /* or by this model, as in primary_beam.h */
+  double noise;           /* Jy, in each part of a correlation of weight 1 */
+  double weight_spread;   /* weights are uniform in 1 - spread to 1 + spread */
+  double flagged;         /* the fraction of samples; they hold 1e4 Jy of interference */
   uint64_t seed;
 } skw_simulation;
 

@@ -111,6 +111,14 @@ Test(sources, through_the_beam_of_each_pointing) {
   cr_assert_gt(column_error(), 0.5);
 }
 
+Test(sources, through_the_ripples_of_everybeam) {
+  simulate(WIDE "-drift -step 200 -beam-model dsa110-everybeam -points 30 -scale 80asec");
+  run("-grid-with-beam -beam-model dsa110-everybeam -predict-sources sky.txt a.ms");
+  assert_error_below(1e-4);
+  run("-grid-with-beam -beam-model dsa110 -predict-sources sky.txt a.ms");
+  cr_assert_gt(column_error(), 0.005);
+}
+
 Test(sources, a_catalogue_is_trimmed_and_the_skipped_are_named) {
   static const char kept[] = "name,ra_deg,dec_deg,flux_mjy,spectral_index\n"
                              "first,202.8,30.1,900,-0.7\nsecond,202.7,29.9,400,0.2\n";

@@ -56,12 +56,26 @@ Test(beam_models, follow_the_pointing_through_a_sidelobe_to_their_end) {
   skw_primary_beam_destroy(beam);
 }
 
+Test(beam_models, everybeam_has_its_own_formula_and_floor) {
+  skw_primary_beam *beam = create("DSA110-EveryBeam", "");
+  const double e = 0.4064 / 4.65;
+  for (int step = 1; step < 80; step++) {
+    const double gigahertz = 1 + 0.01 * step, sine = 0.1 * step / gigahertz * SKW_DEGREE;
+    const double x = 7.016 * (4.65 / 24.5) * gigahertz * sine / (1.566 * SKW_DEGREE);
+    const double v = (2 * j1(x) / x - e * e * 2 * j1(x / e) / (x / e)) / (1 - e * e);
+    cr_assert_float_eq(power_at(beam, 1e9 * gigahertz, 0, sine), pow(v * 0.9999 + 1e-4, 2), 2e-7);
+  }
+  cr_assert_float_eq(power_at(beam, 1e9, 0, 0), 1, 1e-7);
+  cr_assert_float_eq(power_at(beam, 2e9, 4.01 * SKW_DEGREE, 0), 1e-8, 1e-14);
+  skw_primary_beam_destroy(beam);
+}
+
 Test(beam_models, wrong_names_and_sizes_are_refused) {
   skw_primary_beam *beam = NULL;
   static const char *const telescopes[] = {"OVRO_MMA", "VLBA", ""};
   for (int i = 0; i < 3; i++)
     ASSERT_FAILS(skw_primary_beam_create(NULL, telescopes[i], 5, &beam), SKW_ERROR_ARGUMENT,
-                 "dsa110, meerkat, vla");
+                 "dsa110, dsa110-everybeam, meerkat");
   static const char *const models[] = {"airy",     "airy:",   "airy:-3",      "airy:3:4",
                                        "airy:nan", "airy:3m", "gaussian:3:1", "vla:25",
                                        "",         "meerkats"};

@@ -66,7 +66,8 @@ skw_status skw_beams_create(const skw_observation *observation, const skw_geomet
   const double width = 100 * skw_primary_beam_step(request->model, highest);
   /* Cubic interpolation at these steps takes about a tenth of a tolerance of 1e-4. */
   const double refinement = fmin(1, pow(request->tolerance / 1e-4, 0.25));
-  skw_beam_grid_init(&beams->grid, geometry, refinement * width / 28);
+  skw_beam_grid_init(&beams->grid, geometry,
+                     refinement * skw_primary_beam_refinement(request->model) * width / 28);
   beams->knot_fraction =
       refinement * (isfinite(skw_primary_beam_aperture(request->model)) ? 0.03 : 0.005);
   for (size_t i = 0; i < observation->input_count; i++)
