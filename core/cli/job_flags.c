@@ -66,6 +66,7 @@ static const skw_option flags[] = {
   CUSTOM("gridder", "wgridder|idg|idg-only|direct-ft|NAME", gridder, gridder,
          "wgridder, tuned-wgridder and wstacking all give the w-gridder. idg grids in the image "
          "domain if there are screens, and idg-only always. direct-ft is the direct sum."),
+  ON("use-wgridder", gridding.use_wgridder, "The same as -gridder wgridder."),
   ON("use-idg", gridding.use_idg, "The same as -gridder idg."),
   ON("direct-ft", gridding.direct_ft, "The same as -gridder direct-ft."),
   VALUE("aterm-config", "FILE", TEXT, gridding.aterm_config,
@@ -178,8 +179,8 @@ static const skw_option flags[] = {
      "Apply the beam of each pointing and channel in imaging and prediction: for drift scans and "
      "mosaics. With -predict, it reads -model-pb."),
   VALUE("beam-model", "MODEL", TEXT, beam_model,
-        "dsa110, meerkat, vla, evla, airy[:DISH[:BLOCKAGE]], gaussian[:DISH] or a FILE.fits. "
-        "Default: by the telescope's name."),
+        "dsa110, dsa110-everybeam, meerkat, vla, evla, airy[:DISH[:BLOCKAGE]], gaussian[:DISH] or "
+        "a FILE.fits. Default: by the telescope's name."),
   RANGED("primary-beam-limit", "LEVEL", NUMBER, primary_beam_limit, 0, 1,
          "Blank -pb images where the beam is below 0.707 times this, as WSClean does. Default: "
          "0.005."),
@@ -205,8 +206,8 @@ static const skw_option flags[] = {
 
   HEADING("Source lists"),
   VALUE("predict-sources", "LIST", TEXT, sources.predicted,
-        "Do not image: fill the model column from a source list or a CSV catalogue, in every field "
-        "unless -field is given."),
+        "Do not image: fill the model column from a source list or a catalogue (CSV, ECSV or FITS), "
+        "in every field unless -field is given."),
   VALUE("predict-method", "cheapest|direct|gridded", CHOICE, sources.method,
         "How its points are summed. Default: cheapest."),
   FROM("min-flux", "FLUX", FLUX, sources.min_flux, 0,
@@ -241,7 +242,7 @@ static const skw_option flags[] = {
        "The same with a size; a bare number is in GB."),
   VALUE("backend", "auto|cpu|opencl|cuda|NAME", TEXT, context.backend,
         "What computes; NAME is any other plugin. Default: auto."),
-  VALUE("devices", "LIST", TEXT, context.devices, "Such as 0,1 or cuda:0,cpu."),
+  VALUE("devices", "LIST", TEXT, context.devices, "Such as all, 0,1 or cuda:0,cpu."),
   VALUE("gpu-mem", "SHARE", TEXT, context.gpu_memory,
         "Of each device's memory: a fraction, or a size such as 6GB. Default: 0.9."),
   VALUE("idg-mode", "cpu|gpu|hybrid", TEXT, context.idg_mode, "Where to grid; hybrid uses both."),
@@ -263,7 +264,6 @@ static const skw_option flags[] = {
   HINT("parallel-reordering", "COUNT", all_threads),
   HINT("parallel-gridding", "COUNT", all_threads),
   HINT("deconvolution-threads", "COUNT", all_threads),
-  HINT("use-wgridder", NULL, planned),
   HINT("small-inversion smallinversion", NULL, planned),
   HINT("no-small-inversion nosmallinversion", NULL, planned),
   HINT("min-grid-resolution", NULL, planned),

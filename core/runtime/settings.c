@@ -8,19 +8,30 @@
 
 #include "runtime/error.h"
 
-/* Where both variables are set, skyweft's own comes first. */
+/* Where both variables are set, skyweft's own comes first. The second, and the aliases in a file,
+ * are the DSA-110 pipeline's. */
 static const struct {
-  const char *name, *flag, *variables[2];
+  const char *name, *flag, *variables[2], *aliases[2];
 } names[SKW_SETTING_COUNT] = {
     [SKW_SET_THREADS] = {"threads", "-j", {"SKYWEFT_THREADS"}},
     [SKW_SET_BACKEND] = {"backend", "-backend", {"SKYWEFT_BACKEND"}},
-    [SKW_SET_DEVICES] = {"devices", "-devices", {"SKYWEFT_DEVICES", "PIPELINE_GPU_DEVICES"}},
-    [SKW_SET_MODE] = {"idg-mode", "-idg-mode", {"SKYWEFT_IDG_MODE", "PIPELINE_GPU_IDG_MODE"}},
+    [SKW_SET_DEVICES] = {"devices",
+                         "-devices",
+                         {"SKYWEFT_DEVICES", "PIPELINE_GPU_DEVICES"},
+                         {"gpu-devices", "gpu-device-ids"}},
+    [SKW_SET_MODE] = {"idg-mode",
+                      "-idg-mode",
+                      {"SKYWEFT_IDG_MODE", "PIPELINE_GPU_IDG_MODE"},
+                      {"gpu-idg-mode"}},
     [SKW_SET_GPU_MEMORY] = {"gpu-mem",
                             "-gpu-mem",
-                            {"SKYWEFT_GPU_MEM", "PIPELINE_GPU_MEMORY_FRACTION"}},
+                            {"SKYWEFT_GPU_MEM", "PIPELINE_GPU_MEMORY_FRACTION"},
+                            {"gpu-memory-fraction"}},
     [SKW_SET_GPU_ENABLED] = {"gpu-enabled", NULL, {"SKYWEFT_GPU_ENABLED", "PIPELINE_GPU_ENABLED"}},
-    [SKW_SET_GRIDDER] = {"gridder", NULL, {"SKYWEFT_GRIDDER", "PIPELINE_GPU_GRIDDER"}},
+    [SKW_SET_GRIDDER] = {"gridder",
+                         "-gridder",
+                         {"SKYWEFT_GRIDDER", "PIPELINE_GPU_GRIDDER"},
+                         {"gpu-gridder"}},
     [SKW_SET_MEMORY_PERCENT] = {"mem", "-mem", {"SKYWEFT_MEM"}},
     [SKW_SET_MEMORY_BYTES] = {"abs-mem", "-abs-mem", {"SKYWEFT_ABS_MEM"}},
     [SKW_SET_TOPOLOGY] = {"topology", NULL, {"SKYWEFT_TOPOLOGY"}},
@@ -33,10 +44,16 @@ static bool same_name(const char *typed, const char *name) {
   return *typed == *name;
 }
 
-skw_status skw_settings_find(const char *name, skw_setting_key *key) {
+static bool is_alias(const char *name, skw_setting_key key) {
+  const char *const *aliases = names[key].aliases;
+  return (aliases[0] && same_name(name, aliases[0])) || (aliases[1] && same_name(name, aliases[1]));
+}
+
+skw_status skw_settings_find(const char *name, skw_setting_key *key, bool *of_pipeline) {
   char known[256] = "";
   for (*key = 0; *key < SKW_SETTING_COUNT; ++*key) {
-    if (same_name(name, names[*key].name))
+    *of_pipeline = is_alias(name, *key);
+    if (*of_pipeline || same_name(name, names[*key].name))
       return SKW_OK;
     const size_t used = strlen(known);
     (void)snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", names[*key].name);
@@ -74,15 +91,18 @@ static skw_status gather(const skw_context_options *options, skw_settings *setti
       [SKW_SET_DEVICES] = options->devices,
       [SKW_SET_MODE] = options->idg_mode,
       [SKW_SET_GPU_MEMORY] = options->gpu_memory,
+      [SKW_SET_GRIDDER] = options->gridder,
       [SKW_SET_MEMORY_PERCENT] = options->memory_percent != 0 ? percent : NULL,
       [SKW_SET_MEMORY_BYTES] = options->memory_bytes ? bytes : NULL,
   };
   for (skw_setting_key key = 0; key < SKW_SETTING_COUNT; key++) {
     skw_setting *setting = &settings->given[key];
     SKW_TRY(skw_settings_offer(setting, SKW_FROM_CALLER, names[key].flag, given[key]));
-    for (int i = 0; i < 2 && names[key].variables[i]; i++)
+    for (int i = 0; i < 2 && names[key].variables[i] && !setting->source; i++) {
       SKW_TRY(skw_settings_offer(setting, SKW_FROM_ENVIRONMENT, names[key].variables[i],
                                  getenv(names[key].variables[i])));
+      setting->of_pipeline = i == 1;
+    }
   }
   const char *path = options->config ? options->config : getenv("SKYWEFT_CONFIG");
   return path && *path ? skw_settings_read_file(path, settings) : SKW_OK;
@@ -187,11 +207,12 @@ static bool is(const skw_setting *setting, const char *word) {
 }
 
 /* Pipelines keep their list of GPUs while they switch to the CPU. On one command line, to give
- * both is a mistake. */
+ * both is a mistake, unless the list is "all". */
 static skw_status settle_devices(skw_setting *choice, skw_setting *devices) {
   if (!is(choice, "cpu") || !devices->source || is(devices, "cpu"))
     return SKW_OK;
-  if (choice->source != devices->source || choice->source == SKW_FROM_CALLER)
+  if (choice->source != devices->source ||
+      (choice->source == SKW_FROM_CALLER && !is(devices, "all")))
     return drop_weaker(choice, devices);
   drop(devices);
   return SKW_OK;
@@ -210,7 +231,33 @@ static skw_status settle_contradictions(skw_settings *settings) {
     SKW_TRY(drop_weaker(mode, backend));
   if (is(mode, "gpu") && is(devices, "cpu"))
     SKW_TRY(drop_weaker(mode, devices));
+  /* What a stronger source has named is used, even if it is no GPU. */
+  if (is(mode, "gpu") && backend->source > mode->source)
+    drop(mode);
+  if (is(mode, "hybrid") && is(backend, "cpu") && backend->source < mode->source)
+    drop(backend);
+  if (is(mode, "hybrid") && is(devices, "cpu") && devices->source < mode->source)
+    drop(devices);
   return SKW_OK;
+}
+
+/* To WSClean and the pipeline, the mode is IDG's alone, and the other gridders mean the CPU: that
+ * is how the pipeline falls back. Here they may use a GPU too, if one is asked for as strongly. */
+static skw_status settle_gridder(skw_settings *settings) {
+  static const char *const gridders[] = {"wgridder", "tuned-wgridder", "wstacking", "direct-ft",
+                                         NULL};
+  skw_setting *given = settings->given, *mode = &given[SKW_SET_MODE],
+              *devices = &given[SKW_SET_DEVICES];
+  const skw_setting *gridder = &given[SKW_SET_GRIDDER];
+  if (find_word(gridder, gridders) < 0 || !(is(mode, "gpu") || is(mode, "hybrid")) ||
+      mode->source > gridder->source || (mode->source == gridder->source && !mode->of_pipeline))
+    return SKW_OK;
+  drop(mode);
+  if (given[SKW_SET_BACKEND].source || devices->source > gridder->source ||
+      (devices->source == gridder->source && !devices->of_pipeline))
+    return SKW_OK;
+  drop(devices);
+  return skw_settings_offer(mode, gridder->source, gridder->origin, "cpu");
 }
 
 static const char *lower_case_or_null(skw_setting *setting) {
@@ -228,6 +275,7 @@ skw_status skw_settings_resolve(const skw_context_options *options, skw_settings
     return refuse(&given[SKW_SET_MODE], "cpu, gpu or hybrid");
   SKW_TRY(apply_gpu_switch(settings));
   SKW_TRY(settle_contradictions(settings));
+  SKW_TRY(settle_gridder(settings));
   settings->mode = (skw_device_mode)find_word(&given[SKW_SET_MODE], modes);
   settings->backend = lower_case_or_null(&given[SKW_SET_BACKEND]);
   settings->devices = lower_case_or_null(&given[SKW_SET_DEVICES]);

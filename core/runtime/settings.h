@@ -34,6 +34,7 @@ typedef struct skw_setting {
   skw_setting_source source;
   char text[1024];  /* trimmed; empty by default */
   char origin[512]; /* for messages: the flag, the variable, or the file and line */
+  bool of_pipeline; /* it came under the DSA-110 pipeline's name for it */
 } skw_setting;
 
 typedef enum skw_device_mode {
@@ -60,7 +61,7 @@ skw_status skw_settings_resolve(const skw_context_options *options, skw_settings
 const skw_settings *skw_context_settings(const skw_context *context);
 
 /* For the file's reader. Names match in any case, with '_' for '-'. */
-skw_status skw_settings_find(const char *name, skw_setting_key *key);
+skw_status skw_settings_find(const char *name, skw_setting_key *key, bool *of_pipeline);
 /* Takes the text unless it is blank, or the setting came from a source at least as strong. */
 skw_status skw_settings_offer(skw_setting *setting, skw_setting_source source, const char *origin,
                               const char *text);

@@ -56,14 +56,17 @@ static skw_status read_value(reader *in, char *text, size_t size) {
 static skw_status read_entry(reader *in, const char *path, size_t *lines, skw_settings *settings) {
   char text[sizeof settings->given->text] = "", origin[sizeof settings->given->origin];
   skw_setting_key key = 0;
+  bool of_pipeline = false;
   if (!scalar(in))
     return skw_fail(SKW_ERROR_INPUT, "expected the name of a setting");
-  SKW_TRY(skw_settings_find(scalar(in), &key));
+  SKW_TRY(skw_settings_find(scalar(in), &key, &of_pipeline));
   if (lines[key])
     return skw_fail(SKW_ERROR_INPUT, "'%s' was already set on line %zu", scalar(in), lines[key]);
   lines[key] = in->line;
   (void)snprintf(origin, sizeof origin, "%s, line %zu: %s", path, in->line, scalar(in));
   SKW_TRY(read_value(in, text, sizeof text));
+  if (!settings->given[key].source)
+    settings->given[key].of_pipeline = of_pipeline;
   return skw_settings_offer(&settings->given[key], SKW_FROM_FILE, origin, text);
 }
 

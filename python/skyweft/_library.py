@@ -106,6 +106,7 @@ class ContextOptions(c.Structure):
         ("log", LogCallback),
         ("progress", ProgressCallback),
         ("user", c.c_void_p),
+        ("gridder", c.c_char_p),
     )
 
 

@@ -88,6 +88,43 @@ Test(choice, lists_of_devices) {
   ASSERT_CONTAINS(CHOOSE(.devices = "0"), "error: -devices: device 0 needs a GPU");
 }
 
+Test(choice, all_is_every_gpu_however_slow) {
+  machine->count = 2;
+  machine->cards[0].is_slow = machine->cards[1].is_slow = true;
+  assert_choice(CHOOSE(.devices = "all,cpu"), "fake:0, fake:1, cpu");
+  assert_choice(CHOOSE(.devices = "all", .backend = "cpu"), "cpu");
+  setenv("PIPELINE_GPU_DEVICES", "All", 1);
+  assert_choice(CHOOSE(.config = test_write_file("s.yaml", "devices: 1")), "fake:0, fake:1");
+  assert_choice(CHOOSE(.backend = "fake"), "fake:0, fake:1");
+  assert_choice(CHOOSE(.idg_mode = "hybrid"), "fake:0, fake:1, cpu");
+  assert_choice(CHOOSE(.idg_mode = "cpu"), "cpu");
+  machine->count = 0;
+  assert_choice(CHOOSE(0), "cpu");
+  cr_assert_null(strstr(test_log(), "warning"));
+}
+
+Test(choice, the_pipeline_falls_back_to_the_cpu_by_its_gridder) {
+  setenv("PIPELINE_GPU_DEVICES", "0", 1);
+  setenv("PIPELINE_GPU_GRIDDER", "idg", 1);
+  setenv("PIPELINE_GPU_IDG_MODE", "gpu", 1);
+  assert_choice(CHOOSE(0), "fake:0");
+  assert_choice(CHOOSE(.gridder = "wgridder"), "cpu");
+  assert_choice(CHOOSE(.gridder = "wgridder", .idg_mode = "gpu"), "fake:0");
+  assert_choice(CHOOSE(.gridder = "wgridder", .devices = "0"), "fake:0");
+  assert_choice(CHOOSE(.gridder = "wgridder", .backend = "fake"), "fake:0");
+  setenv("PIPELINE_GPU_GRIDDER", "wstacking", 1);
+  assert_choice(CHOOSE(0), "cpu");
+  assert_choice(CHOOSE(.gridder = "idg"), "fake:0");
+  setenv("SKYWEFT_IDG_MODE", "gpu", 1);
+  assert_choice(CHOOSE(0), "fake:0");
+  machine->cards[0].is_not_a_gpu = true;
+  assert_choice(CHOOSE(.backend = "fake"), "fake:0");
+  test_shell_ok("skyweft simulate -times 1 -channels 1 a.ms");
+  for (int i = 0; i < 2; i++)
+    test_shell_ok("skyweft -size 32 32 -scale 9asec %s a.ms",
+                  i ? "-use-wgridder" : "-gridder wgridder");
+}
+
 Test(choice, the_pipelines_variables) {
   machine->count = 2;
   setenv("PIPELINE_GPU_DEVICES", "1", 1);

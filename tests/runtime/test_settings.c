@@ -64,6 +64,22 @@ Test(settings, of_two_that_contradict_the_stronger_wins) {
   cr_assert(settings->mode == SKW_MODE_CPU && !settings->backend && !settings->devices);
 }
 
+Test(settings, a_file_takes_the_pipelines_names) {
+  ASSERT_OK(resolve_file("gpu_enabled: true\ngpu_idg_mode: hybrid\ngpu_device_ids: [0, 1]\n"
+                         "gpu_gridder: idg\ngpu_memory_fraction: 0.5"));
+  cr_assert(settings->mode == SKW_MODE_HYBRID && settings->gpu_fraction == 0.5);
+  cr_assert_str_eq(settings->devices, "0,1");
+  cr_assert_str_eq(settings->gridder, "idg");
+  ASSERT_OK(resolve_file("gpu_idg_mode: gpu\ngpu_gridder: wgridder"));
+  cr_assert_eq(settings->mode, SKW_MODE_CPU);
+  ASSERT_OK(resolve_file("idg-mode: gpu\ngridder: wgridder"));
+  cr_assert_eq(settings->mode, SKW_MODE_GPU);
+  ASSERT_FAILS(resolve_file("idg-mode: gpu\ngpu_idg_mode: cpu"), SKW_ERROR_INPUT, "already set");
+  setenv("SKYWEFT_BACKEND", "cpu", 1);
+  ASSERT_OK(resolve((skw_context_options){.idg_mode = "hybrid"}));
+  cr_assert_null(settings->backend);
+}
+
 Test(settings, files_as_people_save_them) {
   const char *const files[] = {
       "backend: opencl\ndevices: 0,1\ngpu-mem: 0.5\n",

@@ -38,6 +38,9 @@ skw_status skw_gridding_settings_finish(skw_job_settings *settings) {
     settings->gridder = "direct-ft";
   if (!settings->gridder && (own->use_idg || own->aterms.term_count > 0))
     settings->gridder = "idg";
+  if (!settings->gridder && own->use_wgridder)
+    settings->gridder = "wgridder";
+  settings->context.gridder = settings->gridder;
   const char *conflict = gridder_conflict(settings);
   return conflict ? skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict) : SKW_OK;
 }
@@ -63,9 +66,7 @@ static skw_status load_screens(skw_run *run, skw_operator_settings *wanted) {
 }
 
 skw_status skw_run_choose_gridding(skw_run *run, skw_operator_settings *wanted) {
-  const char *gridder = run->settings->gridder;
-  if (!gridder)
-    gridder = skw_context_settings(run->context)->gridder;
+  const char *gridder = skw_context_settings(run->context)->gridder;
   SKW_TRY(SKW_TIMED(run->context, "a-terms", load_screens(run, wanted)));
   if (is_named(gridder, "direct-ft")) {
     const double terms = (double)run->observation->samples * (double)skw_run_pixels(run);

@@ -44,7 +44,7 @@ typedef struct skw_source_settings {
 } skw_source_settings;
 
 typedef struct skw_gridding_settings {
-  bool use_idg, direct_ft;
+  bool use_idg, use_wgridder, direct_ft;
   const char *aterm_config;
   int kernel_size; /* 0 if it is not given */
   skw_aterm_config aterms;

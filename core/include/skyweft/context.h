@@ -17,7 +17,7 @@ typedef struct skw_context_options {
   size_t struct_size;
   int threads;            /* default: every core that the CPU mask and the cgroup allow */
   const char *backend;    /* "auto" (default), "cpu", "opencl", "cuda", or any plugin's name */
-  const char *devices;    /* "0,1" within the backend, or a mixture such as "cuda:0,opencl:1,cpu" */
+  const char *devices;    /* "all", "0,1" within the backend, or a mixture: "cuda:0,opencl:1,cpu" */
   const char *idg_mode;   /* "cpu", "gpu" (fails without one), or "hybrid" (GPUs and the CPU) */
   const char *gpu_memory; /* for each device, a fraction (default "0.9") or a size ("6GB") */
   double memory_percent;  /* of the host's memory, or of the cgroup's limit; default 100 */
@@ -30,6 +30,10 @@ typedef struct skw_context_options {
   /* `done` runs from 0 to `total` within a stage; a total of 0 means that it is not known. */
   void (*progress)(void *user, const char *stage, double done, double total);
   void *user;
+
+  /* A job's -gridder. "wgridder" means the CPU where only the environment or the file has a mode.
+   */
+  const char *gridder;
 } skw_context_options;
 
 /* Such as "0.1.0". */

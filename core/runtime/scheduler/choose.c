@@ -85,7 +85,7 @@ static skw_status add_backend(chooser *choice, const char *name) {
   return gpus > 0 ? SKW_OK : add_device(choice, &from, usable < from.devices ? usable : 0);
 }
 
-/* One item of a list of devices: NAME, NUMBER or NAME:NUMBER. */
+/* One item of a list of devices: NAME, NUMBER, NAME:NUMBER or "all". */
 typedef struct item {
   char name[SKW_MODULE_NAME_SIZE];
   long index; /* -1 if there is none */
@@ -103,29 +103,10 @@ static skw_status take_item(const chooser *choice, const char **list, item *take
   if (letters > 0 && start + letters == end)
     return SKW_OK;
   if (number == end || end - number > 6 || number + strspn(number, "0123456789") != end)
-    return skw_fail(SKW_ERROR_ARGUMENT, "%s: expected items such as 0, cuda:1 or cpu, not '%.*s'",
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "%s: expected items such as 0, cuda:1, cpu or all, not '%.*s'",
                     choice->settings->given[SKW_SET_DEVICES].origin, (int)(end - start), start);
   taken->index = strtol(number, NULL, 10);
-  return SKW_OK;
-}
-
-/* Bare numbers belong to `backend`. */
-static skw_status add_list(chooser *choice, const char *backend) {
-  for (const char *list = choice->settings->devices; *list;) {
-    item next;
-    skw_plugin from;
-    SKW_TRY(take_item(choice, &list, &next));
-    const char *name = *next.name ? next.name : backend;
-    if (!name)
-      return skw_fail(SKW_ERROR_DEVICE, "%s: device %ld needs a GPU, and none is usable (%s)",
-                      choice->settings->given[SKW_SET_DEVICES].origin, next.index, choice->reasons);
-    if (next.index < 0) {
-      SKW_TRY(add_backend(choice, name));
-      continue;
-    }
-    SKW_TRY(skw_plugin_load(choice->context, name, &from));
-    SKW_TRY(add_device(choice, &from, (uint32_t)next.index));
-  }
   return SKW_OK;
 }
 
@@ -212,6 +193,42 @@ static skw_status keep_the_faster(chooser *choice) {
   return SKW_OK;
 }
 
+static bool is_all(const item *given) {
+  return given->index < 0 && strcmp(given->name, "all") == 0;
+}
+
+/* The named backend's devices, or else every GPU, of which there may be none. */
+static skw_status add_everything(chooser *choice, const skw_module_names *backends) {
+  if (choice->settings->backend)
+    return add_backend(choice, choice->settings->backend);
+  add_all_gpus(choice, backends);
+  return SKW_OK;
+}
+
+/* Bare numbers belong to `backend`. */
+static skw_status add_list(chooser *choice, const skw_module_names *backends, const char *backend) {
+  for (const char *list = choice->settings->devices; *list;) {
+    item next;
+    skw_plugin from;
+    SKW_TRY(take_item(choice, &list, &next));
+    if (is_all(&next)) {
+      SKW_TRY(add_everything(choice, backends));
+      continue;
+    }
+    const char *name = *next.name ? next.name : backend;
+    if (!name)
+      return skw_fail(SKW_ERROR_DEVICE, "%s: device %ld needs a GPU, and none is usable (%s)",
+                      choice->settings->given[SKW_SET_DEVICES].origin, next.index, choice->reasons);
+    if (next.index < 0) {
+      SKW_TRY(add_backend(choice, name));
+      continue;
+    }
+    SKW_TRY(skw_plugin_load(choice->context, name, &from));
+    SKW_TRY(add_device(choice, &from, (uint32_t)next.index));
+  }
+  return SKW_OK;
+}
+
 static skw_status add_listed(chooser *choice, const skw_module_names *backends) {
   const skw_settings *settings = choice->settings;
   bool numbers = false, names = false, names_backend = false;
@@ -219,7 +236,8 @@ static skw_status add_listed(chooser *choice, const skw_module_names *backends) 
     item next;
     SKW_TRY(take_item(choice, &list, &next));
     *(*next.name ? &names : &numbers) = true;
-    names_backend |= settings->backend && strcmp(next.name, settings->backend) == 0;
+    names_backend |=
+        is_all(&next) || (settings->backend && strcmp(next.name, settings->backend) == 0);
   }
   const skw_setting *given = &settings->given[SKW_SET_DEVICES];
   if (settings->backend && !numbers && !names_backend) {
@@ -239,7 +257,7 @@ static skw_status add_listed(chooser *choice, const skw_module_names *backends) 
     SAY(choice, SKW_LOG_WARNING, "%s lists GPUs, but none is usable", given->origin);
     return SKW_OK;
   }
-  const skw_status status = add_list(choice, backend);
+  const skw_status status = add_list(choice, backends, backend);
   if (status == SKW_OK || names || settings->backend || settings->mode != SKW_MODE_HYBRID)
     return status;
   SAY(choice, SKW_LOG_WARNING, "a GPU is left out: %s", skw_last_error());
