@@ -4,10 +4,13 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "io/dates.h"
+#include "io/fits_header.h"
 #include "runtime/context.h"
+#include "runtime/frames.h"
 #include "runtime/units.h"
 #include "sky/angles.h"
 #include "vis/reader_survey.h"
+#include "vis/unit.h"
 
 enum { LISTED = 24 };
 
@@ -39,6 +42,16 @@ static void print_times(const skw_reader *reader) {
          span > 3600 ? "h" : "s");
 }
 
+/* The direction that is shown is J2000. */
+static void print_notes(const skw_field_notes *notes) {
+  if (notes->centre_frame != SKW_DIRECTION_J2000)
+    printf("; converted from %s", skw_frame_name(notes->centre_frame));
+  else if (notes->equinox != 0 && notes->equinox != 2000)
+    printf("; converted from J%.6g", notes->equinox);
+  if (notes->caution[0])
+    print_text("; caution: ", notes->caution);
+}
+
 static void print_fields(const skw_reader *reader, size_t most) {
   const skw_set_info *info = reader->info;
   for (size_t f = 0; f < info->field_count && f < most; f++) {
@@ -53,10 +66,23 @@ static void print_fields(const skw_reader *reader, size_t most) {
     print_text(", ", field->name);
     if (field->problem[0])
       print_text("; unusable: ", field->problem);
+    else if (info->field_notes)
+      print_notes(&info->field_notes[f]);
     printf("\n");
   }
   if (info->field_count > most)
     printf("  and %zu more fields\n", info->field_count - most);
+}
+
+/* That of the first field that has one. */
+static void print_rest_frequency(const skw_set_info *info, size_t window) {
+  for (size_t f = 0; info->rest_frequencies && f < info->field_count; f++) {
+    const double rest = info->rest_frequencies[f * info->window_count + window];
+    if (rest > 0) {
+      printf(", rest frequency %.9g MHz", rest / 1e6);
+      return;
+    }
+  }
 }
 
 static void print_windows(const skw_set_info *info, size_t most) {
@@ -71,10 +97,37 @@ static void print_windows(const skw_set_info *info, size_t most) {
       printf(" %s", skw_correlation_name(window->correlations[c]));
     if (window->spectral_window != w)
       printf(" (spectral window %u)", window->spectral_window);
+    if (info->spectral_frames && info->spectral_frames[w] != SKW_SPECTRAL_UNKNOWN)
+      printf(", %s", skw_fits_spectral_frame_name(info->spectral_frames[w]));
+    print_rest_frequency(info, w);
     printf("\n");
   }
   if (info->window_count > most)
     printf("  and %zu more windows\n", info->window_count - most);
+}
+
+static void print_line(const char *title, const char *text, const char *remark) {
+  if (!text[0])
+    return;
+  print_text(title, text);
+  printf("%s\n", remark);
+}
+
+static void print_meaning(const skw_set_info *info) {
+  const skw_sample_unit unit = skw_unit_parse(info->unit);
+  if (unit.kind != SKW_UNIT_FLUX || unit.factor != 1)
+    print_line("  Unit:       ", info->unit,
+               skw_unit_is_converted(unit)   ? ", converted to Jy"
+               : unit.kind == SKW_UNIT_OTHER ? ", which images keep"
+                                             : ", taken as Jy");
+  if (info->summed_hands)
+    printf("  Stokes I:   the sum of the parallel hands, not their mean\n");
+  if (info->feed_angle != 0 || info->mirrored_feeds)
+    printf("  Feeds:      X at %.6g and Y at %.6g degrees east of north\n",
+           skw_degrees(info->feed_angle),
+           round(1e3 * skw_degrees(info->feed_angle)) / 1e3 + (info->mirrored_feeds ? -90 : 90));
+  print_line("  Caution:    for Q and U, ", info->feed_caution, "");
+  print_line("  Caution:    ", info->caution, "");
 }
 
 static void print_contents(const skw_reader *reader, size_t most) {
@@ -95,6 +148,7 @@ static void print_contents(const skw_reader *reader, size_t most) {
     printf("%s", info->columns[i].incomplete ? " (half-written)" : "");
   }
   printf("\n");
+  print_meaning(info);
   print_times(reader);
   print_fields(reader, most);
   print_windows(info, most);

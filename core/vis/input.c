@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "vis/hands.h"
+
 enum { LIST_SIZE = 160 };
 
 static bool is_listed(const uint32_t *list, size_t count, size_t number) {
@@ -91,6 +93,15 @@ static skw_status select_windows(skw_input *input, const skw_selection *selectio
   if (any)
     return SKW_OK;
   return skw_fail(SKW_ERROR_INPUT, "%s: the spectral windows of -spws have no rows", reader->path);
+}
+
+static skw_status join_hands(skw_input *input) {
+  const skw_reader *reader = input->reader;
+  SKW_TRY(skw_hands_join(input->reader, input->windows));
+  for (uint32_t w = 0; w < reader->info->window_count; w++)
+    if (skw_hands_are_joined(reader, w) && reader->hands->members[w].first != w)
+      input->windows[w] = 0;
+  return SKW_OK;
 }
 
 static bool can_predict(const skw_set_info *info, const skw_window *window,
@@ -203,6 +214,7 @@ skw_status skw_input_open(skw_context *context, const char *path, const skw_sele
     return SKW_ERROR_MEMORY;
   SKW_TRY(select_fields(input, selection));
   SKW_TRY(select_windows(input, selection));
+  SKW_TRY(join_hands(input));
   input->unit = skw_unit_parse(info->unit);
   return check_columns(context, input, selection, access);
 }

@@ -18,7 +18,7 @@ typedef struct skw_window_map {
 struct skw_input {
   skw_reader *reader;
   const char *data_column;
-  skw_unit unit;
+  skw_sample_unit unit;
   uint8_t *fields, *windows; /* non-zero for those that are selected, and have rows */
   skw_window_map *maps;      /* [window_count] */
   skw_range counted_steps;

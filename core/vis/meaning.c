@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/fits_header.h"
+
 /* One warning, for all the files or fields of which it is true. */
 typedef struct notice {
   char text[sizeof((skw_set_info){0}).caution];
@@ -121,13 +123,6 @@ static skw_status settle_unit(skw_observation *observation, unsigned access) {
   return SKW_OK;
 }
 
-const char *skw_spectral_frame_label(skw_spectral_frame frame) {
-  static const char *const labels[] = {
-      "unknown", "topocentric",    "geocentric",  "barycentric", "heliocentric", "LSRK",
-      "LSRD",    "galactocentric", "Local Group", "CMB",         "source"};
-  return labels[(unsigned)frame <= SKW_SPECTRAL_SOURCE ? frame : SKW_SPECTRAL_UNKNOWN];
-}
-
 static void settle_spectral_frame(skw_observation *observation) {
   const skw_reader *first = NULL;
   for (size_t i = 0; i < observation->input_count; i++) {
@@ -143,8 +138,8 @@ static void settle_spectral_frame(skw_observation *observation) {
                 "%s: spectral window %u is in the %s spectral frame, and the first of %s in the %s "
                 "frame; frequencies are not converted, and images name the first",
                 input->reader->path, info->windows[w].spectral_window,
-                skw_spectral_frame_label(frame), first->path,
-                skw_spectral_frame_label(observation->spectral_frame));
+                skw_fits_spectral_frame_name(frame), first->path,
+                skw_fits_spectral_frame_name(observation->spectral_frame));
         return;
       }
       first = input->reader;

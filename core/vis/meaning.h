@@ -8,7 +8,4 @@
  * warning once. Fails if the inputs cannot be imaged together. */
 skw_status skw_meaning_settle(skw_observation *observation, unsigned access);
 
-/* "topocentric", "LSRK" and so on. */
-const char *skw_spectral_frame_label(skw_spectral_frame frame);
-
 #endif

@@ -12,6 +12,7 @@
 #include "io/formats.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "vis/hands.h"
 #include "vis/reader_frames.h"
 #include "vis/reader_index.h"
 
@@ -96,6 +97,7 @@ void skw_reader_close(skw_reader *reader) {
   skw_release((void *)reader->row_counts);
   skw_release(reader->ordered_rows);
   skw_release(reader->ordered_times);
+  skw_hands_destroy(reader->hands);
   skw_release(reader->fields);
   skw_release(reader->v_angles);
   skw_release(reader);
@@ -142,7 +144,9 @@ skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw
     SKW_TRY(require_column(reader, rows->model_column));
   if (chunk->rows == 0)
     return SKW_OK;
-  SKW_TRY(named(reader, reader->format->read(reader->set, chunk, rows)));
+  SKW_TRY(named(reader, skw_hands_are_joined(reader, chunk->window)
+                            ? skw_hands_read(reader, chunk, rows)
+                            : reader->format->read(reader->set, chunk, rows)));
   if (rows->uvw)
     skw_reader_turn_uvw(reader, chunk, rows->uvw);
   return SKW_OK;
@@ -187,7 +191,10 @@ skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
                                    const skw_complex *cells) {
   if (chunk->rows == 0)
     return SKW_OK;
-  return about_column(reader, "the model", reader->format->write_column(reader->set, chunk, cells));
+  return about_column(reader, "the model",
+                      skw_hands_are_joined(reader, chunk->window)
+                          ? skw_hands_write(reader, chunk, cells)
+                          : reader->format->write_column(reader->set, chunk, cells));
 }
 
 skw_status skw_reader_pause_column(skw_reader *reader) {

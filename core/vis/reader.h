@@ -10,6 +10,8 @@
 
 #include "skyweft/reader.h"
 
+typedef struct skw_hands skw_hands;
+
 typedef struct skw_reader {
   const char *path; /* without a trailing slash */
   dev_t device;
@@ -29,6 +31,7 @@ typedef struct skw_reader {
   skw_set_info own_info;
   skw_field *fields; /* and */
   double *v_angles; /* [field_count], the position angle of the file's v axis; NULL without notes */
+  skw_hands *hands; /* see vis/hands.h */
 } skw_reader;
 
 /* Tells the format from the contents, not from the name. `services` must outlive the reader. */

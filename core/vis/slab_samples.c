@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "vis/cells.h"
+#include "vis/hands.h"
 #include "vis/slab.h"
 
 static const skw_cell_loops *loops_for(const skw_slab *slab) {
@@ -37,7 +38,7 @@ static void rephase(skw_slab *slab, skw_range rows, double direction) {
 
 /* A direction of 1 goes from the file's unit to the observation's, and -1 comes back. */
 static void convert_unit(skw_slab *slab, skw_range rows, int direction) {
-  const skw_unit unit = slab->input->unit;
+  const skw_sample_unit unit = slab->input->unit;
   if (!skw_unit_is_converted(unit))
     return;
   for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
@@ -122,6 +123,9 @@ static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range
   SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
   const skw_cell_loops *loops = loops_for(slab);
   loops->screen(count, read.flags, read.model, data, weights);
+  if (skw_hands_are_joined(slab->input->reader, part->window))
+    for (size_t i = 0; i < count; i++)
+      weights[i] = read.flags[i] == SKW_FLAG_ABSENT ? skw_drop_mark(SKW_DROP_NO_HAND) : weights[i];
   if (map->file_order) {
     sort_channels(window, map->file_order, chunk.rows, sizeof *data, data, spare);
     sort_channels(window, map->file_order, chunk.rows, sizeof *weights, weights, spare);

@@ -14,7 +14,7 @@ static const struct {
 
 static const struct {
   const char *text;
-  skw_unit unit;
+  skw_sample_unit unit;
 } names[] = {{"jy", {SKW_UNIT_FLUX, 1}},
              {"jy/beam", {SKW_UNIT_FLUX, 1}},
              {"jansky", {SKW_UNIT_FLUX, 1}},
@@ -23,22 +23,22 @@ static const struct {
              {"kstr", {SKW_UNIT_KELVIN_STERADIAN, 1}},
              {"ksr", {SKW_UNIT_KELVIN_STERADIAN, 1}}};
 
-skw_unit skw_unit_parse(const char *text) {
+skw_sample_unit skw_unit_parse(const char *text) {
   char packed[SKW_NAME_SIZE] = "";
   for (size_t length = 0; *text && length + 1 < sizeof packed; text++)
     if (!strchr(" \t.*", *text))
       packed[length++] = *text;
   if (!packed[0])
-    return (skw_unit){SKW_UNIT_FLUX, 1};
+    return (skw_sample_unit){SKW_UNIT_FLUX, 1};
   if (strncasecmp(packed, "uncalib", strlen("uncalib")) == 0)
-    return (skw_unit){SKW_UNIT_UNCALIBRATED, 1};
+    return (skw_sample_unit){SKW_UNIT_UNCALIBRATED, 1};
   for (size_t p = 0; p < sizeof prefixes / sizeof *prefixes; p++) {
     const size_t length = strlen(prefixes[p].text);
     if (strncmp(packed, prefixes[p].text, length) != 0)
       continue;
     for (size_t n = 0; n < sizeof names / sizeof *names; n++)
       if (strcasecmp(packed + length, names[n].text) == 0)
-        return (skw_unit){names[n].unit.kind, prefixes[p].factor * names[n].unit.factor};
+        return (skw_sample_unit){names[n].unit.kind, prefixes[p].factor * names[n].unit.factor};
   }
-  return (skw_unit){SKW_UNIT_OTHER, 1};
+  return (skw_sample_unit){SKW_UNIT_OTHER, 1};
 }

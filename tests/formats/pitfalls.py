@@ -56,16 +56,12 @@ def three_formats_give_one_position():
         assert_alike(image(f"{FRAME} {name}")[0], pixels)
 
 
-def hands_in_separate_windows_are_paired_or_named():
+def hands_in_separate_windows_are_paired():
     write_ms("hands.ms", [(band(100, 7), (5,)), (band(100, 7), (8,))]).close()
     with tables.table("hands.ms/DATA_DESCRIPTION", readonly=False, ack=False) as descriptions:
         descriptions.putcell("SPECTRAL_WINDOW_ID", 1, 0)
-    words = ["skyweft", *f"-backend cpu -name p {FRAME} hands.ms".split()]
-    done = subprocess.run(words, capture_output=True, text=True)
-    if done.returncode:
-        assert done.returncode > 0 and "window" in done.stderr, done.stderr
-    else:
-        assert read("dirty")[0].max() > 1.4
+    write_ms("both.ms", [(band(100, 7), (5, 8))]).close()
+    assert_alike(image(f"{FRAME} hands.ms")[0], image(f"{FRAME} both.ms")[0], 1e-6)
 
 
 def intervals_part_time_steps_of_one_second():
@@ -129,7 +125,7 @@ def header_psf_and_source_agree_on_position_and_angle():
     weight, axes = main_lobe(read("dirty")[0])
     centroid = [np.average(axis, weights=weight) for axis in axes]
     assert np.hypot(centroid[0] - y, centroid[1] - x) < 0.05, (centroid, y, x)
-    _, header = image("-size 32 32 -scale 20asec -channels-out 2 b.ms", "MFS-dirty")
+    _, header = image("-size 32 32 -scale 5asec -weight natural -channels-out 2 b.ms", "MFS-dirty")
     assert abs(WCS(header).spectral.pixel_to_world_values(0) - 1.4e9) < 1
 
 
@@ -137,7 +133,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     os.chdir(sys.argv[1])
     three_formats_give_one_position()
-    hands_in_separate_windows_are_paired_or_named()
+    hands_in_separate_windows_are_paired()
     intervals_part_time_steps_of_one_second()
     dysco_images_without_casacore_data()
     tile_shapes_take_like_memory()

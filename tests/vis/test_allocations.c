@@ -18,10 +18,20 @@ static void fail_each_allocation(skw_status (*attempt)(rig *), rig *r) {
   }
 }
 
+/* Two of its windows share their channels, and are joined. */
 static rig small_rig(void) {
-  const made_shape shape = {
-      .stations = 3, .times = 2, .channels = 2, .channel_step = -1e7, .two_fields = true};
-  return (rig){.paths = {made_set_write(made_set_create(shape), "a.ms")},
+  made_set *set = made_set_create((made_shape){.stations = 3,
+                                               .times = 2,
+                                               .windows = 3,
+                                               .channels = 2,
+                                               .channel_step = -1e7,
+                                               .correlation_count = 2,
+                                               .correlations = {SKW_CORR_RR, SKW_CORR_LL},
+                                               .two_fields = true});
+  set->windows[2].frequencies = set->windows[1].frequencies;
+  set->windows[2].correlations[0] = SKW_CORR_RL;
+  set->windows[2].correlations[1] = SKW_CORR_LR;
+  return (rig){.paths = {made_set_write(set, "a.ms")},
                .selection = {.all_fields = true,
                              .polarization_count = 2,
                              .polarizations = {SKW_CORR_I, SKW_CORR_V}},
