@@ -1,7 +1,8 @@
 /* UVFITS, as AIPS memo 117 defines it. The functions are those of skw_format.
  *
  * Each IF of each frequency set-up is a window, and row `group * if_count + IF` is that IF of that
- * group. UVW and visibilities have the same signs as in a MeasurementSet.
+ * group. Sources with other frequency offsets have windows of their own. UVW and visibilities have
+ * the same signs as in a MeasurementSet.
  */
 #ifndef SKW_IO_UVFITS_H
 #define SKW_IO_UVFITS_H

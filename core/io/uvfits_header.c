@@ -59,6 +59,7 @@ static skw_status read_parameters(skw_set *set) {
     SKW_TRY(vital_number(set->file, skw_fits_key(key, "PZERO", i + 1), 0, &offset));
     set->offsets[parameter->role] += offset;
     set->has[parameter->role] = 1;
+    set->in_wavelengths |= parameter->role <= UVFITS_W && is_named(name + 2, "-L");
   }
   static const char *const needed[] = {"UU", "VV", "WW", "DATE"};
   for (uvfits_role role = UVFITS_U; role <= UVFITS_DATE; role++)
@@ -79,12 +80,33 @@ static skw_status read_scale(fitsfile *file, size_t number, uvfits_axis *axis) {
   return SKW_OK;
 }
 
+static skw_status read_direction(skw_set *set, size_t number, const char *name) {
+  char key[SKW_FITS_KEY], unit[SKW_NAME_SIZE];
+  const bool across = is_named(name, "RA") || is_named(name, "GLON");
+  if (is_named(name, "GLON") || is_named(name, "ELON"))
+    (void)snprintf(set->frame, sizeof set->frame, "%s", across ? "GALACTIC" : "ECLIPTIC");
+  if (!across && !is_named(name, "DEC") && !is_named(name, "GLAT"))
+    return SKW_OK;
+  skw_uvfits_text(set->file, skw_fits_key(key, "CUNIT", number), unit);
+  if (unit[0] && strncasecmp(unit, "deg", 3) != 0)
+    return skw_fail(SKW_ERROR_INPUT, "its %s axis is in '%s', not in degrees", name, unit);
+  const double turn = skw_fits_number(set->file, skw_fits_key(key, "CROTA", number), 0);
+  if (!across && turn != 0)
+    UVFITS_CAUTION(set->info.caution,
+                   "its u and v were turned by %.6g degrees (%s), and its images are turned too, "
+                   "which their headers do not say",
+                   turn, key);
+  return vital_number(set->file, skw_fits_key(key, "CRVAL", number), NAN,
+                      across ? &set->centre.ra : &set->centre.dec);
+}
+
 static skw_status read_axis(skw_set *set, size_t number, uvfits_axis axis) {
   char key[SKW_FITS_KEY], name[SKW_NAME_SIZE];
   skw_uvfits_text(set->file, skw_fits_key(key, "CTYPE", number), name);
   if (is_named(name, "STOKES") || is_named(name, "FREQ")) {
     uvfits_axis *known = is_named(name, "FREQ") ? &set->channels : &set->correlations;
     *known = axis;
+    set->channel_axis = known == &set->channels ? (int)number : set->channel_axis;
     return read_scale(set->file, number, known);
   }
   if (is_named(name, "COMPLEX"))
@@ -93,11 +115,8 @@ static skw_status read_axis(skw_set *set, size_t number, uvfits_axis axis) {
     set->ifs = axis;
   else if (axis.length > 1)
     return skw_fail(SKW_ERROR_INPUT, "its axis '%s' has %zu points, not one", name, axis.length);
-  else if (is_named(name, "RA") || is_named(name, "DEC"))
-    return vital_number(set->file, skw_fits_key(key, "CRVAL", number), NAN,
-                        is_named(name, "RA") ? &set->centre.ra : &set->centre.dec);
-  else if (is_named(name, "GLON"))
-    skw_uvfits_refuse_frame(&set->centre, "GALACTIC");
+  else
+    return read_direction(set, number, name);
   return SKW_OK;
 }
 
@@ -141,18 +160,6 @@ static skw_status check_size(skw_set *set, size_t count, const LONGLONG *lengths
   return SKW_OK;
 }
 
-void skw_uvfits_refuse_frame(skw_field *field, const char *frame) {
-  (void)snprintf(field->problem, sizeof field->problem,
-                 "its direction is in the frame %s; only J2000 and ICRS are supported", frame);
-}
-
-void skw_uvfits_check_equinox(skw_field *field, double equinox) {
-  char frame[16];
-  (void)snprintf(frame, sizeof frame, "%c%.6g", equinox < 1984 ? 'B' : 'J', equinox);
-  if (equinox > 0 && fabs(equinox - 2000) > 1e-3)
-    skw_uvfits_refuse_frame(field, frame);
-}
-
 static void read_centre(skw_set *set) {
   skw_field *centre = &set->centre;
   const double ra = skw_fits_number(set->file, "OBSRA", 0);
@@ -163,12 +170,6 @@ static void read_centre(skw_set *set) {
   centre->pointing_ra = has_pointing ? skw_wrap_ra(SKW_DEGREE * ra) : centre->ra;
   centre->pointing_dec = has_pointing ? SKW_DEGREE * dec : centre->dec;
   skw_uvfits_text(set->file, "OBJECT", centre->name);
-
-  char equinox[SKW_NAME_SIZE];
-  skw_uvfits_text(set->file, "EQUINOX", equinox);
-  if (!equinox[0])
-    skw_uvfits_text(set->file, "EPOCH", equinox);
-  skw_uvfits_check_equinox(centre, strtod(equinox + strspn(equinox, "JBjb"), NULL));
 }
 
 skw_status skw_uvfits_read_header(skw_set *set) {
@@ -192,5 +193,5 @@ skw_status skw_uvfits_read_header(skw_set *set) {
   if (!set->info.telescope[0])
     skw_uvfits_text(set->file, "INSTRUME", set->info.telescope);
   skw_uvfits_text(set->file, "OBSERVER", set->info.observer);
-  return SKW_OK;
+  return skw_uvfits_read_meaning(set);
 }

@@ -81,6 +81,7 @@ static skw_status key_of_group(skw_set *set, uint64_t group, skw_row_key *key) {
     key->window = position_of(set->setup_numbers, set->setup_count, setup);
   if (key->window < 0)
     return skw_fail(SKW_ERROR_INPUT, "frequency set-up %d is not in the AIPS FQ table", setup);
+  key->window += (int32_t)(set->source_tunings[key->field] * set->setup_count);
   key->window *= (int32_t)set->ifs.length;
   return SKW_OK;
 }
@@ -144,7 +145,7 @@ static void decode_cell(const skw_set *set, const unsigned char *bytes, size_t i
       if (rows->model)
         rows->model[item] = value;
       if (rows->weights)
-        rows->weights[item] = fabsf(weight);
+        rows->weights[item] = set->weight_scale * fabsf(weight);
       if (rows->flags)
         rows->flags[item] = signbit(weight) != 0;
     }
@@ -177,12 +178,33 @@ skw_status skw_uvfits_read(skw_set *set, const skw_chunk *chunk, const skw_rows 
   return status;
 }
 
+/* UU-L names wavelengths, but writers keep that name after they have scaled to seconds. Nearly
+ * every baseline is longer than two wavelengths, and none has been as long as two light seconds. */
+static skw_status scale_wavelengths(skw_set *set) {
+  enum { SAMPLES = 64 };
+  int votes = 0;
+  for (uint64_t i = 0; i < SAMPLES; i++) {
+    double values[UVFITS_ROLES];
+    SKW_TRY(read_parameters(set, i * set->groups / SAMPLES, values));
+    const double length = hypot(values[UVFITS_U], values[UVFITS_V]);
+    votes += (length > 2) - (length > 0 && length <= 2);
+  }
+  for (size_t i = 0; votes > 0 && i < set->parameter_count; i++)
+    if (set->parameters[i].role <= UVFITS_W)
+      set->parameters[i].scale /= set->channels.value;
+  for (uvfits_role role = UVFITS_U; votes > 0 && role <= UVFITS_W; role++)
+    set->offsets[role] /= set->channels.value;
+  return SKW_OK;
+}
+
 static skw_status read_metadata(skw_set *set, const char *path) {
   static const skw_column data = {"DATA", 0};
   double first_group[UVFITS_ROLES];
   SKW_TRY(skw_fits_open(path, &set->file));
   SKW_TRY(skw_uvfits_read_header(set));
   SKW_TRY(skw_uvfits_read_tables(set));
+  if (set->in_wavelengths)
+    SKW_TRY(scale_wavelengths(set));
   SKW_TRY(read_parameters(set, 0, first_group));
   set->only_source = whole(first_group[UVFITS_SOURCE]);
   set->info.struct_size = sizeof set->info;
@@ -213,11 +235,9 @@ skw_status skw_uvfits_open(const skw_services *services, const char *path, skw_s
 void skw_uvfits_close(skw_set *set) {
   skw_fits_close(set->file);
   pthread_mutex_destroy(&set->lock);
-  skw_release(set->setup_numbers);
-  skw_release(set->source_numbers);
-  skw_release(set->stations);
-  skw_release(set->fields);
-  skw_release(set->windows);
-  skw_release(set->spectra);
-  skw_release(set);
+  void *arrays[] = {set->setup_numbers,   set->source_numbers,   set->tunings, set->source_tunings,
+                    set->stations,        set->fields,           set->notes,   set->windows,
+                    set->spectral_frames, set->rest_frequencies, set->spectra, set};
+  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+    skw_release(arrays[i]);
 }

@@ -15,7 +15,8 @@ static void close_set(skw_set *set) {
   uvh5_unlock();
   void *arrays[] = {set->dates,         set->uvw,           set->delays,   set->record_stations,
                     set->record_fields, set->window_starts, set->stations, set->fields,
-                    set->centres,       set->windows,       set->widths,   set->frequencies};
+                    set->centres,       set->windows,       set->widths,   set->frequencies,
+                    set->notes,         set->durations};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     set->services->release(arrays[i]);
   set->services->release(set);
@@ -28,6 +29,7 @@ static skw_status read_metadata(skw_set *set, const char *path) {
   SKW_TRY(uvh5_open_file(set, path));
   SKW_TRY(uvh5_read_header(set));
   SKW_TRY(uvh5_read_centres(set));
+  SKW_TRY(uvh5_read_meaning(set));
   /* h5py's booleans are one-byte enumerations, which are fastest read as they are. */
   set->flag_type = H5Dget_type(set->flags);
   if (H5Tget_size(set->flag_type) != 1) {
@@ -116,6 +118,18 @@ static skw_status read_values(skw_set *set, const skw_chunk *run, skw_complex *v
   return SKW_OK;
 }
 
+/* nsamples counts integrations, so a long one is worth more than a short one. */
+static skw_status read_weights(skw_set *set, const skw_chunk *run, float *weights) {
+  const size_t cell = skw_window_cell(&set->windows[run->window]);
+  SKW_TRY(read_slab(set, set->weights, set->float_type, run, weights));
+  for (size_t i = 0; set->durations && i < run->rows; i++) {
+    const float duration = (float)set->durations[run->row_numbers[i] / set->info.window_count];
+    for (size_t k = 0; k < cell; k++)
+      weights[i * cell + k] *= duration;
+  }
+  return SKW_OK;
+}
+
 static skw_status read_run(skw_set *set, const skw_chunk *run, size_t item, const skw_rows *rows) {
   const size_t items = run->rows * skw_window_cell(&set->windows[run->window]);
   if (rows->data)
@@ -123,7 +137,7 @@ static skw_status read_run(skw_set *set, const skw_chunk *run, size_t item, cons
   if (rows->model)
     SKW_TRY(read_values(set, run, rows->model + item));
   if (rows->weights)
-    SKW_TRY(read_slab(set, set->weights, set->float_type, run, rows->weights + item));
+    SKW_TRY(read_weights(set, run, rows->weights + item));
   if (!rows->flags)
     return SKW_OK;
   SKW_TRY(read_slab(set, set->flags, set->flag_type, run, rows->flags + item));

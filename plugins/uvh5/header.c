@@ -6,7 +6,9 @@
 
 /* Header arrays that are needed only here. */
 typedef struct lists {
-  int32_t *numbers, *ends[2], *window_numbers, *polarizations, *window_polarizations;
+  int32_t *numbers, *ends[2], *window_numbers, *polarizations;
+  size_t listed_windows;
+  int32_t *listed_numbers, *window_polarizations;
   double *positions, *diameters, *widths;
 } lists;
 
@@ -133,6 +135,39 @@ static int starts_window(const skw_set *set, const lists *held, size_t channel) 
   return channel % set->band_channels == 0 || (numbers && numbers[channel] != numbers[channel - 1]);
 }
 
+static skw_status read_window_polarizations(skw_set *set, size_t correlations, lists *held) {
+  const size_t count = held->listed_windows = uvh5_length(set, "flex_spw_polarization_array");
+  if (count == 0)
+    return SKW_OK;
+  if (correlations > 1)
+    return set->services->fail(
+        SKW_ERROR_INPUT,
+        "it has a flex_spw_polarization_array, but %zu polarisations in each "
+        "window",
+        correlations);
+  if (held->window_numbers && uvh5_length(set, "spw_array") > 0)
+    SKW_TRY(uvh5_integers(set, "spw_array", count, &held->listed_numbers));
+  return uvh5_integers(set, "flex_spw_polarization_array", count, &held->window_polarizations);
+}
+
+/* Flexible polarisations are in the order of spw_array, which need not be that of the channels. */
+static skw_status find_correlations(skw_set *set, const lists *held, size_t w) {
+  skw_window *window = &set->windows[w];
+  for (size_t c = 0; c < window->correlation_count; c++)
+    window->correlations[c] = skw_correlation_from_fits(held->polarizations[c]);
+  if (!held->window_polarizations)
+    return SKW_OK;
+  size_t listed = held->listed_numbers ? 0 : w;
+  while (held->listed_numbers && listed < held->listed_windows &&
+         held->listed_numbers[listed] != held->window_numbers[set->window_starts[w]])
+    listed++;
+  if (listed >= held->listed_windows)
+    return set->services->fail(SKW_ERROR_INPUT,
+                               "its flex_spw_polarization_array has no entry for window %zu", w);
+  window->correlations[0] = skw_correlation_from_fits(held->window_polarizations[listed]);
+  return SKW_OK;
+}
+
 static skw_status read_windows(skw_set *set, const hsize_t shape[4], lists *held) {
   const size_t channels = shape[1] * shape[2];
   SKW_TRY(read_channels(set, channels, held));
@@ -140,8 +175,7 @@ static skw_status read_windows(skw_set *set, const hsize_t shape[4], lists *held
   size_t count = 0;
   for (size_t channel = 0; channel < channels; channel++)
     count += (size_t)starts_window(set, held, channel);
-  if (uvh5_length(set, "flex_spw_polarization_array") > 0)
-    SKW_TRY(uvh5_integers(set, "flex_spw_polarization_array", count, &held->window_polarizations));
+  SKW_TRY(read_window_polarizations(set, shape[3], held));
   set->info.windows = set->windows = set->services->allocate(count, sizeof *set->windows);
   set->window_starts = set->services->allocate(count, sizeof *set->window_starts);
   if (!set->windows || !set->window_starts)
@@ -154,9 +188,7 @@ static skw_status read_windows(skw_set *set, const hsize_t shape[4], lists *held
         (uint32_t)w, 1, set->frequencies + channel, set->widths + channel, (uint32_t)shape[3], {0}};
     while (++channel < channels && !starts_window(set, held, channel))
       window->channels++;
-    for (size_t c = 0; c < shape[3]; c++)
-      window->correlations[c] = skw_correlation_from_fits(
-          held->window_polarizations ? held->window_polarizations[w] : held->polarizations[c]);
+    SKW_TRY(find_correlations(set, held, w));
   }
   return SKW_OK;
 }
@@ -176,7 +208,8 @@ skw_status uvh5_read_header(skw_set *set) {
   const skw_status status = read_all(set, &held);
   void *arrays[] = {held.numbers,        held.ends[0],       held.ends[1],
                     held.window_numbers, held.polarizations, held.window_polarizations,
-                    held.positions,      held.diameters,     held.widths};
+                    held.positions,      held.diameters,     held.widths,
+                    held.listed_numbers};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     set->services->release(arrays[i]);
   set->info.struct_size = sizeof set->info;

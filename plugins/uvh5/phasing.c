@@ -12,6 +12,7 @@ typedef struct phaser {
   skw_set *set;
   double dut1; /* UT1 - UTC, seconds */
   int use_positions;
+  double sense;           /* -1 if baselines run from the second antenna to the first */
   double date, full_date; /* of the Earth's rotation in `sky`, and of the rest of it */
   eraASTROM sky;
 } phaser;
@@ -93,19 +94,33 @@ static int positions_match_uvw(const skw_set *set) {
   return 1;
 }
 
+/* Some writers conjugate the other antenna, and their uvw_array shows it. */
+static double find_sense(skw_set *set) {
+  double ground[3][3], agreement = 0, size = 0;
+  ground_axes(&(uvh5_centre){.dec = set->latitude}, ground);
+  for (size_t record = 0; record < set->records; record++) {
+    const uvh5_centre *centre = &set->centres[set->record_fields[record]];
+    double baseline[3], expected[3], *stored = set->uvw + 3 * record;
+    if (!centre->drifts || centre->delayed || !isfinite(eraPm(stored)))
+      continue;
+    separation(set, record, baseline);
+    eraRxp(ground, baseline, expected);
+    agreement += eraPdp(expected, stored);
+    size += eraPdp(stored, stored);
+  }
+  if (!(agreement < -0.9 * size))
+    return 1;
+  UVH5_CAUTION(set->info.caution, "its uvw_array is opposite to its antenna_positions, and the "
+                                  "visibilities are taken to go with uvw_array");
+  return -1;
+}
+
 static skw_status aim_field(phaser *phase, size_t index) {
   skw_set *set = phase->set;
-  double first = INFINITY, last = -INFINITY;
-  for (size_t record = 0; record < set->records; record++) {
-    if ((size_t)set->record_fields[record] != index)
-      continue;
-    first = fmin(first, set->dates[record]);
-    last = fmax(last, set->dates[record]);
-  }
-  if (first > last)
-    return SKW_OK;
-  SKW_TRY(set_date(phase, (first + last) / 2));
   const uvh5_centre *centre = &set->centres[index];
+  if (isnan(centre->first))
+    return SKW_OK;
+  SKW_TRY(set_date(phase, (centre->first + centre->last) / 2));
   skw_field *field = &set->fields[index];
   eraAticq(phase->sky.eral - centre->hour_angle, centre->dec, &phase->sky, &field->ra, &field->dec);
   field->pointing_ra = field->ra = skw_wrap_ra(field->ra);
@@ -133,10 +148,12 @@ static skw_status phase_records(phaser *phase) {
       ground_axes(centre, ground);
       current = field;
     }
-    if (phase->use_positions)
+    if (phase->use_positions) {
       separation(set, record, baseline);
-    else
+      eraSxp(phase->sense, baseline, baseline);
+    } else {
       eraTrxp(ground, uvw, baseline);
+    }
     eraRxp(sky, baseline, uvw);
     set->delays[record] = uvw[2] - (centre->delayed ? eraPdp(ground[2], baseline) : 0);
   }
@@ -153,6 +170,7 @@ skw_status uvh5_phase(skw_set *set) {
   if (!set->delays)
     return SKW_ERROR_MEMORY;
   phaser phase = {.set = set, .dut1 = find_dut1(set), .use_positions = positions_match_uvw(set)};
+  phase.sense = phase.use_positions ? find_sense(set) : 1;
   for (size_t field = 0; field < set->info.field_count; field++)
     if (set->centres[field].drifts)
       SKW_TRY(aim_field(&phase, field));

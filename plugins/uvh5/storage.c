@@ -146,22 +146,28 @@ skw_status uvh5_integers(const skw_set *set, const char *name, size_t count, int
 
 static int read_one(hid_t item, size_t index, hid_t type, void *value) {
   const hid_t space = H5Dget_space(item), one = H5Screate(H5S_SCALAR);
-  const hsize_t place[H5S_MAX_RANK] = {index};
-  const int found = (H5Sget_simple_extent_ndims(space) == 0 ||
-                     H5Sselect_elements(space, H5S_SELECT_SET, 1, place) >= 0) &&
+  hsize_t lengths[H5S_MAX_RANK] = {0}, place[H5S_MAX_RANK] = {0};
+  const int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+  for (int axis = rank - 1; axis >= 0 && lengths[axis] > 0; index /= lengths[axis--])
+    place[axis] = index % lengths[axis];
+  const int found = (rank == 0 || H5Sselect_elements(space, H5S_SELECT_SET, 1, place) >= 0) &&
                     H5Dread(item, type, one, space, H5P_DEFAULT, value) >= 0;
   H5Sclose(one);
   H5Sclose(space);
   return found;
 }
 
-double uvh5_number(const skw_set *set, const char *name, double otherwise) {
+double uvh5_number_at(const skw_set *set, const char *name, size_t item, double otherwise) {
   size_t length = 0;
   double value = 0;
-  const hid_t item = open_item(set, name, &length);
-  const int found = length > 0 && read_one(item, 0, H5T_NATIVE_DOUBLE, &value);
-  H5Dclose(item);
+  const hid_t dataset = open_item(set, name, &length);
+  const int found = item < length && read_one(dataset, item, H5T_NATIVE_DOUBLE, &value);
+  H5Dclose(dataset);
   return found && isfinite(value) ? value : otherwise;
+}
+
+double uvh5_number(const skw_set *set, const char *name, double otherwise) {
+  return uvh5_number_at(set, name, 0, otherwise);
 }
 
 void uvh5_text(const skw_set *set, const char *name, size_t item, char *text, size_t size) {

@@ -10,12 +10,15 @@
 
 #include "skyweft/reader.h"
 
-/* A field that is fixed to the ground, and is phased to the sky as it is read. */
+/* A field that `drifts` is fixed to the ground, and is phased to the sky as it is read. */
 typedef struct uvh5_centre {
   int number; /* in the file's catalogue */
   int drifts;
   int delayed;            /* the correlator took out the delay towards it */
   double hour_angle, dec; /* local */
+  double motion[2];       /* of one on the sky: radians a year in right ascension and declination */
+  double epoch;           /* the Julian year from which that counts */
+  double first, last;     /* the dates of its records */
 } uvh5_centre;
 
 struct skw_set {
@@ -27,7 +30,8 @@ struct skw_set {
 
   double *dates; /* [records], Julian, UTC */
   double *uvw;
-  double *delays; /* [records], metres still to be taken out; NULL if no field drifts */
+  double *delays;    /* [records], metres still to be taken out; NULL if no field drifts */
+  double *durations; /* [records], as parts of the longest; NULL if all are alike */
   int32_t *record_stations, *record_fields;
   size_t *window_starts;      /* [window_count], in the list of all channels */
   double latitude, longitude; /* radians */
@@ -36,6 +40,7 @@ struct skw_set {
   skw_set_info info;
   skw_station *stations;
   skw_field *fields;
+  skw_field_notes *notes;
   uvh5_centre *centres;
   skw_window *windows;
   double *frequencies, *widths;
@@ -54,12 +59,18 @@ skw_status uvh5_fail(const skw_set *set, const char *name);
 size_t uvh5_length(const skw_set *set, const char *name);
 double uvh5_number(const skw_set *set, const char *name, double otherwise);
 void uvh5_text(const skw_set *set, const char *name, size_t item, char *text, size_t size);
+/* One item, counted as if the array were flat. */
+double uvh5_number_at(const skw_set *set, const char *name, size_t item, double otherwise);
 /* Allocate and read exactly `count` numbers. */
 skw_status uvh5_doubles(const skw_set *set, const char *name, size_t count, double **values);
 skw_status uvh5_integers(const skw_set *set, const char *name, size_t count, int32_t **values);
 
 skw_status uvh5_read_header(skw_set *set);
 skw_status uvh5_read_centres(skw_set *set);
+/* The unit, the feeds, the lengths of the integrations, and what calls for caution. */
+skw_status uvh5_read_meaning(skw_set *set);
+
+#define UVH5_CAUTION(text, ...) skw_caution(text, sizeof(text), __VA_ARGS__)
 
 /* Gives each drifting field the direction it had in the middle of its rows, and those rows their
  * UVW and delays. */

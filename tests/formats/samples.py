@@ -241,7 +241,7 @@ def uvfits_files():
     antennas = {"NOSTA": [2, 5], "ANNAME": [b"two", b"five"], "DIAMETER": [25.0, 12.0]}
     parts = [("AIPS SU", sources), ("AIPS AN", antennas), ("AIPS FG", {"SOURCE": [1]})]
     write_uvfits("sources.uvfits", [*two, [band(300, 3), band(310, 3)]], records(), tables=parts)
-    write_uvfits("b1950.uvfits", one, records(), EPOCH=1950.0)
+    write_uvfits("b1900.uvfits", one, records(), EPOCH=1900.0)
     write_uvfits("ncp.uvfits", one, records(), PTYPE1="UU---NCP")
     write_uvfits("claims.uvfits", one, records(), GCOUNT=2000000000)
     write_uvfits("scale.uvfits", one, records(), PSCAL2="one")
@@ -252,12 +252,12 @@ POSITIONS = np.random.default_rng(3).normal(size=(5, 3)) * 60
 NUMBERS = np.array([40, 7, 300, 2, 11])
 
 
-def write_uvh5(name, freq, header, old=False, data=None, dtype="c8"):
+def write_uvh5(name, freq, header, old=False, data=None, dtype="c8", corrs=XX_YY):
     import h5py
 
     rows = records()
     t, a, b = np.array(rows).T
-    value, weight, flag = map(np.array, zip(*(cell(row, freq, XX_YY) for row in rows), strict=True))
+    value, weight, flag = map(np.array, zip(*(cell(row, freq, corrs) for row in rows), strict=True))
     value = value.conj() if data is None else data
     if dtype == "i4":
         value = np.rec.fromarrays(
@@ -276,7 +276,7 @@ def write_uvh5(name, freq, header, old=False, data=None, dtype="c8"):
         "uvw_array": [-uvw_of(*row) for row in rows],
         "freq_array": freq[None] if old else freq,
         "channel_width": 1e6 if old else np.full(len(freq), 1e6),
-        "polarization_array": [-5, -6],
+        "polarization_array": [FITS_CODE[corr] for corr in corrs],
         **header,
     }
     with h5py.File(name, "w") as file:
@@ -332,7 +332,7 @@ def uvh5_files():
     phased |= {"object_name": "target", "phase_center_frame": "icrs"}
     write_uvh5("old.uvh5", freq, phased, old=True, dtype="c16")
     write_uvh5("integers.uvh5", freq, phased, dtype="i4")
-    write_uvh5("fk4.uvh5", freq, {**phased, "phase_center_frame": "fk4"})
+    write_uvh5("gcrs.uvh5", freq, {**phased, "phase_center_frame": "gcrs"})
     write_uvh5("short.uvh5", freq, {**phased, "time_array": [2457200.5]})
     ids = {
         "phase_center_id_array": np.repeat([2, 10], 20),

@@ -20,14 +20,14 @@ static void check_dialects(void) {
   cr_assert_float_eq(info->fields[1].dec, 20 * M_PI / 180, 1e-12);
   cr_assert_str_eq(info->stations[4].name, "five");
   cr_assert_eq(info->stations[1].diameter, 25);
-  ASSERT_CONTAINS(test_log(), "flag table");
+  ASSERT_CONTAINS(info->caution, "flag table");
   ASSERT_FAILS(skw_reader_check_column(reader, "MODEL_DATA"), SKW_ERROR_OUTPUT, "this is UVFITS");
   check_pattern(reader, 240, 1, 1e-6);
 }
 
 static void check_refusals(void) {
-  skw_reader *reader = open_sample("b1950.uvfits");
-  ASSERT_CONTAINS(reader->info->fields->problem, "B1950");
+  skw_reader *reader = open_sample("b1900.uvfits");
+  ASSERT_CONTAINS(reader->info->fields->problem, "FK4 (1900)");
   skw_reader_close(reader);
   ASSERT_FAILS(try_open("ncp.uvfits", &reader), SKW_ERROR_INPUT, "NCP");
   ASSERT_FAILS(try_open("claims.uvfits", &reader), SKW_ERROR_INPUT, "claims 208000000000 bytes");

@@ -45,8 +45,8 @@ static void check_phasing(const char *name, double dec) {
 }
 
 static void check_refusals(void) {
-  skw_reader *reader = open_sample("fk4.uvh5");
-  ASSERT_CONTAINS(reader->info->fields->problem, "frame fk4");
+  skw_reader *reader = open_sample("gcrs.uvh5");
+  ASSERT_CONTAINS(reader->info->fields->problem, "frame gcrs");
   skw_reader_close(reader);
   ASSERT_FAILS(try_open("short.uvh5", &reader), SKW_ERROR_INPUT, "time_array has 1 values, not 40");
   test_shell_ok("head -c 9000 old.uvh5 > cut.uvh5");
