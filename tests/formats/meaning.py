@@ -45,14 +45,15 @@ def direct(header, mix, freq=FREQ, frame=J2000, centre=(RA, DEC), rows=None, sca
     pixels = pixels.transform_to(frame, merge_attributes=False)
     origin = SkyCoord(*centre, unit="rad", frame=frame)
     angle, apart = origin.position_angle(pixels).rad, origin.separation(pixels).rad
-    lmn = np.stack([np.sin(apart) * np.sin(angle), np.sin(apart) * np.cos(angle), np.cos(apart) - 1])
+    lmn = np.stack([*np.sin(apart) * [np.sin(angle), np.cos(angle)], np.cos(apart) - 1])
     assert apart.min() < 1e-7
     total = weights = 0
     for row in rows or records():
         value, weight, flag = cell(row, freq, list(mix))
         weight = weight.min(axis=1) * ~flag.any(axis=1) * (worth(*row) if worth else 1)
         phase = np.tensordot(uvw_of(*row), lmn, 1)[..., None] * freq / C
-        total += (np.exp(-2j * np.pi * phase) @ (scale * weight * (value @ list(mix.values())))).real
+        value = scale * (value @ list(mix.values()))
+        total += (np.exp(-2j * np.pi * phase) @ (weight * value)).real
         weights += weight.sum()
     return total / weights
 
@@ -110,7 +111,7 @@ def frames():
     check(uvfits(tables=[source_table(EPOCH=[1950.0] * 2)]) + " -field all", frame=FK4())
     check(uvh5({"cat_frame": "fk4", "cat_epoch": 1950.0}), frame=FK4(obstime=today))
     check(uvh5({"cat_frame": "fk5", "cat_epoch": 2015.5}), frame=FK5(equinox="J2015.5"))
-    moved = np.radians(np.array([900, -400]) * (today.jyear - 2000) / 3.6e6) + [RA, DEC]
+    moved = np.add((RA, DEC), np.radians([900, -400]) * (today.jyear - 2000) / 3.6e6)
     check(uvh5({"cat_pm_ra": 900.0, "cat_pm_dec": -400.0}), centre=moved)
     assert_says(run(uvfits(RADESYS="gcrs"), 1), "frame gcrs")
     assert_says(run(uvh5({"cat_type": "ephem"}), 1), "'ephem'")
@@ -131,7 +132,8 @@ def check_stokes(arguments, x, y, factor=0.5):
     """Solves for the sky's coherency from that of two dipoles at these angles, in degrees."""
     to_sky = np.linalg.inv([[np.cos(angle), np.sin(angle)] for angle in np.radians([x, y])])
     said = run(f"-pol iquv {arguments}")
-    for name, parts in zip("IQUV", ([1, 0, 0, 1], [1, 0, 0, -1], [0, 1, 1, 0], [0, -1j, 1j, 0])):
+    stokes = {"I": [1, 0, 0, 1], "Q": [1, 0, 0, -1], "U": [0, 1, 1, 0], "V": [0, -1j, 1j, 0]}
+    for name, parts in stokes.items():
         mix = zip(FULL, factor * np.array(parts) @ np.kron(to_sky, to_sky), strict=True)
         compare({corr: part for corr, part in mix if abs(part) > 1e-9}, f"{name}-dirty")
     return said
@@ -200,13 +202,14 @@ def cautions():
     parts = [source_table(PMRA=[0.0, 0.1]), unity, solved, *others]
     path = uvfits(tables=parts, CROTA7=10.0, POLCONV="odd", SPECSYS="MOON")
     said = run(f"{path} -field all")
-    assert_says(said, "CL", "FG", "SN", "BP", "AIPS PO", "CROTA7", "POLCONV", "MOON", "1: its proper")
+    assert_says(said, "CL", "FG", "SN", "BP", "AIPS PO")
+    assert_says(said, "CROTA7", "POLCONV", "MOON", "field 1: its proper motion")
     assert "proper" not in run(path)
     info = subprocess.run(["skyweft", "info", path], capture_output=True, text=True).stdout
     assert_says(info, "AIPS FG", "proper motion")
 
-    files = [uvh5({"cat_dist": 2.0}, name=n, eq_coeffs=np.full((5, 3), 2), timesys="TAI") for n in "ab"]
-    said = run(" ".join(files))
+    header = {"eq_coeffs": np.full((5, 3), 2), "timesys": "TAI"}
+    said = run(" ".join(uvh5({"cat_dist": 2.0}, name=name, **header) for name in "ab"))
     assert_says(said, "eq_coeffs", "TAI", "a and 1 more", "cat_dist")
 
 
