@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "runtime/coordinates.h"
+#include "runtime/memory.h"
+#include "sky/draw_parts.h"
 
 enum { BAND_ROWS = 64 };
 
@@ -20,15 +22,7 @@ typedef struct band {
   float *image;
 } band;
 
-/* In pixels. (cosine, sine) is the direction of the major axis. */
-typedef struct shape {
-  double x, y, major, minor, cosine, sine;
-} shape;
-
-typedef struct stroke {
-  long first, count;
-  float weights[SKW_LONGEST_SINC + 2];
-} stroke;
+typedef skw_pixel_shape shape;
 
 static shape shape_of(const skw_geometry *geometry, const skw_component *c) {
   shape s = {.x = skw_pixel_x(geometry, c->l), .y = skw_pixel_y(geometry, c->m)};
@@ -53,8 +47,7 @@ double skw_draw_clearance(const skw_geometry *geometry, const skw_component *com
   return fmin(clearance(s.x, geometry->width), clearance(s.y, geometry->height));
 }
 
-/* The weights of the pixels about `at`, which add up to one. */
-static void make_stroke(skw_pen pen, double at, uint32_t size, stroke *s) {
+void skw_stroke_make(skw_pen pen, double at, uint32_t size, skw_stroke *s) {
   const double reach = fmin(pen.reach, clearance(at, size) + 1), offset = at - round(at);
   const double sharpness = fmin(pen.sharpness, reach);
   if (fabs(offset) < 1e-7 || reach <= 1) {
@@ -81,9 +74,9 @@ static void draw_point(const band *b, double x, double y, double flux) {
   if (y + b->pen.reach < (double)b->first || y - b->pen.reach > (double)b->end ||
       !(clearance(x, width) > -0.5 && clearance(y, height) > -0.5))
     return;
-  stroke across, up;
-  make_stroke(b->pen, x, width, &across);
-  make_stroke(b->pen, y, height, &up);
+  skw_stroke across, up;
+  skw_stroke_make(b->pen, x, width, &across);
+  skw_stroke_make(b->pen, y, height, &up);
   for (long j = 0; j < up.count; j++) {
     if (up.first + j < b->first || up.first + j >= b->end)
       continue;
@@ -93,35 +86,6 @@ static void draw_point(const band *b, double x, double y, double flux) {
     for (long i = 0; i < across.count; i++)
       row[i] += share * across.weights[i];
   }
-}
-
-/* In standard deviations: points so far apart have a Gaussian's transform all over the uv grid. */
-static double comb_step(double deviation) {
-  return 1 / (M_SQRT1_2 * deviation + 0.85);
-}
-
-static long comb_teeth(const band *b, double deviation) {
-  const double diagonal = hypot(b->geometry->width, b->geometry->height);
-  return deviation < 1e-4
-             ? 0
-             : (long)(fmin(gaussian_reach, diagonal / deviation) / comb_step(deviation));
-}
-
-static double comb_weight(double deviation, long tooth) {
-  const double step = comb_step(deviation), t = (double)tooth * step;
-  return deviation < 1e-4 ? 1 : step * exp(-t * t / 2) / sqrt(2 * M_PI);
-}
-
-/* As a lattice of points along its axes. */
-static void draw_narrow(const band *b, const shape *s, double flux) {
-  const long along = comb_teeth(b, s->major), across = comb_teeth(b, s->minor);
-  for (long i = -along; i <= along; i++)
-    for (long j = -across; j <= across; j++) {
-      const double p = (double)i * comb_step(s->major) * s->major;
-      const double q = (double)j * comb_step(s->minor) * s->minor;
-      draw_point(b, s->x + p * s->cosine - q * s->sine, s->y + p * s->sine + q * s->cosine,
-                 flux * comb_weight(s->major, i) * comb_weight(s->minor, j));
-    }
 }
 
 static void draw_wide(const band *b, const shape *s, double flux) {
@@ -138,8 +102,17 @@ static void draw_wide(const band *b, const shape *s, double flux) {
     }
 }
 
-void skw_draw_components(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
-                         const skw_component *components, const float *fluxes, float *image) {
+static bool is_point(const shape *s) {
+  return s->major < 1e-4;
+}
+
+static bool is_narrow(const shape *s) {
+  return !is_point(s) && s->minor < well_sampled;
+}
+
+static void draw_points_and_wide(int threads, const skw_geometry *geometry, skw_pen pen,
+                                 size_t count, const skw_component *components, const float *fluxes,
+                                 float *image) {
   const long height = geometry->height;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (long first = 0; first < height; first += BAND_ROWS) {
@@ -151,10 +124,41 @@ void skw_draw_components(int threads, const skw_geometry *geometry, skw_pen pen,
       const double reach = gaussian_reach * s.major + pen.reach;
       if (fluxes[c] == 0 || s.y + reach < (double)first || s.y - reach > (double)b.end)
         continue;
-      if (s.minor < well_sampled)
-        draw_narrow(&b, &s, fluxes[c]);
-      else
+      if (is_point(&s))
+        draw_point(&b, s.x, s.y, fluxes[c]);
+      else if (!is_narrow(&s))
         draw_wide(&b, &s, fluxes[c]);
     }
   }
+}
+
+/* Counts them, and lists them unless `found` is NULL. */
+static size_t find_narrow(const skw_geometry *geometry, size_t count,
+                          const skw_component *components, const float *fluxes,
+                          skw_narrow_gaussian *found) {
+  size_t narrow = 0;
+  for (size_t c = 0; c < count; c++) {
+    const shape s = shape_of(geometry, &components[c]);
+    if (fluxes[c] == 0 || !is_narrow(&s))
+      continue;
+    if (found)
+      found[narrow] = (skw_narrow_gaussian){s, fluxes[c]};
+    narrow++;
+  }
+  return narrow;
+}
+
+skw_status skw_draw_components(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
+                               const skw_component *components, const float *fluxes, float *image) {
+  draw_points_and_wide(threads, geometry, pen, count, components, fluxes, image);
+  const size_t narrow = find_narrow(geometry, count, components, fluxes, NULL);
+  if (narrow == 0)
+    return SKW_OK;
+  skw_narrow_gaussian *gaussians = skw_allocate(narrow, sizeof *gaussians);
+  if (!gaussians)
+    return SKW_ERROR_MEMORY;
+  find_narrow(geometry, count, components, fluxes, gaussians);
+  const skw_status status = skw_draw_narrow(threads, geometry, pen, narrow, gaussians, image);
+  skw_release(gaussians);
+  return status;
 }

@@ -153,8 +153,8 @@ static skw_status predict_terms(const skw_view *view, const choice *chosen, draw
         d->components[count] = view->sources[s].component;
         d->fluxes[count++] = view->sources[s].series[order];
       }
-    skw_draw_components(skw_context_threads(view->context), &chosen->geometry, pen_for(tolerance),
-                        count, d->components, d->fluxes, d->image);
+    SKW_TRY(skw_draw_components(skw_context_threads(view->context), &chosen->geometry,
+                                pen_for(tolerance), count, d->components, d->fluxes, d->image));
     SKW_TRY(skw_mirror_push(&d->mirror));
     SKW_TRY(skw_transform_predict(d->transform, d->mirror.buffer, order ? d->term : values));
     if (order)
