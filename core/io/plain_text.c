@@ -1,11 +1,13 @@
 #include "io/plain_text.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "io/text.h"
 #include "runtime/error.h"
+#include "runtime/memory.h"
 
 #define MAX_FILE_BYTES ((size_t)1 << 30)
 
@@ -27,25 +29,25 @@ static skw_status load(const char *path, skw_text *text) {
   return skw_text_status(text);
 }
 
-static skw_status convert_utf16(skw_text *text) {
-  const unsigned char *bytes = (const unsigned char *)text->chars;
-  if (text->length < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
+static skw_status convert_utf16(const char *path, skw_text *text) {
+  char *from = text->chars;
+  if (text->length < 2 || (memcmp(from, "\xff\xfe", 2) != 0 && memcmp(from, "\xfe\xff", 2) != 0))
     return SKW_OK;
-  const size_t high = bytes[0] == 0xff;
-  skw_text narrow = {0};
-  for (size_t i = 0; i + 1 < text->length; i += 2) {
-    unsigned code = (unsigned)bytes[i + high] << 8 | bytes[i + 1 - high];
-    code = code >= 0xd800 && code < 0xe000 ? '?' : code;
-    const size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : 3;
-    static const unsigned leads[] = {0, 0, 0xc0, 0xe0};
-    const unsigned char encoded[] = {(unsigned char)(leads[length] | code >> 6 * (length - 1)),
-                                     0x80 | ((length == 3 ? code >> 6 : code) & 0x3f),
-                                     0x80 | (code & 0x3f)};
-    skw_text_append(&narrow, encoded, length);
-  }
+  size_t left = text->length, room = left / 2 * 3;
+  skw_text narrow = {.chars = skw_allocate_zeroed(room + 1, 1), .capacity = room + 1};
+  if (!narrow.chars)
+    return SKW_ERROR_MEMORY;
+  char *to = narrow.chars;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  const bool opened = (intptr_t)converter != -1;
+  const int cause = opened && iconv(converter, &from, &left, &to, &room) != SIZE_MAX ? 0 : errno;
+  if (opened)
+    iconv_close(converter);
+  narrow.length = (size_t)(to - narrow.chars);
   skw_text_release(text);
   *text = narrow;
-  return skw_text_status(text);
+  return cause ? skw_fail(SKW_ERROR_INPUT, "cannot read %s as UTF-16: %s", path, strerror(cause))
+               : SKW_OK;
 }
 
 /* Replaces, in place, what editors and spreadsheets put for plain characters. */
@@ -87,7 +89,7 @@ skw_status skw_plain_text_read(const char *path, char **chars) {
   skw_text text = {0};
   skw_status status = load(path, &text);
   if (status == SKW_OK)
-    status = convert_utf16(&text);
+    status = convert_utf16(path, &text);
   if (status == SKW_OK && text.length == 0)
     status = skw_fail(SKW_ERROR_INPUT, "%s is empty", path);
   else if (status == SKW_OK && strlen(text.chars) != text.length)
