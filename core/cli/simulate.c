@@ -113,7 +113,7 @@ static skw_status parse(skw_words arguments, settings *given) {
 static skw_status simulate(skw_context *context, const settings *given, skw_sky *sky) {
   const skw_simulation *simulation = &given->simulation;
   if (given->sky)
-    SKW_TRY(skw_sky_read(given->sky, sky));
+    SKW_TRY(skw_sky_load(context, given->sky, sky));
   skw_sky_default_frequency(sky, (simulation->band[0] + simulation->band[1]) / 2);
   SKW_TRY(skw_sky_add_random(sky, simulation, (size_t)given->points, (size_t)given->gaussians,
                              (uint32_t)given->size, given->scale));

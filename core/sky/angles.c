@@ -11,10 +11,13 @@
 #define HOUR (M_PI / 12)
 
 const skw_unit skw_angle_units[] = {{"deg degree degrees d dms ° º \xb0", SKW_DEGREE},
-                                    {"h hr hrs hour hours hms", HOUR},
+                                    {"h hr hrs hour hours hourangle hms", HOUR},
                                     {"rad radian radians", 1},
-                                    {"arcmin amin", SKW_DEGREE / 60},
-                                    {"arcsec asec", SKW_ARCSEC},
+                                    {"arcmin amin arcminute arcminutes", SKW_DEGREE / 60},
+                                    {"arcsec asec arcsecond arcseconds", SKW_ARCSEC},
+                                    {"mas masec milliarcsec", 1e-3 * SKW_ARCSEC},
+                                    {"uas", 1e-6 * SKW_ARCSEC},
+                                    {"mrad", 1e-3},
                                     {0}};
 
 /* Up to three numbers, each with the mark that follows it. */
@@ -93,6 +96,13 @@ skw_status skw_read_ra(const char *text, double unit, double *ra) {
   if (fabs(*ra) > 2 * M_PI + 1e-9)
     return skw_fail(SKW_ERROR_INPUT, "the right ascension '%s' is more than a full turn", text);
   *ra = skw_wrap_ra(*ra);
+  return SKW_OK;
+}
+
+skw_status skw_read_longitude(const char *text, double unit, double *longitude) {
+  SKW_TRY(read_angle(text, "longitude", unit, SKW_DEGREE, longitude));
+  if (fabs(*longitude) > 2 * M_PI + 1e-9)
+    return skw_fail(SKW_ERROR_INPUT, "the longitude '%s' is more than a full turn", text);
   return SKW_OK;
 }
 

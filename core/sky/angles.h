@@ -13,6 +13,8 @@ extern const skw_unit skw_angle_units[];
  * is multiplied by `unit`, and refused if that is zero. */
 skw_status skw_read_ra(const char *text, double unit, double *ra);
 skw_status skw_read_dec(const char *text, double unit, double *dec);
+/* As a right ascension, but colons mean degrees, and it keeps its sign. */
+skw_status skw_read_longitude(const char *text, double unit, double *longitude);
 
 /* As hh:mm:ss.sss and +dd.mm.ss.sss, with 1 to 9 decimals. */
 void skw_format_ra(double ra, int decimals, char text[SKW_ANGLE_TEXT]);

@@ -77,6 +77,8 @@ static skw_status read_station(const skw_fields *fields, const columns *table, s
 }
 
 static skw_status read_line(const char *line, columns *table, skw_layout *layout) {
+  if (skw_is_total(line))
+    return SKW_OK;
   skw_fields fields;
   const int is_comment = skw_is_comment(line);
   const char *text = is_comment ? line + strspn(line, " \t#") : line;

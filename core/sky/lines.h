@@ -4,7 +4,7 @@
 
 #include "skyweft/services.h"
 
-enum { SKW_MAX_FIELDS = 256, SKW_MAX_LINE = 16384 };
+enum { SKW_MAX_FIELDS = 999, SKW_MAX_LINE = 16384 };
 
 typedef struct skw_lines {
   const char *path;
@@ -15,8 +15,13 @@ typedef struct skw_lines {
 skw_status skw_lines_open(const char *path, skw_lines *lines);
 void skw_lines_close(skw_lines *lines);
 
-/* Trimmed, or NULL at the end. Skips blank lines, rules, rows of separators, and totals. */
+/* Trimmed, or NULL at the end. Skips blank lines, rules and rows of separators. */
 const char *skw_lines_next(skw_lines *lines);
+/* The same, but a quoted cell may go on over several lines, whose ends become spaces. */
+const char *skw_lines_next_row(skw_lines *lines);
+
+/* It starts with a word such as Total, as a spreadsheet's last row may. */
+int skw_is_total(const char *line);
 
 /* It starts with '#', and not with a spreadsheet's error such as #N/A. */
 int skw_is_comment(const char *line);
@@ -36,6 +41,8 @@ char skw_guess_separator(const char *line);
 /* Fields are trimmed and unquoted. Square brackets keep their contents together, and a '#' after a
  * blank starts a comment. */
 skw_status skw_split(const char *line, char separator, skw_fields *fields);
+/* As programs write CSV: only double quotes are special, and empty fields at the end count. */
+skw_status skw_split_strictly(const char *line, char separator, skw_fields *fields);
 
 /* A whole text as one finite number, with a decimal point or comma. Returns 0 if it is not. */
 int skw_read_number(const char *text, double *value);
@@ -53,6 +60,12 @@ typedef struct skw_title {
   const char *names;
   const skw_unit *units; /* ends with a zeroed one; may be NULL */
 } skw_title;
+
+/* The factor of a unit such as "mJy / beam" or "10**-3 Jy"; zero if it is none of these. */
+double skw_read_unit(const char *text, const skw_unit *units);
+
+/* A number, perhaps followed by one of the units, whose factor then replaces `factor`. */
+int skw_read_quantity(const char *text, const skw_unit *units, double *value, double *factor);
 
 /* Which of the titles `text` is, or -1. `factor` is that of its unit, and zero if it has none. */
 int skw_match_title(const char *text, const skw_title *titles, int count, double *factor);

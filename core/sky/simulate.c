@@ -163,9 +163,8 @@ static void fill_window(const simulator *run, uint32_t step, uint32_t window) {
 
 static skw_status allocate_arrays(simulator *run) {
   run->stokes_count = 1;
-  for (size_t s = 0; s < run->sky->count; s++)
-    for (int part = 1; part < 4; part++)
-      run->stokes_count = run->sky->sources[s].stokes[part] != 0 ? 4 : run->stokes_count;
+  for (int part = 1; part < 4; part++)
+    run->stokes_count = skw_sky_has_stokes(run->sky, part) ? 4 : run->stokes_count;
   run->channels = (size_t)run->given->windows * run->given->channels;
   const size_t count = run->observatory.baselines;
   const size_t items = count * skw_window_cell(run->observatory.windows);

@@ -1,6 +1,7 @@
 #include "sky/sources.h"
 
 #include "runtime/memory.h"
+#include "runtime/rotation.h"
 #include "skyweft/reader.h"
 
 skw_status skw_sky_add(skw_sky *sky, const skw_source *source) {
@@ -19,6 +20,16 @@ skw_status skw_sky_add(skw_sky *sky, const skw_source *source) {
 void skw_sky_release(skw_sky *sky) {
   skw_release(sky->sources);
   *sky = (skw_sky){0};
+}
+
+bool skw_sky_has_stokes(const skw_sky *sky, int stokes) {
+  for (size_t i = 0; i < sky->count; i++) {
+    const skw_source *s = &sky->sources[i];
+    if (s->stokes[stokes] != 0 ||
+        (stokes < 3 && s->rotation_measure != 0 && s->stokes[3 - stokes] != 0))
+      return true;
+  }
+  return false;
 }
 
 void skw_sky_default_frequency(skw_sky *sky, double frequency) {
@@ -42,6 +53,24 @@ void skw_source_flux(const skw_source *source, double frequency, double stokes[4
     stokes[i] = source->stokes[i] * factor;
   if (!source->logarithmic)
     stokes[0] = intensity + series;
+  if (source->rotation_measure == 0)
+    return;
+  const double wavelength = SKW_SPEED_OF_LIGHT / frequency, q = stokes[1], u = stokes[2];
+  const double turn = 2 * source->rotation_measure * wavelength * wavelength;
+  stokes[1] = q * cos(turn) - u * sin(turn);
+  stokes[2] = q * sin(turn) + u * cos(turn);
+}
+
+/* The (l, m) of a unit step from the source at a position angle. */
+static void step_towards(const skw_source *source, double ra, double dec, double angle,
+                         double step[3]) {
+  step[0] = sin(angle);
+  step[1] = cos(angle);
+  step[2] = 0;
+  if (!source->angle_is_absolute)
+    return;
+  const skw_rotation rotation = skw_rotation_between(source->ra, source->dec, ra, dec);
+  skw_rotate(&rotation, step);
 }
 
 int skw_source_component(const skw_source *source, double ra, double dec,
@@ -55,10 +84,12 @@ int skw_source_component(const skw_source *source, double ra, double dec,
   const double fade = M_PI * M_PI / (4 * M_LN2);
   const double major = fade * source->major * source->major;
   const double minor = fade * source->minor * source->minor;
-  const double sine = sin(source->angle), cosine = cos(source->angle);
-  component->uu = major * sine * sine + minor * cosine * cosine;
-  component->uv = 2 * (major - minor) * sine * cosine;
-  component->vv = major * cosine * cosine + minor * sine * sine;
+  double a[3], b[3];
+  step_towards(source, ra, dec, source->angle, a);
+  step_towards(source, ra, dec, source->angle + M_PI_2, b);
+  component->uu = major * a[0] * a[0] + minor * b[0] * b[0];
+  component->uv = 2 * (major * a[0] * a[1] + minor * b[0] * b[1]);
+  component->vv = major * a[1] * a[1] + minor * b[1] * b[1];
   return cos(north) - cos(dec) * sag > 0;
 }
 

@@ -74,6 +74,16 @@ Test(sources, every_correlation_of_either_feed) {
   }
 }
 
+Test(sources, faraday_rotation_slow_and_fast_at_every_channel) {
+  const char *list = "format = Name, Ra, Dec, I, Q, U, RotationMeasure, ReferenceFrequency='1e9'\n";
+  for (int i = 0; i < 12; i++)
+    list = test_format("%ss,13h31m%ds,30d0%dm,1,0.5,0,%d\n", list, i, i % 7, i * i * i);
+  test_write_file("rm.txt", list);
+  simulate(WIDE "-correlations 4 -sky rm.txt");
+  run("-predict-sources sky.txt a.ms");
+  assert_error_below(1e-4);
+}
+
 Test(sources, each_field_in_its_own_frame_however_far_apart) {
   simulate("-drift -times 4 -step 2400 -sky mixed.txt");
   run("-predict-sources mixed.txt a.ms");

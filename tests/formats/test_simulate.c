@@ -31,8 +31,9 @@ static double complex truth(const skw_source *source, const skw_field *field, co
 }
 
 static void check_sky(const char *name, skw_feeds feeds) {
-  skw_source sources[] = {{"point", 3.56, 0.53, {2, 0.3, -0.2, 0.1}, 1.4e9, {-0.7}, 1, 1, 0, 0, 0},
-                          {"blob", 3.53, 0.52, {1, 0, 0, 0}, 1.4e9, {2}, 1, 1, 4e-4, 1e-4, 0.5}};
+  skw_source sources[] = {
+      {"point", 3.56, 0.53, {2, 0.3, -0.2, 0.1}, 1.4e9, {-0.7}, 1, 1, 0, 0, 0, 0, 0},
+      {"blob", 3.53, 0.52, {1, 0, 0, 0}, 1.4e9, {2}, 1, 1, 4e-4, 1e-4, 0.5, 0, 0}};
   skw_simulation simulation = skw_simulation_defaults();
   simulation.times = simulation.windows = 2;
   simulation.channels = 53;

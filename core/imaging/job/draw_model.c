@@ -84,7 +84,7 @@ static skw_status prepare(skw_run *run, drawing *d) {
     return skw_fail(SKW_ERROR_MEMORY,
                     "an image of this -size needs %.3g GB, beyond the memory budget",
                     (double)skw_run_pixels(run) * sizeof *d->image / (1 << 30));
-  SKW_TRY(skw_sky_read(wanted->drawn, &d->sky));
+  SKW_TRY(skw_sky_load(run->context, wanted->drawn, &d->sky));
   const skw_source_choice choice = {wanted->drawn, wanted->band[0], wanted->band[1], is_inside,
                                     "skipped, outside the image"};
   SKW_TRY(skw_choose_sources(run, &choice, &d->sky));

@@ -25,20 +25,16 @@ static skw_selection selection_for(const skw_job_settings *settings, const skw_s
   selection.own_frames = selection.spare_polarizations = true;
   selection.channels_out = selection.intervals_out = 1;
   selection.polarization_count = 0;
-  for (int stokes = 0; stokes < 4; stokes++) {
-    bool present = stokes == 0;
-    for (size_t s = 0; s < sky->count && !present; s++)
-      present = sky->sources[s].stokes[stokes] != 0;
-    if (present)
+  for (int stokes = 0; stokes < 4; stokes++)
+    if (stokes == 0 || skw_sky_has_stokes(sky, stokes))
       selection.polarizations[selection.polarization_count++] = SKW_CORR_I + stokes;
-  }
   return selection;
 }
 
 static skw_status prepare(skw_run *run, void *user) {
   skw_sky *sky = user;
   const skw_job_settings *settings = run->settings;
-  SKW_TRY(skw_sky_read(settings->sources.predicted, sky));
+  SKW_TRY(skw_sky_load(run->context, settings->sources.predicted, sky));
   const skw_selection selection = selection_for(settings, sky);
   SKW_TRY(skw_run_open(run, &selection, SKW_ACCESS_MODEL));
   skw_log_opening(run);

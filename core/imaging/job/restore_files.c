@@ -62,7 +62,7 @@ static skw_status add_list(skw_run *run, restoring *task) {
   if (skw_flux_scale(unit, "JY") != 1)
     return skw_fail(SKW_ERROR_INPUT, "%s is in %s, and a source list in Jy", task->paths[0], unit);
   (void)skw_warn_of_unit(run->context, task->paths[0], unit, "JY", false);
-  SKW_TRY(skw_sky_read(task->paths[1], &task->sky));
+  SKW_TRY(skw_sky_load(run->context, task->paths[1], &task->sky));
   skw_sky_default_frequency(&task->sky, run->frame.frequency);
   return skw_restore_sources(run->context, &run->frame, &task->beam, &task->sky,
                              task->residual.pixels);
