@@ -51,6 +51,8 @@ static skw_status read_parameters(skw_set *set) {
     double offset = 0;
     skw_uvfits_text(set->file, skw_fits_key(key, "PTYPE", i + 1), name);
     parameter->role = role_of(name);
+    if (is_named(name, "WEIGHT") || is_named(name, "SCALE"))
+      UVFITS_CAUTION(set->info.caution, "the %s parameter of its groups is not applied", name);
     if (parameter->role == UVFITS_OTHER)
       continue;
     if (parameter->role <= UVFITS_W && strcasestr(name, "NCP"))
@@ -164,7 +166,7 @@ static void read_centre(skw_set *set) {
   skw_field *centre = &set->centre;
   const double ra = skw_fits_number(set->file, "OBSRA", 0);
   const double dec = skw_fits_number(set->file, "OBSDEC", 0);
-  const int has_pointing = ra != 0 || dec != 0;
+  const bool has_pointing = set->has_pointing = ra != 0 || dec != 0;
   centre->ra = skw_wrap_ra(SKW_DEGREE * (isnan(centre->ra) && has_pointing ? ra : centre->ra));
   centre->dec = SKW_DEGREE * (isnan(centre->dec) && has_pointing ? dec : centre->dec);
   centre->pointing_ra = has_pointing ? skw_wrap_ra(SKW_DEGREE * ra) : centre->ra;

@@ -53,6 +53,7 @@ struct skw_set {
   bool in_wavelengths; /* by their names, at least: UU-L and the like */
   float weight_scale;
   skw_field centre;
+  bool has_pointing; /* OBSRA and OBSDEC */
 
   char frame[SKW_NAME_SIZE]; /* of directions; empty if only the equinox tells */
   double equinox;            /* years; zero if it is not stated */

@@ -17,8 +17,11 @@ static void read_source(skw_set *set, size_t row) {
   skw_uvfits_text_cell(file, "SOURCE", row, field->name);
   field->ra = skw_wrap_ra(SKW_DEGREE * skw_uvfits_cell(file, "RAEPO", row, 0, NAN));
   field->dec = SKW_DEGREE * skw_uvfits_cell(file, "DECEPO", row, 0, NAN);
-  field->pointing_ra = ra != 0 || dec != 0 ? skw_wrap_ra(SKW_DEGREE * ra) : field->ra;
-  field->pointing_dec = ra != 0 || dec != 0 ? SKW_DEGREE * dec : field->dec;
+  const bool as_in_header = set->has_pointing && set->info.field_count == 1;
+  const double usual_ra = as_in_header ? set->centre.pointing_ra : field->ra;
+  const double usual_dec = as_in_header ? set->centre.pointing_dec : field->dec;
+  field->pointing_ra = ra != 0 || dec != 0 ? skw_wrap_ra(SKW_DEGREE * ra) : usual_ra;
+  field->pointing_dec = ra != 0 || dec != 0 ? SKW_DEGREE * dec : usual_dec;
   const double equinox = skw_uvfits_cell(file, "EPOCH", row, 0, 0);
   skw_uvfits_place(set, equinox != 0 ? equinox : set->equinox, field, &set->notes[row]);
   const double speed =

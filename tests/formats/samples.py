@@ -241,6 +241,8 @@ def uvfits_files():
     antennas = {"NOSTA": [2, 5], "ANNAME": [b"two", b"five"], "DIAMETER": [25.0, 12.0]}
     parts = [("AIPS SU", sources), ("AIPS AN", antennas), ("AIPS FG", {"SOURCE": [1]})]
     write_uvfits("sources.uvfits", [*two, [band(300, 3), band(310, 3)]], records(), tables=parts)
+    lone = [("AIPS SU", {key: value[:1] for key, value in sources.items()})]
+    write_uvfits("pointed.uvfits", one, records(times=1), tables=lone, OBSRA=230.0, OBSDEC=-29.0)
     write_uvfits("b1900.uvfits", one, records(), EPOCH=1900.0)
     write_uvfits("ncp.uvfits", one, records(), PTYPE1="UU---NCP")
     write_uvfits("claims.uvfits", one, records(), GCOUNT=2000000000)

@@ -23,6 +23,10 @@ static void check_dialects(void) {
   ASSERT_CONTAINS(info->caution, "flag table");
   ASSERT_FAILS(skw_reader_check_column(reader, "MODEL_DATA"), SKW_ERROR_OUTPUT, "this is UVFITS");
   check_pattern(reader, 240, 1, 1e-6);
+
+  reader = open_sample("pointed.uvfits");
+  cr_assert_float_eq(reader->info->fields->pointing_dec, -29 * M_PI / 180, 1e-12);
+  skw_reader_close(reader);
 }
 
 static void check_refusals(void) {
