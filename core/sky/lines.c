@@ -155,11 +155,13 @@ skw_status skw_split(const char *line, char separator, skw_fields *fields) {
       line = copy_quoted(line, &to);
     if (!line)
       return skw_fail(SKW_ERROR_INPUT, "a quote is not closed");
-    int brackets = 0;
-    for (; *line && (brackets > 0 || !is_separator(*line, separator)); line++) {
+    for (const char *close = line; *line && (line < close || !is_separator(*line, separator));
+         line++) {
       if (*line == ' ' && line[1] == '#' && skw_is_comment(line))
         break;
-      brackets += (*line == '[') - (*line == ']');
+      /* A stray bracket, as in a name, must not swallow the columns after it. */
+      const char *next = *line == '[' ? strpbrk(line + 1, "[]") : NULL;
+      close = next && *next == ']' ? next : close;
       *to++ = *line;
     }
     *to++ = 0;

@@ -61,6 +61,7 @@ static const char *const spellings[] = {
     "RAh\nName\tRAh\tRAm\tRAs\tDE-\tDEd\tDEm\tDEs\tSint\te_"
     "Sint\tSpIndex\n\th\tmin\ts\t\tdeg\tarcmin\tarcsec\tmJy\tmJy\t\n--\t--\ns\t15\t16\t30\t-"
     "\t00\t30\t45\t1500\t2\t-0.7",
+    "Format = CSV, of 2024\nname,note,ra,dec,flux,alpha\ns,[sic,229.125,-0.5125,1.5,[-0.7]",
     "name,note,ra,dec,peak_flux,int_flux,alpha,major\ns,\"two\nlines\",229.125,-0.5125,1,1500 "
     "mJy,-0.7,NaN\nTotal,,,,1,1.5",
     "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: note}\n# - {name: name}\n# - {name: ra, unit: "
@@ -111,6 +112,7 @@ Test(sources, faults_name_the_line_and_the_cause) {
       {"RAh,RAm,RAs,DEd,DEm,DEs,flux\n1,62,3,4,5,6,7", "line 2: the minutes or seconds"},
       {"name,ra,dec,flux\nSum,1,95,3", "line 2: the declination '95'"},
       {"ra,dec,flux,alpha\n1,2,3,-99", "if it is unknown, leave it empty"},
+      {"# (Name, Type, Ar, Dec, I) = format\ns,POINT,1h,2d,3", "line 1: no columns are ra and dec"},
       {"ra,glat,flux\n1,2,3", "are of different frames"},
       {"ra,dec,Fint\n1,2,3", "the column 'Fint' needs a unit"},
       {"ra,dec,flux\ndeg,deg,K\n1,2,3", "line 2: the unit 'K' of the column 'flux'"},

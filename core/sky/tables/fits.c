@@ -14,7 +14,9 @@ enum { LONGEST_CELL = 1023, NUMBER_TEXT = 26 };
 /* A column that is read. Its cell becomes text, so that all formats share one reading of a row. */
 typedef struct cell {
   int column, type; /* as cfitsio has them; a negative type is of variable length */
-  LONGLONG repeat;
+  LONGLONG repeat, width;
+  long start;            /* in an ASCII table, from 1; else zero */
+  char null[FLEN_VALUE]; /* of an ASCII table */
   char text[LONGEST_CELL + 1];
 } cell;
 
@@ -133,11 +135,16 @@ static skw_status count_rows(reader *r, LONGLONG *rows) {
 static void add_cell(reader *r, const skw_table_column *column, const char **texts) {
   const ptrdiff_t index = column - r->in->table.columns;
   cell *own = &r->cells[r->count++];
-  LONGLONG width = 0;
-  own->column = (int)index + 1;
-  fits_get_coltypell(r->file, own->column, &own->type, &own->repeat, &width, &r->code);
-  if (own->type == TSTRING && width > own->repeat)
-    own->repeat = width;
+  char value[FLEN_VALUE];
+  int kind = 0;
+  *own = (cell){.column = (int)index + 1};
+  fits_get_coltypell(r->file, own->column, &own->type, &own->repeat, &own->width, &r->code);
+  if (own->type == TSTRING && own->width > own->repeat)
+    own->repeat = own->width;
+  if (fits_get_hdu_type(r->file, &kind, &r->code) == 0 && kind == ASCII_TBL)
+    fits_get_acolparms(r->file, own->column, NULL, &own->start, NULL, NULL, NULL, NULL, NULL, NULL,
+                       &r->code);
+  (void)snprintf(own->null, sizeof own->null, "%s", read_key(r->file, "TNULL", own->column, value));
   texts[index] = own->text;
 }
 
@@ -174,6 +181,19 @@ static void read_string(reader *r, cell *own, LONGLONG row) {
   memmove(text, start, strlen(start) + 1);
 }
 
+/* cfitsio reads a blank field as zero, and misses a null that is set to the right, as astropy's is.
+ */
+static bool is_blank_field(reader *r, cell *own, LONGLONG row) {
+  if (own->start == 0 || own->width < 1 || own->width > LONGEST_CELL)
+    return false;
+  memset(own->text, 0, (size_t)own->width + 1);
+  fits_read_tblbytes(r->file, row, own->start, own->width, (unsigned char *)own->text, &r->code);
+  const char *text = own->text + strspn(own->text, " ");
+  const size_t length = strlen(own->null);
+  return !*text ||
+         (strncmp(text, own->null, length) == 0 && !text[length + strspn(text + length, " ")]);
+}
+
 static skw_status read_cell(reader *r, cell *own, LONGLONG row) {
   const int type = abs(own->type);
   LONGLONG count = own->repeat;
@@ -184,6 +204,7 @@ static skw_status read_cell(reader *r, cell *own, LONGLONG row) {
     return skw_fail(SKW_ERROR_INPUT, "the column '%s' is too wide, or not of real numbers or text",
                     r->in->table.columns[own->column - 1].title);
   char truth = 0, null = 0;
+  count = is_blank_field(r, own, row) ? 0 : count;
   *own->text = 0;
   if (count > 0 && type == TSTRING) {
     read_string(r, own, row);

@@ -15,9 +15,9 @@ typedef struct parser {
   char names[SKW_MAX_LINE], defaults[SKW_MAX_LINE]; /* of the candidate, and of the table */
   char separator;
   bool has_header, header_is_comment;
-  size_t rows;            /* since the header */
-  size_t fluxless_header; /* the number of such a line */
-  double flux, dec;       /* summed since the header */
+  size_t rows;      /* since the header */
+  char fault[512];  /* of the last line that was nearly a header */
+  double flux, dec; /* summed since the header */
 } parser;
 
 static skw_status fill_table(parser *p, const char *line, char *names, skw_table *table) {
@@ -43,11 +43,13 @@ static skw_status fill_table(parser *p, const char *line, char *names, skw_table
 }
 
 static bool could_be_header(parser *p, const char *line) {
-  if (fill_table(p, line, p->names, &p->candidate) != SKW_OK || !skw_table_match(&p->candidate))
-    return false;
-  if (!p->candidate.first[SKW_ROLE_I])
-    p->fluxless_header = p->in->number;
-  return p->candidate.first[SKW_ROLE_I] != NULL;
+  skw_status status = fill_table(p, line, p->names, &p->candidate);
+  const bool nearly = skw_table_match(&p->candidate) || p->candidate.is_list;
+  if (status == SKW_OK)
+    status = skw_table_require(&p->candidate);
+  if (status != SKW_OK && nearly)
+    (void)snprintf(p->fault, sizeof p->fault, "line %zu: %s", p->in->number, skw_last_error());
+  return status == SKW_OK;
 }
 
 static skw_status take_header(parser *p, const char *line) {
@@ -170,7 +172,7 @@ static skw_status read_comment(parser *p, const char *line) {
 
 static bool is_row_of_a_list(parser *p, const char *line) {
   skw_fields *fields = &p->in->fields;
-  return !p->fluxless_header && skw_split(line, ',', fields) == SKW_OK && fields->count >= 5 &&
+  return !*p->fault && skw_split(line, ',', fields) == SKW_OK && fields->count >= 5 &&
          skw_is_one_of(fields->items[1], "point gaussian");
 }
 
@@ -186,7 +188,7 @@ static skw_status assume_format(parser *p, const char *line) {
 static skw_status read_line(parser *p, const char *line) {
   if (skw_is_comment(line))
     return read_comment(p, line);
-  if (skw_format_line_find(line, p->names) && (p->has_header || strpbrk(p->names, ",; \t")))
+  if (p->has_header && skw_format_line_find(line, p->names))
     return take_header(p, line);
   if (!p->has_header) {
     read_remark(p->in, line);
@@ -210,9 +212,8 @@ static skw_status read_lines(parser *p, skw_lines *lines) {
   }
   if (p->has_header)
     return SKW_OK;
-  if (p->fluxless_header)
-    return skw_fail(SKW_ERROR_INPUT, "%s, line %zu: no column is I, flux_jy or flux_mjy",
-                    lines->path, p->fluxless_header);
+  if (*p->fault)
+    return skw_fail(SKW_ERROR_INPUT, "%s, %s", lines->path, p->fault);
   return skw_fail(SKW_ERROR_INPUT,
                   "%s has no header line, such as 'Format = Name, Type, Ra, Dec, I' or "
                   "'name,ra_deg,dec_deg,flux_jy'",
