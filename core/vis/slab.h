@@ -67,6 +67,10 @@ skw_status skw_slab_read(skw_slab *slab);
  * and channels that are not selected keep what they hold. */
 skw_status skw_slab_write(skw_slab *slab);
 
+/* Sets the cells of some rows of a part from the values as they are, and the rest to zero. */
+void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                    skw_complex *cells);
+
 /* Calls `work` on all the threads for a few consecutive rows at a time, with
  * `row_bytes` of scratch memory for each of them. Passes on the first failure and its message. */
 typedef skw_status skw_rows_work(skw_slab *slab, skw_range rows, void *scratch);

@@ -199,6 +199,13 @@ static void fill_polarization(const skw_slab *slab, const skw_slab_part *part, s
   }
 }
 
+void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                    skw_complex *cells) {
+  memset(cells, 0, skw_range_size(rows) * skw_window_cell(window_of(slab, part)) * sizeof *cells);
+  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
+    fill_polarization(slab, part, rows, p, cells);
+}
+
 static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
   rephase(slab, rows, -1);
   convert_unit(slab, rows, -1);

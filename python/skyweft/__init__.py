@@ -1,7 +1,7 @@
 """Radio-interferometric imaging: arrays through `Plan` or `wgridder`, and files through `image`."""
 
 from . import wgridder
-from ._catalog import predict_catalog
+from ._catalog import Prediction, predict_catalog
 from ._devices import Device, devices, gpu_count, is_gpu_available
 from ._errors import (
     ArgumentError,
@@ -31,6 +31,7 @@ __all__ = [
     "OutOfMemoryError",
     "OutputError",
     "Plan",
+    "Prediction",
     "Result",
     "SkyweftWarning",
     "UnsupportedError",

@@ -1,6 +1,5 @@
 """Prediction from a source list, which may be in memory."""
 
-import csv
 import os
 import re
 import tempfile
@@ -9,88 +8,112 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._errors import ArgumentError, InputError
-from ._job import Paths, Progress, run_job
-from ._library import StrPath
+from ._job import Paths, Progress, paths_of, run_job
+from ._library import JobModel, StrPath
+from ._sources import write_sources
+
+Model = NDArray[np.complex64]
 
 
-def _title(name: object, column: object) -> str:
-    unit = str(getattr(column, "unit", None) or "")
-    return str(name) if str(name).lower().endswith(unit.lower()) else f"{name} ({unit})"
+class Prediction(dict[str, Any]):
+    """The job's statistics, and the attributes of the DSA-110 pipeline's own result.
+
+    vis_model: with `write_model=False`, the model column that was not written, as (rows, channels,
+        correlations); for several sets, a list of those. Otherwise None.
+    success, error: always True and None, since a failure is raised.
+    """
+
+    vis_model: Model | list[Model] | None = None
+    success = True
+    error = None
+
+    @property
+    def n_sources(self) -> int:
+        """The sources that were predicted, after any were skipped."""
+        return int(self["sources"]["used"])
+
+    @property
+    def n_samples(self) -> int:
+        """The rows that were predicted, times their channels."""
+        return int(self["samples"]["used"])
+
+    @property
+    def n_vis(self) -> int:
+        """The selected rows, which is what the pipeline counts."""
+        return int(self["samples"]["rows"])
+
+    @property
+    def processing_time_s(self) -> float:
+        return float(self["seconds"]["total"])
 
 
-def _columns(sources: Any) -> dict[str, list[Any]]:
-    names = getattr(getattr(sources, "dtype", None), "names", None)
-    if names is None and not hasattr(sources, "keys"):
-        rows = list(sources)
-        if not all(isinstance(row, Mapping) for row in rows):
-            raise ArgumentError("sources must be a path, a table of columns, or a list of dicts")
-        titles = dict.fromkeys(title for row in rows for title in row)
-        return {str(title): [row.get(title) for row in rows] for title in titles}
-    columns = {}
-    for name in names or sources.keys():
-        column = sources[name]
-        if isinstance(column, str) or not np.iterable(column):
-            raise ArgumentError(f"the sources' column {name!r} must have a value for each source")
-        plain = getattr(column, "value", column) if hasattr(column, "unit") else column
-        columns[_title(name, column)] = list(plain)
-    return columns
+def _place(models: list[Model], given: JobModel) -> None:
+    """Where windows differ in shape, the array grows to the largest."""
+    model, cell = models[given.input], (given.channels, given.correlations)
+    shape = (given.input_rows, *map(max, cell, model.shape[1:]))
+    if shape != model.shape:
+        models[given.input] = np.zeros(shape, np.complex64)
+        models[given.input][tuple(map(slice, model.shape))] = model
+    rows = np.ctypeslib.as_array(given.row_numbers, (given.rows,))
+    values = np.ctypeslib.as_array(given.values, (given.rows, cell[0], 2 * cell[1]))
+    models[given.input][rows, : cell[0], : cell[1]] = values.view(np.complex64)
 
 
-def _cell(value: Any) -> str:
-    if value is None or value is np.ma.masked:
-        return ""
-    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
-        return f"[{' '.join(map(_cell, value))}]"
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else repr(float(value))
-    return " ".join((value.decode() if isinstance(value, bytes) else str(value)).split())
-
-
-def _write_catalogue(sources: object, path: Path) -> None:
-    columns = _columns(sources)
-    lengths = {len(column) for column in columns.values()}
-    if len(lengths) > 1:
-        raise ArgumentError(f"the sources' columns differ in length: {sorted(lengths)}")
-    if not any(lengths):
-        raise ArgumentError("there are no sources")
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+def _predict(
+    path: Paths, flags: Mapping[str, object], progress: Progress | None, write_model: bool
+) -> Prediction:
+    if write_model:
+        return Prediction(run_job(path, flags, progress))
+    paths = paths_of(path)
+    models = [np.zeros((0, 0, 0), np.complex64) for _ in paths]
+    result = Prediction(
+        run_job(paths, flags, progress, receive_model=lambda given: _place(models, given))
+    )
+    result.vis_model = models[0] if len(models) == 1 else models
+    return result
 
 
 def predict_catalog(
     path: Paths,
     sources: StrPath | Mapping[str, Any] | Iterable[Any],
     *,
+    min_flux_jy: float | None = None,
+    write_model: bool = True,
     progress: Progress | None = None,
     **flags: object,
-) -> dict[str, Any]:
-    """Fills the model column from a source list, as `-predict-sources` does. Returns statistics.
+) -> Prediction:
+    """Fills the model column from a source list, as `-predict-sources` does.
 
-    sources: a WSClean or DP3 list or a CSV catalogue; or the same in memory, as a list of dicts, a
-        dict of columns, a structured array or an astropy Table. The titles are a catalogue's, such
-        as ra_deg, dec_deg, flux_jy and spectral_index. None and NaN are empty cells.
-    progress, flags: as in `image`, such as `model_column="SKY"` or `min_flux="5mJy"`.
+    sources: a WSClean or DP3 list, or a catalogue in CSV, ECSV or FITS; or the same in memory, as a
+        list of dicts, a dict of columns, a structured array or an astropy Table. The titles are a
+        catalogue's, such as ra_deg, dec_deg, flux_jy and spectral_index. None and NaN are empty.
+    min_flux_jy: skip the sources that are fainter in the middle of the band. Default: none.
+    write_model: if False, the sets are only read, and the result's `vis_model` holds the model.
+    progress, flags: as in `image`, such as `model_column="SKY"` or `max_sources=50`.
     """
     if "predict_sources" in flags:
         raise ArgumentError("give the source list as `sources`, not as `predict_sources`")
+    if not isinstance(write_model, int | np.bool_) or write_model not in (0, 1):
+        raise ArgumentError(f"write_model must be True or False, not {write_model!r}")
+    if min_flux_jy is not None:
+        if flags.get("min_flux") is not None:
+            raise ArgumentError("give either min_flux_jy or min_flux")
+        flags["min_flux"] = min_flux_jy
     if isinstance(sources, str | os.PathLike):
-        return run_job(path, {**flags, "predict_sources": sources}, progress)
+        return _predict(path, {**flags, "predict_sources": sources}, progress, write_model)
     with tempfile.TemporaryDirectory(prefix="skyweft-") as folder:
         catalogue = Path(folder, "sources")
-        _write_catalogue(sources, catalogue)
+        first_line = write_sources(sources, catalogue)
+
+        def name_row(match: re.Match[str]) -> str:
+            row = int(match[1]) - first_line
+            return f"sources[{row}]" if row >= 0 else "sources"
+
         try:
-            return predict_catalog(path, catalogue, progress=progress, **flags)
+            return _predict(path, {**flags, "predict_sources": catalogue}, progress, write_model)
         except InputError as error:
-            message = re.sub(
-                r"sources, line (\d+)", _name_row, str(error).replace(f"{folder}/", "")
-            )
+            message = re.sub(r"sources, line (\d+)", name_row, str(error).replace(f"{folder}/", ""))
             raise InputError(message) from None
-
-
-def _name_row(match: re.Match[str]) -> str:
-    row = int(match[1]) - 2
-    return f"sources[{row}]" if row >= 0 else "sources"

@@ -12,7 +12,9 @@ from ._images import Image, Result, copy_image
 from ._library import (
     ImageCallback,
     JobImage,
+    JobModel,
     JobOptions,
+    ModelCallback,
     ProgressCallback,
     StrPath,
     chars_of,
@@ -42,16 +44,20 @@ class _Job:
         library.skw_job_destroy(self.handle)
 
 
+def paths_of(path: Paths) -> list[Any]:
+    return [path] if isinstance(path, str | bytes | os.PathLike) else list(path)
+
+
 def run_job(
     path: Paths,
     flags: Mapping[str, object],
     progress: Progress | None,
     receive: Callable[[JobImage], None] | None = None,
     write_fits: bool = False,
+    receive_model: Callable[[JobModel], None] | None = None,
 ) -> dict[str, Any]:
     """Returns the statistics."""
-    paths = [path] if isinstance(path, str | bytes | os.PathLike) else list(path)
-    words = [chars_of(word) for word in (*arguments_of(flags), "--", *paths)]
+    words = [chars_of(word) for word in (*arguments_of(flags), "--", *paths_of(path))]
     arguments = (c.c_char_p * len(words))(*words)
     options = sized(JobOptions, no_fits_files=not write_fits)
     job = _Job(options)
@@ -61,13 +67,18 @@ def run_job(
         options.progress = ProgressCallback(
             lambda _user, stage, *done: worker.shield(lambda: progress(text_of(stage), *done))
         )
-    if receive is not None:
 
-        def on_image(_user: object, given: Any) -> int:
-            worker.shield(lambda: receive(given.contents))
+    def relay(function: Callable[[Any], None]) -> Callable[[object, Any], int]:
+        def callback(_user: object, given: Any) -> int:
+            worker.shield(lambda: function(given.contents))
             return 0  # a failure has cancelled the job
 
-        options.image = ImageCallback(on_image)
+        return callback
+
+    if receive is not None:
+        options.image = ImageCallback(relay(receive))
+    if receive_model is not None:
+        options.model = ModelCallback(relay(receive_model))
     try:
         worker.call(lambda: library.skw_job_create(len(words), arguments, options, job.handle))
         worker.call(lambda: library.skw_job_run(job.handle))

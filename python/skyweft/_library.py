@@ -86,9 +86,23 @@ class JobImage(c.Structure):
     )
 
 
+class JobModel(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("input", c.c_size_t),
+        ("input_rows", c.c_uint64),
+        ("rows", c.c_size_t),
+        ("channels", c.c_size_t),
+        ("correlations", c.c_size_t),
+        ("row_numbers", c.POINTER(c.c_uint64)),
+        ("values", c.POINTER(c.c_float)),
+    )
+
+
 LogCallback = c.CFUNCTYPE(None, c.c_void_p, c.c_int, c.c_char_p)
 ProgressCallback = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_double, c.c_double)
 ImageCallback = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(JobImage))
+ModelCallback = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(JobModel))
 
 
 class ContextOptions(c.Structure):
@@ -118,6 +132,7 @@ class JobOptions(c.Structure):
         ("image", ImageCallback),
         ("user", c.c_void_p),
         ("no_fits_files", c.c_int),
+        ("model", ModelCallback),
     )
 
 

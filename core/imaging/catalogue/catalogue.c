@@ -12,6 +12,8 @@ enum { FEWEST_TO_COMPRESS = 8 };
 /* Each slab needs its own transforms, so a list that may be gridded gets larger ones. */
 enum { SLAB_A_THREAD = 8 << 20, LARGE_SLAB = 768 << 20, LONG_LIST = 500 };
 
+enum { MOST_GIVEN = 1 << 18 }; /* numbers, to the caller at a time */
+
 /* So that the slabs which follow can use the same compressor. */
 static const double headroom = 1.15;
 
@@ -26,7 +28,7 @@ typedef struct prediction {
   skw_catalogue_tally *tally;
   skw_compressor *compressor;
   double allowed[3]; /* by the compressor: the largest |l| and |m|, and the delay of a spectrum */
-  growing samples, nodes; /* kept from slab to slab, since fresh pages are slow */
+  growing samples, nodes, cells; /* kept from slab to slab, since fresh pages are slow */
 } prediction;
 
 static skw_status grow(growing *array, size_t count) {
@@ -124,6 +126,51 @@ static skw_status predict_slab(prediction *state, skw_slab *slab) {
   return SKW_OK;
 }
 
+static uint64_t count_samples(const skw_slab *slab) {
+  uint64_t count = 0;
+  for (const skw_slab_part *part = slab->parts; part < slab->parts + slab->part_count; part++)
+    for (size_t r = 0; r < slab->rows; r++) {
+      const uint8_t cause = part->row_causes[r];
+      if (cause != SKW_DROP_AUTOCORRELATION && cause != SKW_DROP_BASELINE_LENGTH &&
+          cause != SKW_DROP_NOT_FINITE)
+        count += skw_range_size(part->channels);
+    }
+  return count;
+}
+
+static skw_status give_part(prediction *state, const skw_slab *slab, const skw_slab_part *part) {
+  const skw_job_options *caller = state->view.request->caller;
+  const skw_set_info *info = slab->input->reader->info;
+  const skw_window *window = &info->windows[part->window];
+  const size_t step = 1 + MOST_GIVEN / skw_window_cell(window);
+  SKW_TRY(grow(&state->cells, step * skw_window_cell(window)));
+  for (size_t first = 0; first < slab->rows; first += step) {
+    const skw_range rows = {first, first + step < slab->rows ? first + step : slab->rows};
+    skw_slab_cells(slab, part, rows, state->cells.values);
+    const skw_job_model model = {.struct_size = sizeof model,
+                                 .input = (size_t)(slab->input - state->observation->inputs),
+                                 .input_rows = info->rows,
+                                 .rows = skw_range_size(rows),
+                                 .channels = window->channels,
+                                 .correlations = window->correlation_count,
+                                 .row_numbers = part->row_numbers + first,
+                                 .values = state->cells.values};
+    const skw_status status = caller->model(caller->user, &model);
+    if (status != SKW_OK)
+      return skw_fail(status, "the caller did not take the model");
+  }
+  return SKW_OK;
+}
+
+static skw_status deliver(prediction *state, skw_slab *slab) {
+  state->tally->predicted += count_samples(slab);
+  if (!state->view.request->caller->model)
+    return skw_model_column_write(state->observation, slab);
+  for (size_t p = 0; p < slab->part_count; p++)
+    SKW_TRY(give_part(state, slab, &slab->parts[p]));
+  return SKW_OK;
+}
+
 static skw_status take_slab(void *user, skw_slab *slab) {
   prediction *state = user;
   skw_context *context = slab->observation->context;
@@ -131,7 +178,7 @@ static skw_status take_slab(void *user, skw_slab *slab) {
   skw_status status = predict_slab(state, slab);
   skw_span_end(context);
   if (status == SKW_OK)
-    status = skw_model_column_write(state->observation, slab);
+    status = deliver(state, slab);
   slab->values = NULL;
   skw_slab_destroy(slab);
   return status;
@@ -149,14 +196,15 @@ skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalog
   const size_t threads = (size_t)skw_context_threads(observation->context);
   const size_t wanted = request->sky->count < LONG_LIST ? threads * SLAB_A_THREAD : LARGE_SLAB;
   const size_t room = skw_memory_budget(observation->context) / 8;
-  const skw_scan scan = {observation->whole, wanted < room ? wanted : room, true, take_slab,
-                         &state};
+  const skw_scan scan = {observation->whole, wanted < room ? wanted : room, !request->caller->model,
+                         take_slab, &state};
   skw_status status = skw_scan_run(observation, &scan);
-  if (status == SKW_OK)
+  if (status == SKW_OK && !request->caller->model)
     status = skw_model_column_end_pass(observation, true);
   skw_compressor_destroy(state.compressor);
   skw_release(state.samples.values);
   skw_release(state.nodes.values);
+  skw_release(state.cells.values);
   skw_release(state.view.sources);
   return status;
 }

@@ -31,12 +31,24 @@ static skw_selection selection_for(const skw_job_settings *settings, const skw_s
   return selection;
 }
 
+/* Other formats number their rows, and turn their phases, in ways of their own. */
+static skw_status check_sets(const skw_run *run) {
+  for (size_t i = 0; i < run->observation->input_count; i++) {
+    const skw_reader *reader = run->observation->inputs[i].reader;
+    if (!skw_reader_has_model_columns(reader))
+      return skw_fail(SKW_ERROR_INPUT, "%s: a model is predicted only for a MeasurementSet",
+                      reader->path);
+  }
+  return SKW_OK;
+}
+
 static skw_status prepare(skw_run *run, void *user) {
   skw_sky *sky = user;
   const skw_job_settings *settings = run->settings;
   SKW_TRY(skw_sky_load(run->context, settings->sources.predicted, sky));
   const skw_selection selection = selection_for(settings, sky);
-  SKW_TRY(skw_run_open(run, &selection, SKW_ACCESS_MODEL));
+  SKW_TRY(skw_run_open(run, &selection, run->options->model ? 0 : SKW_ACCESS_MODEL));
+  SKW_TRY(check_sets(run));
   skw_log_opening(run);
   const skw_source_choice choice = {settings->sources.predicted, run->observation->band.frequency,
                                     run->observation->band.bandwidth, is_before_a_field,
@@ -65,10 +77,12 @@ skw_status skw_run_predict_sources(skw_run *run) {
       skw_run_prepare(run, &(skw_workload){.intervals = 1, .channels = 1}, prepare, &sky);
   if (status == SKW_OK && !run->settings->dry_run) {
     const skw_catalogue_request request = {&sky, run->primary_beam, run->settings->tolerance,
-                                           (skw_sum_method)run->settings->sources.method};
+                                           (skw_sum_method)run->settings->sources.method,
+                                           run->options};
     skw_catalogue_tally tally;
     status = SKW_TIMED(run->context, "model column",
                        skw_catalogue_predict(run->observation, &request, &tally));
+    run->record->counts.used = tally.predicted;
     if (status == SKW_OK)
       log_method(run, &tally);
   }

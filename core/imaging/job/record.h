@@ -24,6 +24,7 @@ typedef struct skw_record {
   double start;
   skw_job_result result;
   skw_sample_counts counts;
+  size_t sources_listed, sources_used;
   skw_job_plane *planes; /* result.plane_count of them */
   skw_cycle_record *cycles;
   size_t cycle_count;

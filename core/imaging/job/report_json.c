@@ -125,6 +125,13 @@ static void put_samples(const skw_run *run, skw_text *json) {
   skw_text_print(json, "}");
 }
 
+static void put_sources(const skw_run *run, skw_text *json) {
+  member(json, "sources", "{");
+  number(json, "listed", (double)run->record->sources_listed);
+  number(json, "used", (double)run->record->sources_used);
+  skw_text_print(json, "}");
+}
+
 static void put_times(const skw_run *run, skw_text *json) {
   skw_span_total stages[SKW_MOST_STAGES];
   const size_t count = skw_span_totals(run->context, 0, stages, SKW_MOST_STAGES);
@@ -149,6 +156,7 @@ void skw_report_json(const skw_run *run, skw_text *json) {
   skw_text_print(json, "{");
   put_setting(run, json);
   put_samples(run, json);
+  put_sources(run, json);
   put_planes(run, json);
   put_times(run, json);
   put_list(json, "warnings", &run->record->warnings);

@@ -88,6 +88,8 @@ skw_status skw_choose_sources(const skw_run *run, const skw_source_choice *choic
   if (sky->count == 0)
     return skw_fail(SKW_ERROR_INPUT, "%s: none of its %zu sources is left to use", choice->path,
                     listed);
+  run->record->sources_listed = listed;
+  run->record->sources_used = sky->count;
   skw_log(run->context, SKW_LOG_INFO, "Using %zu of the %zu sources in %s", sky->count, listed,
           choice->path);
   return SKW_OK;

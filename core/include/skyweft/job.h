@@ -43,6 +43,17 @@ typedef struct skw_job_image {
   const char *header; /* cards of 80 characters, with no line ends and no END */
 } skw_job_image;
 
+/* Some rows of one window of a MeasurementSet, as -predict-sources would put them in a new model
+ * column, in Jy. The pointers last only for the call. */
+typedef struct skw_job_model {
+  size_t struct_size;
+  size_t input; /* among the job's files */
+  uint64_t input_rows;
+  size_t rows, channels, correlations;
+  const uint64_t *row_numbers;
+  const skw_complex *values; /* [rows][channels][correlations], in the file's order */
+} skw_job_model;
+
 typedef struct skw_job_options {
   size_t struct_size;
   /* As in skw_context_options, but subject to -quiet, -verbose and -log-time. */
@@ -52,6 +63,9 @@ typedef struct skw_job_options {
   skw_status (*image)(void *user, const skw_job_image *image);
   void *user;
   int no_fits_files; /* images go only to `image` */
+  /* If it is set, -predict-sources gives its values to this, and leaves the inputs as they are. Any
+   * status but SKW_OK ends the job. */
+  skw_status (*model)(void *user, const skw_job_model *model);
 } skw_job_options;
 
 /* What one restored image holds. A plane without samples has a weight of 0. */
