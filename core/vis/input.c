@@ -95,6 +95,31 @@ static skw_status select_windows(skw_input *input, const skw_selection *selectio
   return skw_fail(SKW_ERROR_INPUT, "%s: the spectral windows of -spws have no rows", reader->path);
 }
 
+static bool has_selected_correlation(const skw_window *window, const skw_selection *selection) {
+  for (uint32_t i = 0; i < window->correlation_count; i++)
+    for (size_t p = 0; p < selection->polarization_count; p++)
+      if (window->correlations[i] == selection->polarizations[p])
+        return true;
+  return false;
+}
+
+/* -pol xx chooses windows as -spws does, so that the model of another hand stays as it is. */
+static void select_hands(skw_context *context, skw_input *input, const skw_selection *selection) {
+  const skw_set_info *info = input->reader->info;
+  size_t selected = 0, having = 0;
+  for (size_t w = 0; w < info->window_count; w++) {
+    selected += input->windows[w];
+    having += input->windows[w] && has_selected_correlation(&info->windows[w], selection);
+  }
+  if (skw_is_stokes(selection->polarizations[0]) || having == 0 || having == selected)
+    return;
+  for (size_t w = 0; w < info->window_count; w++)
+    input->windows[w] = input->windows[w] && has_selected_correlation(&info->windows[w], selection);
+  if (!selection->reopened)
+    skw_log(context, SKW_LOG_INFO, "%s: -pol selects %zu of %zu windows", input->reader->path,
+            having, selected);
+}
+
 static skw_status join_hands(skw_input *input) {
   const skw_reader *reader = input->reader;
   SKW_TRY(skw_hands_join(input->reader, input->windows));
@@ -214,6 +239,7 @@ skw_status skw_input_open(skw_context *context, const char *path, const skw_sele
     return SKW_ERROR_MEMORY;
   SKW_TRY(select_fields(input, selection));
   SKW_TRY(select_windows(input, selection));
+  select_hands(context, input, selection);
   SKW_TRY(join_hands(input));
   input->unit = skw_unit_parse(info->unit);
   return check_columns(context, input, selection, access);

@@ -235,13 +235,18 @@ def hands():
     assert_says(run("split.ms"), "spectral window 3")
     compare(rows=rows)
 
+    def check_model(wanted):
+        with tables.table("split.ms", ack=False) as ms:
+            for row, window in enumerate(ms.getcol("DATA_DESC_ID")):
+                values = [wanted[corr] for corr in windows[window][1]]
+                assert np.allclose(ms.getcell("MODEL_DATA", row), values, atol=1e-3), (row, window)
+
     Path("sky.csv").write_text(f"ra,dec,i,q,u,v\n{np.degrees(RA)},{np.degrees(DEC)},4,1,2,0.5\n")
     run("-predict-sources sky.csv split.ms")
     wanted = {XX: 5, XY: 2 + 0.5j, YX: 2 - 0.5j, YY: 3}
-    with tables.table("split.ms", ack=False) as ms:
-        for row, window in enumerate(ms.getcol("DATA_DESC_ID")):
-            values = [wanted[corr] for corr in windows[window][1]]
-            assert np.allclose(ms.getcell("MODEL_DATA", row), values, atol=1e-3), (row, window)
+    check_model(wanted)
+    run("-pol yy -niter 1 -mgain 0.8 -threshold 100 split.ms")
+    check_model(wanted | {YY: 0})  # an empty model, which leaves the other hands' windows alone
 
     # spw_array lists the windows in another order than the channels have them.
     flexible = {"spw_array": [4, 9], "flex_spw_polarization_array": [-6, -5]}
