@@ -148,9 +148,10 @@ static size_t find_narrow(const skw_geometry *geometry, size_t count,
   return narrow;
 }
 
-skw_status skw_draw_components(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
-                               const skw_component *components, const float *fluxes, float *image) {
-  draw_points_and_wide(threads, geometry, pen, count, components, fluxes, image);
+skw_status skw_draw_components(const skw_services *services, const skw_geometry *geometry,
+                               skw_pen pen, size_t count, const skw_component *components,
+                               const float *fluxes, float *image) {
+  draw_points_and_wide(services->threads, geometry, pen, count, components, fluxes, image);
   const size_t narrow = find_narrow(geometry, count, components, fluxes, NULL);
   if (narrow == 0)
     return SKW_OK;
@@ -158,7 +159,7 @@ skw_status skw_draw_components(int threads, const skw_geometry *geometry, skw_pe
   if (!gaussians)
     return SKW_ERROR_MEMORY;
   find_narrow(geometry, count, components, fluxes, gaussians);
-  const skw_status status = skw_draw_narrow(threads, geometry, pen, narrow, gaussians, image);
+  const skw_status status = skw_draw_narrow(services, geometry, pen, narrow, gaussians, image);
   skw_release(gaussians);
   return status;
 }

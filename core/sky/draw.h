@@ -18,7 +18,8 @@ typedef struct skw_pen {
 double skw_draw_clearance(const skw_geometry *geometry, const skw_component *component);
 
 /* Replaces the image by the components, in Jy a pixel. Pixels must be square. */
-skw_status skw_draw_components(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
-                               const skw_component *components, const float *fluxes, float *image);
+skw_status skw_draw_components(const skw_services *services, const skw_geometry *geometry,
+                               skw_pen pen, size_t count, const skw_component *components,
+                               const float *fluxes, float *image);
 
 #endif

@@ -9,9 +9,10 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/numeric/wave_fit.h"
+#include "sky/draw_loops.h"
 #include "sky/draw_parts.h"
 
-enum { TAPS = 10, STRIP_CELLS = 64, BLOCK = 32, MARGIN_CELLS = 8 };
+enum { TAPS = 10, STRIP_CELLS = 64, BLOCK = SKW_DRAW_BLOCK, MARGIN_CELLS = 8 };
 
 /* A deviation in cells. It leaves aliases of 1e-6. */
 static const double blur = 1.2;
@@ -36,6 +37,7 @@ typedef struct blob {
 
 typedef struct sheet {
   int threads;
+  const skw_draw_loops *loops;
   long width, blocks; /* pixels in a row, and blocks of them */
   axis across, up;
   size_t count, crossing_count;
@@ -167,9 +169,7 @@ static void draw_along_row(const sheet *s, long row) {
       continue;
     long first = 0;
     const float *weights = stroke_of(&s->across, cell, &first);
-#pragma omp simd
-    for (long i = 0; i < length; i++)
-      pixels[first + i] += value * weights[i];
+    s->loops->along(length, value, weights, pixels + first);
     for (long block = first / BLOCK; block * BLOCK < first + length; block++)
       s->used[slot * s->blocks + block] = 1;
     cells[cell] = 0;
@@ -178,34 +178,23 @@ static void draw_along_row(const sheet *s, long row) {
 
 /* One block of columns of a strip. Leaves that part of the rows zeroed. */
 static void draw_up_and_down(const sheet *s, long strip, long block, float *image) {
-  float *rows[STRIP_CELLS];
-  const float *weights[STRIP_CELLS];
-  long firsts[STRIP_CELLS], count = 0;
+  skw_drawn_row rows[STRIP_CELLS];
+  long count = 0;
   for (long slot = 0; slot < STRIP_CELLS; slot++)
     if (s->used[slot * s->blocks + block]) {
-      s->used[slot * s->blocks + block] = 0;
-      rows[count] = s->rows + (slot * s->blocks + block) * BLOCK;
-      weights[count] = stroke_of(&s->up, strip + slot, &firsts[count]);
+      rows[count].values = s->rows + (slot * s->blocks + block) * BLOCK;
+      rows[count].weights = stroke_of(&s->up, strip + slot, &rows[count].first);
       count++;
     }
   if (count == 0)
     return;
   const long columns = s->width - block * BLOCK < BLOCK ? s->width - block * BLOCK : BLOCK;
-  for (long y = firsts[0]; y < firsts[count - 1] + s->up.length; y++) {
-    float sums[BLOCK] = {0};
-    for (long r = 0; r < count && firsts[r] <= y; r++) {
-      if (y - firsts[r] >= s->up.length)
-        continue;
-      const float weight = weights[r][y - firsts[r]];
-#pragma GCC unroll 32
-      for (int i = 0; i < BLOCK; i++)
-        sums[i] += weight * rows[r][i];
+  s->loops->up(count, rows, s->up.length, columns, s->width, image + block * BLOCK);
+  for (long at = block; at < STRIP_CELLS * s->blocks; at += s->blocks)
+    if (s->used[at]) {
+      s->used[at] = 0;
+      memset(s->rows + at * BLOCK, 0, BLOCK * sizeof *s->rows);
     }
-    for (long i = 0; i < columns; i++)
-      image[y * s->width + block * BLOCK + i] += sums[i];
-  }
-  for (long r = 0; r < count; r++)
-    memset(rows[r], 0, BLOCK * sizeof **rows);
 }
 
 static void draw_strip(sheet *s, long strip, float *image) {
@@ -237,9 +226,10 @@ static skw_status prepare(sheet *s, const skw_geometry *geometry, skw_pen pen) {
   return s->blobs && s->crossing && s->cells && s->rows && s->used ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
-skw_status skw_draw_narrow(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
-                           const skw_narrow_gaussian *gaussians, float *image) {
-  sheet s = {.threads = threads,
+skw_status skw_draw_narrow(const skw_services *services, const skw_geometry *geometry, skw_pen pen,
+                           size_t count, const skw_narrow_gaussian *gaussians, float *image) {
+  sheet s = {.threads = services->threads,
+             .loops = SKW_PICK_VARIANT(services->isa, skw_draw_loops),
              .width = geometry->width,
              .blocks = (geometry->width + BLOCK - 1) / BLOCK,
              .count = count};

@@ -25,7 +25,7 @@ typedef struct skw_narrow_gaussian {
   double flux;
 } skw_narrow_gaussian;
 
-skw_status skw_draw_narrow(int threads, const skw_geometry *geometry, skw_pen pen, size_t count,
-                           const skw_narrow_gaussian *gaussians, float *image);
+skw_status skw_draw_narrow(const skw_services *services, const skw_geometry *geometry, skw_pen pen,
+                           size_t count, const skw_narrow_gaussian *gaussians, float *image);
 
 #endif

@@ -9,6 +9,7 @@
 enum { WIDTH = 330, HEIGHT = 301 };
 
 static const skw_geometry geometry = {sizeof geometry, WIDTH, HEIGHT, 1e-5, 1e-5, 0, 0};
+static skw_services services = {.threads = 2};
 static float image[HEIGHT][WIDTH];
 
 /* Of 1 Jy; the axes are FWHM in pixels. */
@@ -18,8 +19,8 @@ static skw_component draw(double x, double y, double major, double minor, double
   skw_source_component(&source, 0, 0, &at);
   at.l = skw_pixel_l(&geometry, x);
   at.m = skw_pixel_m(&geometry, y);
-  ASSERT_OK(
-      skw_draw_components(2, &geometry, (skw_pen){window / 2, 12}, 1, &at, &(float){1}, *image));
+  ASSERT_OK(skw_draw_components(&services, &geometry, (skw_pen){window / 2, 12}, 1, &at,
+                                &(float){1}, *image));
   return at;
 }
 
@@ -41,6 +42,7 @@ static double error_at(const skw_component *at, double across, double up) {
 Test(draw, every_width_has_its_transform_up_to_the_windows_edge) {
   const double axes[][2] = {{0, 0}, {0.01, 0.01}, {1, 0.5}, {4, 3}, {30, 0}, {9, 3.9}, {9, 4.1}};
   for (size_t i = 0; i < sizeof axes / sizeof *axes; i++) {
+    services.isa = (skw_isa)(i % (skw_context_services(test_context())->isa + 1));
     const skw_component at = draw(160.3, 149.85, axes[i][0], axes[i][1], 127);
     for (int j = 0; j < 18; j++) {
       const double error = error_at(&at, 0.23 * (j % 3), 0.46 * cos(j));

@@ -153,7 +153,7 @@ static skw_status predict_terms(const skw_view *view, const choice *chosen, draw
         d->components[count] = view->sources[s].component;
         d->fluxes[count++] = view->sources[s].series[order];
       }
-    SKW_TRY(skw_draw_components(skw_context_threads(view->context), &chosen->geometry,
+    SKW_TRY(skw_draw_components(skw_context_services(view->context), &chosen->geometry,
                                 pen_for(tolerance), count, d->components, d->fluxes, d->image));
     SKW_TRY(skw_mirror_push(&d->mirror));
     SKW_TRY(skw_transform_predict(d->transform, d->mirror.buffer, order ? d->term : values));

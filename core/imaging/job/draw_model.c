@@ -123,7 +123,7 @@ static skw_status save_term(const skw_run *run, size_t term, const float *image)
 
 static skw_status draw_term(const skw_run *run, const drawing *d, size_t term) {
   const skw_pen pen = {run->settings->sources.window / 2.0, SHARPNESS};
-  SKW_TRY(skw_draw_components(skw_context_threads(run->context), &run->frame.geometry, pen,
+  SKW_TRY(skw_draw_components(skw_context_services(run->context), &run->frame.geometry, pen,
                               d->sky.count, d->components, d->fluxes + term * d->sky.count,
                               d->image));
   return skw_check_cancelled(run->context);
