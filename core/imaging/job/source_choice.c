@@ -62,6 +62,17 @@ static void keep_brightest(const skw_run *run, double frequency, skw_sky *sky) {
   sky->count = most;
 }
 
+static void give_frequency(const skw_run *run, double frequency, skw_sky *sky) {
+  size_t count = 0;
+  for (size_t s = 0; s < sky->count; s++)
+    count += sky->sources[s].reference_frequency == 0 && sky->sources[s].terms[0] != 0;
+  if (count > 0)
+    skw_log(run->context, SKW_LOG_INFO,
+            "Fluxes with a spectral index but no reference frequency (%zu) are taken at %.6g MHz",
+            count, 1e-6 * frequency);
+  skw_sky_default_frequency(sky, frequency);
+}
+
 skw_status skw_choose_sources(const skw_run *run, const skw_source_choice *choice, skw_sky *sky) {
   const char *const reasons[VERDICTS] = {[OUT_OF_VIEW] = choice->out_of_view,
                                          [NOT_FINITE] = "skipped, with no finite flux in the band",
@@ -69,7 +80,7 @@ skw_status skw_choose_sources(const skw_run *run, const skw_source_choice *choic
   skw_sky skipped[VERDICTS] = {0};
   skw_status status = SKW_OK;
   const size_t listed = sky->count;
-  skw_sky_default_frequency(sky, choice->frequency);
+  give_frequency(run, choice->frequency, sky);
   sky->count = 0;
   for (size_t s = 0; s < listed && status == SKW_OK; s++) {
     const verdict found = judge(run, choice, &sky->sources[s]);
