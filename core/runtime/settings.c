@@ -13,8 +13,8 @@
 static const struct {
   const char *name, *flag, *variables[2], *aliases[2];
 } names[SKW_SETTING_COUNT] = {
-    [SKW_SET_THREADS] = {"threads", "-j", {"SKYWEFT_THREADS"}},
-    [SKW_SET_BACKEND] = {"backend", "-backend", {"SKYWEFT_BACKEND"}},
+    [SKW_SET_THREADS] = {"threads", "-j", {"SKYWEFT_THREADS"}, {NULL}},
+    [SKW_SET_BACKEND] = {"backend", "-backend", {"SKYWEFT_BACKEND"}, {NULL}},
     [SKW_SET_DEVICES] = {"devices",
                          "-devices",
                          {"SKYWEFT_DEVICES", "PIPELINE_GPU_DEVICES"},
@@ -27,14 +27,17 @@ static const struct {
                             "-gpu-mem",
                             {"SKYWEFT_GPU_MEM", "PIPELINE_GPU_MEMORY_FRACTION"},
                             {"gpu-memory-fraction"}},
-    [SKW_SET_GPU_ENABLED] = {"gpu-enabled", NULL, {"SKYWEFT_GPU_ENABLED", "PIPELINE_GPU_ENABLED"}},
+    [SKW_SET_GPU_ENABLED] = {"gpu-enabled",
+                             NULL,
+                             {"SKYWEFT_GPU_ENABLED", "PIPELINE_GPU_ENABLED"},
+                             {NULL}},
     [SKW_SET_GRIDDER] = {"gridder",
                          "-gridder",
                          {"SKYWEFT_GRIDDER", "PIPELINE_GPU_GRIDDER"},
                          {"gpu-gridder"}},
-    [SKW_SET_MEMORY_PERCENT] = {"mem", "-mem", {"SKYWEFT_MEM"}},
-    [SKW_SET_MEMORY_BYTES] = {"abs-mem", "-abs-mem", {"SKYWEFT_ABS_MEM"}},
-    [SKW_SET_TOPOLOGY] = {"topology", NULL, {"SKYWEFT_TOPOLOGY"}},
+    [SKW_SET_MEMORY_PERCENT] = {"mem", "-mem", {"SKYWEFT_MEM"}, {NULL}},
+    [SKW_SET_MEMORY_BYTES] = {"abs-mem", "-abs-mem", {"SKYWEFT_ABS_MEM"}, {NULL}},
+    [SKW_SET_TOPOLOGY] = {"topology", NULL, {"SKYWEFT_TOPOLOGY"}, {NULL}},
 };
 
 static bool same_name(const char *typed, const char *name) {

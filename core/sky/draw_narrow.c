@@ -78,8 +78,8 @@ static void make_sharpener(double taps[TAPS]) {
 static void make_cell_stroke(skw_pen pen, uint32_t size, const double taps[TAPS], long cell,
                              long length, long *first, float *weights) {
   double sums[SKW_LONGEST_SINC + 2 * TAPS + 4] = {0};
-  const long pixel = (cell - MARGIN_CELLS) / 2;
-  *first = (long)fmax(0, fmin((double)(pixel - (length - 1) / 2), (double)(size - length)));
+  const long start = (cell - MARGIN_CELLS) / 2 - (length - 1) / 2;
+  *first = (long)fmax(0, fmin((double)start, (double)(size - length)));
   for (int k = 1 - TAPS; k < TAPS; k++) {
     skw_stroke stroke;
     skw_stroke_make(pen, fmax(0, fmin(0.5 * (double)(cell + k - MARGIN_CELLS), size - 1)), size,

@@ -68,7 +68,7 @@ def _predict(
     if write_model:
         return Prediction(run_job(path, flags, progress))
     paths = paths_of(path)
-    models = [np.zeros((0, 0, 0), np.complex64) for _ in paths]
+    models: list[Model] = [np.zeros((0, 0, 0), np.complex64) for _ in paths]
     result = Prediction(
         run_job(paths, flags, progress, receive_model=lambda given: _place(models, given))
     )

@@ -11,12 +11,16 @@ from ._errors import ArgumentError
 
 
 def _title(name: object, unit: object) -> str:
-    return f"{name} ({unit})" if unit and not str(name).lower().endswith(f"_{unit}".lower()) else str(name)
+    return (
+        f"{name} ({unit})"
+        if unit and not str(name).lower().endswith(f"_{unit}".lower())
+        else str(name)
+    )
 
 
 def _unit(sources: Any, name: object) -> object:
     """astropy's FITS records keep their units beside the columns."""
-    described = getattr(sources, "columns", None)
+    described: Any = getattr(sources, "columns", None)
     return getattr(described[name] if hasattr(described, "units") else sources[name], "unit", None)
 
 

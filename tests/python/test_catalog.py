@@ -153,7 +153,9 @@ def test_fits_tables_of_either_kind_and_their_faults(field):
         text = kind is fits.TableHDU
         columns = [
             fits.Column("RA", "D25.17" if text else "D", "rad", array=old.ra.rad[[0, 1, 1]]),
-            fits.Column("DEC", "A20" if text else "20A", array=old.dec[[0, 1, 1]].to_string(precision=7)),
+            fits.Column(
+                "DEC", "A20" if text else "20A", array=old.dec[[0, 1, 1]].to_string(precision=7)
+            ),
             fits.Column("FLUX", "I6" if text else "J", unit, null=-1, array=[1500, 250, -1]),
             fits.Column("SPINDEX", "F6.2", array=[-0.7, 0, 0])
             if text

@@ -93,7 +93,12 @@ Test(beam_models, a_cube_is_interpolated_with_east_to_the_left) {
       for (int x = 0; x < 4; x++)
         pixels[z][y][x] = (float)(0.1 + 0.1 * x + 0.02 * y + 0.4 * z);
   pixels[0][0][0] = NAN;
-  const skw_fits_frame frame = {{sizeof(skw_geometry), 4, 4, 0.01, 0.01, 0, 0}, 2, 1, 1e9, 2e8, 1};
+  const skw_fits_frame frame = {.geometry = {sizeof(skw_geometry), 4, 4, 0.01, 0.01, 0, 0},
+                                .ra = 2,
+                                .dec = 1,
+                                .frequency = 1e9,
+                                .bandwidth = 2e8,
+                                .stokes = 1};
   skw_text header = {0};
   skw_fits_begin_image(&header, &frame, 2);
   ASSERT_OK(skw_fits_save(test_path("cube.fits"), &header, **pixels, 32, 1));

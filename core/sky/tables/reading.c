@@ -18,10 +18,8 @@ static const char *const doubts[SKW_DOUBTS] = {
     [SKW_DOUBT_SIZED_POINT] =
         "MajorAxis and MinorAxis are not used, since the Type is not GAUSSIAN",
     [SKW_DOUBT_FITTED] = "the size still includes the beam, since there is no DC_Maj or psf_a",
-    [SKW_DOUBT_TINY] = "the major axis has no unit, and is taken as under 0.1 arcseconds; for "
-                       "degrees, use titles such as major_deg",
-    [SKW_DOUBT_UNPOLARIZED] = "RotationMeasure or PolarizationAngle is not used, since there is no "
-                              "PolarizedFraction, Q or U"};
+    [SKW_DOUBT_TINY] = "a size has no unit, and is read as under 0.1 arcseconds; is it in degrees?",
+    [SKW_DOUBT_UNPOLARIZED] = "RotationMeasure or PolarizationAngle lacks a fraction, or Q and U"};
 
 void skw_reading_log(const skw_reading *in, skw_log_level level, const char *format, ...) {
   if (!in->context)

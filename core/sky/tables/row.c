@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sky/angles.h"
+
 static const char *const descriptions[SKW_ROLES] = {[SKW_ROLE_RA] = "right ascension",
                                                     [SKW_ROLE_RA_MINUTES] = "count of minutes",
                                                     [SKW_ROLE_RA_SECONDS] = "count of seconds",
@@ -79,6 +81,9 @@ static bool disagrees(const skw_row *row, const skw_table_column *column, const 
   if (column->role < SKW_ROLE_I || !skw_read_number(row->texts[column->role], &a) ||
       !skw_read_number(text, &b))
     return false;
+  /* An angle's usual unit depends on the table. */
+  if (column->known->title.units == skw_angle_units && (first->unit == 0) != (column->unit == 0))
+    return false;
   a *= first->unit != 0 ? first->unit : 1;
   b *= column->unit != 0 ? column->unit : 1;
   return fabs(a - b) > 0.01 * fabs(a);
@@ -110,8 +115,9 @@ skw_status skw_table_read_row(skw_reading *in, const char *const *cells, skw_sou
   skw_row row = {.in = in};
   gather(cells, &row);
   const char *name = row.texts[SKW_ROLE_NAME];
-  if (in->table.is_list && in->table.first[SKW_ROLE_NAME] && !name) {
-    if (row.texts[SKW_ROLE_I] && !row.texts[SKW_ROLE_PATCH])
+  const bool is_list = in->table.is_list, in_patch = row.texts[SKW_ROLE_PATCH];
+  if ((is_list || in_patch) && in->table.first[SKW_ROLE_NAME] && !name) {
+    if (row.texts[SKW_ROLE_I] && !(is_list && in_patch))
       skw_reading_doubt(in, SKW_DOUBT_NAMELESS);
     return SKW_OK;
   }

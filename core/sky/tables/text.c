@@ -73,6 +73,7 @@ static bool is_row_of_units(const parser *p, const char *const *cells) {
 
 static skw_status take_units(skw_table *table, const char *const *cells) {
   for (size_t i = 0; i < table->count; i++)
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): split_row has set a cell for each column
     (void)snprintf(table->columns[i].unit_text, sizeof table->columns->unit_text, "%s", cells[i]);
   return skw_table_take_units(table);
 }

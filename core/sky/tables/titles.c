@@ -177,8 +177,8 @@ bool skw_table_match(skw_table *table) {
     withdraw(table, SKW_ROLE_DEC_MINUTES, SKW_ROLE_DEC_SIGN);
   if (skw_column_is(table->first[SKW_ROLE_MAJOR], SKW_TITLE_DECONVOLVED))
     withdraw(table, SKW_ROLE_PSF_MAJOR, SKW_ROLE_MINOR_LIMIT);
-  if (!table->is_list)
-    withdraw(table, SKW_ROLE_PATCH, SKW_ROLE_PATCH);
+  if (!table->first[SKW_ROLE_MAJOR])
+    withdraw(table, SKW_ROLE_MINOR, SKW_ROLE_MINOR);
   find_masks(table);
   return table->first[SKW_ROLE_RA] && table->first[SKW_ROLE_DEC];
 }

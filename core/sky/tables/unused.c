@@ -19,9 +19,11 @@ static const struct {
   const char *words, *fragments;
 } hints[] = {
     {SKW_ROLE_MAJOR, SKW_ROLE_I, "a b rad las theta width diam bmin shape",
-     "maj minor axis size fwhm extent radius diameter"},
+     "maj minor axis size fwhm extent radius diameter angular"},
     {SKW_ROLE_MINOR, SKW_ROLE_MAJOR, "b min bmin ratio", "minor minax ellip"},
     {SKW_ROLE_ANGLE, SKW_ROLE_MAJOR, "pa bpa theta phi ang", "angle orient posang"},
+    {SKW_ROLE_PSF_MAJOR, SKW_ROLE_MAJOR, "psf bmaj", "beammaj"},
+    {SKW_ROLE_FRAME, SKW_ROLE_I, "", "reft coordsys coordframe equin"},
     {SKW_ROLE_TERMS, SKW_ROLE_I, "alpha si spi spix index slope", "spectr specind specid spind"},
     {SKW_ROLE_FREQUENCY, SKW_ROLE_TERMS, "nu hz mhz ghz lambda", "freq wavelength"},
     {SKW_ROLE_LOGARITHMIC, SKW_ROLE_TERMS, "log", "logarithm"},
@@ -94,6 +96,8 @@ static bool is_remark(const char *title, const spelling *spelt) {
 static bool is_wanting(const skw_reading *in, skw_role role) {
   const skw_table_column *const *first = in->table.first;
   return !first[role] && !(role == SKW_ROLE_FREQUENCY && in->frequency > 0) &&
+         !(role == SKW_ROLE_PSF_MAJOR &&
+           skw_column_is(first[SKW_ROLE_MAJOR], SKW_TITLE_DECONVOLVED)) &&
          !(role == SKW_ROLE_Q && first[SKW_ROLE_FRACTION]);
 }
 
