@@ -13,7 +13,7 @@ from astropy.io import fits
 from casacore.tables import table
 
 TOLERANCE = 2e-4  # each of the two may be 1e-4 from the truth
-EXACT_CARDS = ["CRVAL3", "CDELT3", "CRVAL4", "DATE-OBS", "WSCNVIS", "NAXIS3"]
+EXACT_CARDS = ["CDELT3", "CRVAL4", "DATE-OBS", "WSCNVIS", "NAXIS3"]
 CLOSE_CARDS = ["BMAJ", "BMIN", "WSCIMGWG", "WSCVWSUM", "WSCENVIS"]
 
 
@@ -33,6 +33,10 @@ def compare_fits(found, wanted):
         assert_close(ours[0].data, theirs[0].data, found, whole)
         for card in EXACT_CARDS:
             assert ours[0].header.get(card) == theirs[0].header.get(card), f"{found}: {card}"
+        # A mean's frequency comes from sums of weights, which ranks add in another order.
+        frequencies = [hdus[0].header["CRVAL3"] for hdus in (ours, theirs)]
+        slack = 1e-7 if "-MFS-" in wanted.name else 0
+        assert np.isclose(*frequencies, rtol=slack, atol=0), f"{found}: CRVAL3 {frequencies}"
         for card in CLOSE_CARDS:
             values = (np.array(hdus[0].header.get(card, 0.0)) for hdus in (ours, theirs))
             assert_close(*values, f"{found}: {card}")
