@@ -213,10 +213,25 @@ static skw_status check_writable(skw_context *context, skw_input *input, const c
   return skw_reader_check_column(reader, column);
 }
 
+static void compare_units(skw_context *context, const skw_input *input,
+                          const skw_selection *selection) {
+  const char *named = skw_reader_unit(input->reader, selection->model_column);
+  const skw_sample_unit unit = skw_unit_parse(named);
+  if (skw_reader_column(input->reader, selection->model_column) &&
+      skw_unit_worth(unit, 1) != skw_unit_worth(input->unit, 1))
+    skw_log(context, skw_input_warning_level(selection),
+            "%s: the unit of %s is '%s', but its numbers are taken in the unit of %s",
+            input->reader->path, selection->model_column, *named ? named : "Jy",
+            input->data_column);
+}
+
 static skw_status check_columns(skw_context *context, skw_input *input,
                                 const skw_selection *selection, unsigned access) {
   input->data_column =
       selection->data_column ? selection->data_column : skw_reader_default_column(input->reader);
+  input->unit = skw_unit_parse(skw_reader_unit(input->reader, input->data_column));
+  if (selection->subtract_model || access & SKW_ACCESS_MODEL)
+    compare_units(context, input, selection);
   if (access & SKW_ACCESS_IMAGE) {
     SKW_TRY(check_readable(input->reader, input->data_column));
     if (selection->subtract_model ||
@@ -241,7 +256,6 @@ skw_status skw_input_open(skw_context *context, const char *path, const skw_sele
   SKW_TRY(select_windows(input, selection));
   select_hands(context, input, selection);
   SKW_TRY(join_hands(input));
-  input->unit = skw_unit_parse(info->unit);
   return check_columns(context, input, selection, access);
 }
 

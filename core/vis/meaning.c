@@ -63,7 +63,7 @@ static skw_status note_input(const skw_observation *observation, const skw_input
     (void)snprintf(text, sizeof text,
                    "the unit of the visibilities is '%s', which cannot be converted to Jy; images, "
                    "thresholds and models are in that unit too",
-                   info->unit);
+                   skw_reader_unit(input->reader, input->data_column));
     SKW_TRY(note(list, input, SIZE_MAX, text));
   }
   if (wants_linear_polarization(&observation->selection))
@@ -86,7 +86,8 @@ static skw_status give_cautions(const skw_observation *observation) {
 }
 
 static const char *unit_of(const skw_input *input) {
-  return input->reader->info->unit[0] ? input->reader->info->unit : "Jy";
+  const char *unit = skw_reader_unit(input->reader, input->data_column);
+  return *unit ? unit : "Jy";
 }
 
 static bool is_unconvertible(const skw_input *input) {

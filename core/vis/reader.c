@@ -117,6 +117,12 @@ const skw_column *skw_reader_column(const skw_reader *reader, const char *name) 
   return NULL;
 }
 
+const char *skw_reader_unit(const skw_reader *reader, const char *column) {
+  const skw_set_info *info = reader->info;
+  const skw_column *found = skw_reader_column(reader, column);
+  return found && info->column_units ? info->column_units[found - info->columns] : info->unit;
+}
+
 const char *skw_reader_default_column(const skw_reader *reader) {
   return skw_reader_column(reader, "CORRECTED_DATA") ? "CORRECTED_DATA" : "DATA";
 }
@@ -152,6 +158,22 @@ skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw
   return SKW_OK;
 }
 
+/* An older plugin's table ends before the later calls. */
+#define OFFERS(format, call)                                                                       \
+  ((format)->struct_size > offsetof(skw_format, call) && (format)->call != NULL)
+
+skw_status skw_reader_check_unchanged(skw_reader *reader) {
+  if (!OFFERS(reader->format, check_unchanged))
+    return SKW_OK;
+  return named(reader, reader->format->check_unchanged(reader->set));
+}
+
+skw_status skw_reader_check_pointing(skw_reader *reader, const uint8_t *fields) {
+  if (!OFFERS(reader->format, check_pointing))
+    return SKW_OK;
+  return named(reader, reader->format->check_pointing(reader->set, fields));
+}
+
 static skw_status about_column(const skw_reader *reader, const char *column, skw_status status) {
   if (status == SKW_OK)
     return SKW_OK;
@@ -162,6 +184,8 @@ static skw_status about_column(const skw_reader *reader, const char *column, skw
 static skw_status follow_columns(skw_reader *reader, const char *column, skw_status status) {
   reader->own_info.column_count = reader->given_info->column_count;
   reader->own_info.columns = reader->given_info->columns;
+  if (reader->own_info.column_units)
+    reader->own_info.column_units = reader->given_info->column_units;
   return about_column(reader, column, status);
 }
 
@@ -180,6 +204,12 @@ static skw_status check_name(const skw_reader *reader, const char *column) {
 skw_status skw_reader_check_column(skw_reader *reader, const char *column) {
   SKW_TRY(about_column(reader, column, check_name(reader, column)));
   return about_column(reader, column, reader->format->check_column(reader->set, column));
+}
+
+skw_status skw_reader_limit_column(skw_reader *reader, const skw_column_extent *extent) {
+  if (!OFFERS(reader->format, limit_column))
+    return SKW_OK;
+  return about_column(reader, "the model", reader->format->limit_column(reader->set, extent));
 }
 
 skw_status skw_reader_begin_column(skw_reader *reader, const char *column) {

@@ -43,6 +43,9 @@ uint64_t skw_reader_field_rows(const skw_reader *reader, size_t field);
 /* NULL if there is no such column. */
 const skw_column *skw_reader_column(const skw_reader *reader, const char *name);
 
+/* As the file spells it; empty for Jy. */
+const char *skw_reader_unit(const skw_reader *reader, const char *column);
+
 /* CORRECTED_DATA if it exists, else DATA. */
 const char *skw_reader_default_column(const skw_reader *reader);
 
@@ -83,6 +86,12 @@ void skw_batches_release(skw_batches *batches);
  * fastest when each thread reads parts of a few hundred kilobytes into arrays that it reuses. */
 skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw_rows *rows);
 
+/* Fails if another program has changed what was read. Call it before the samples are relied on. */
+skw_status skw_reader_check_unchanged(skw_reader *reader);
+
+/* Warns if the stations pointed away from the marked fields, which matters to a primary beam. */
+skw_status skw_reader_check_pointing(skw_reader *reader, const uint8_t *fields);
+
 /* Writing a model column, which only MeasurementSets have. */
 static inline int skw_reader_has_model_columns(const skw_reader *reader) {
   return reader->format->begin_column != NULL;
@@ -90,6 +99,9 @@ static inline int skw_reader_has_model_columns(const skw_reader *reader) {
 
 /* Fails if the column could not be written. Changes nothing: call it before the work starts. */
 skw_status skw_reader_check_column(skw_reader *reader, const char *column);
+
+/* What will be written, by the windows of the file itself. Without it, that is the whole column. */
+skw_status skw_reader_limit_column(skw_reader *reader, const skw_column_extent *extent);
 
 /* Creates the column, full of zeros, if need be. It stays marked as incomplete on disk until
  * skw_reader_end_column succeeds. */

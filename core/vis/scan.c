@@ -101,7 +101,7 @@ static skw_status scan_input(pass *state) {
   skw_batches_release(&batches);
   skw_release(state->chunks);
   skw_release(state->windows);
-  return status;
+  return status == SKW_OK ? skw_reader_check_unchanged(state->input->reader) : status;
 }
 
 skw_status skw_scan_run(skw_observation *observation, const skw_scan *scan) {

@@ -35,6 +35,9 @@ skw_status skw_observation_beam(const skw_observation *observation, const char *
   const skw_range channels = observation->band.channels;
   SKW_TRY(skw_primary_beam_check_band(*beam, observation->frequencies[channels.first],
                                       observation->frequencies[channels.end - 1]));
+  for (size_t i = 0; i < observation->input_count; i++)
+    SKW_TRY(
+        skw_reader_check_pointing(observation->inputs[i].reader, observation->inputs[i].fields));
   skw_log(observation->context, SKW_LOG_INFO, "Primary beam: %s", skw_primary_beam_name(*beam));
   return SKW_OK;
 }

@@ -121,6 +121,7 @@ typedef struct skw_set_info {
   char feed_caution[256];
   int mirrored_feeds; /* Y is at feed_angle - 90 degrees, as when X is east and Y north */
   char caution[1024]; /* a warning that is given whenever the set is used */
+  const char *const *column_units; /* [column_count], in place of `unit` where columns differ */
 } skw_set_info;
 
 typedef struct skw_row_key {
@@ -149,6 +150,16 @@ typedef struct skw_rows {
   skw_complex *model; /* likewise from `model_column` */
   const char *data_column, *model_column;
 } skw_rows;
+
+/* The part of a column that a job writes. Ranges include their ends. */
+typedef struct skw_column_extent {
+  size_t struct_size;
+  const uint8_t *fields;       /* [field_count], non-zero for those that are written */
+  const uint8_t *channels;     /* likewise for each channel of each window in turn */
+  const uint8_t *correlations; /* [window_count]; bit i is set if the model reaches correlation i */
+  double first_time, last_time;
+  double min_length, max_length; /* of a baseline, metres */
+} skw_column_extent;
 
 /* Each format defines these for itself. */
 typedef struct skw_set skw_set;
@@ -186,6 +197,15 @@ typedef struct skw_format {
 
   /* In the group of begin_column. As end_column, but the mark stays: another process is next. */
   skw_status (*pause_column)(skw_set *set);
+
+  /* The rest are optional, each by itself. */
+
+  /* Before begin_column, which then marks only this part, as end_column clears only this part. */
+  skw_status (*limit_column)(skw_set *set, const skw_column_extent *extent);
+  /* Fails if another program has changed, since `open`, a column that has been read. */
+  skw_status (*check_unchanged)(skw_set *set);
+  /* Warns if the stations pointed elsewhere than the marked fields, [field_count], say. */
+  skw_status (*check_pointing)(skw_set *set, const uint8_t *fields);
 } skw_format;
 
 static inline size_t skw_window_cell(const skw_window *window) {
