@@ -1,7 +1,9 @@
 /* Writing an observation's model columns, in one pass or several.
  *
- * A column is marked as incomplete from its first write until it is finished. Ranks write in turn,
- * since a set takes one writer at a time; what they do before their first write, they do at once.
+ * The selected part of a column is marked as incomplete from its first write until it is finished.
+ * Ranks write in turn, since a set takes one writer at a time; what they do before their first
+ * write, they do at once. A job locks one set at a time, and none between passes, so that two jobs
+ * cannot wait for each other.
  */
 #ifndef SKW_VIS_MODEL_COLUMN_H
 #define SKW_VIS_MODEL_COLUMN_H

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "skyweft/reader.h"
 
@@ -28,14 +29,37 @@ struct CellShape {
   bool operator==(const CellShape &other) const {
     return correlations == other.correlations && channels == other.channels;
   }
+  bool operator<(const CellShape &other) const {
+    return std::pair(correlations, channels) < std::pair(other.correlations, other.channels);
+  }
 };
 
 inline CellShape shape_of(const skw_window &window) {
   return {window.correlation_count, window.channels};
 }
 
-/* The keyword of a column that a run has begun to write and not finished. */
-constexpr const char *incomplete_mark = "SKYWEFT_INCOMPLETE";
+struct Cancelled {};
+
+/* One open set, as the owner of locks and the subject of warnings. */
+struct Caller {
+  const skw_services *services;
+  std::string path;
+
+  void warn(const std::string &text) const {
+    services->log(services, SKW_LOG_WARNING, "%s: %s", path.c_str(), text.c_str());
+  }
+  void check_cancelled() const {
+    if (services->check_cancelled(services) != SKW_OK)
+      throw Cancelled();
+  }
+};
+
+template <size_t size> void copy_text(char (&to)[size], const std::string &text) {
+  to[text.copy(to, size - 1)] = 0;
+}
+
+/* Adds a clause to a caution. */
+#define MS_CAUTION(caution, ...) skw_caution(caution, sizeof(caution), __VA_ARGS__)
 
 } // namespace ms
 

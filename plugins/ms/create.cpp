@@ -10,13 +10,14 @@
 #include <casacore/tables/DataMan/StandardStMan.h>
 #include <casacore/tables/DataMan/TiledColumnStMan.h>
 #include <casacore/tables/Tables/ArrColDesc.h>
+#include <casacore/tables/Tables/ArrayColumn.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/SetupNewTab.h>
 #include <casacore/tables/Tables/TableRecord.h>
 
 #include "cells.h"
+#include "layout.h"
 #include "model.h"
-#include "set.h"
 
 namespace ms {
 namespace {
@@ -153,8 +154,7 @@ Table create_table(const std::string &name, const skw_set_info &info) {
   setup.bindColumn("ANTENNA1", standard);
   setup.bindColumn("ANTENNA2", standard);
   for (const auto &[column, shape] : tiled) {
-    IPosition tile = tile_for(shape);
-    tile.last() = std::min({tile.last(), ssize_t{4096}, static_cast<ssize_t>(info.rows)});
+    const IPosition tile = tile_for(shape, std::min<uint64_t>(4096, info.rows));
     setup.bindColumn(column, casacore::TiledColumnStMan(String("Tiled") + column, tile));
   }
   casacore::MeasurementSet set(setup, casacore::TableLock(casacore::TableLock::PermanentLocking));

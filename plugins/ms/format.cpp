@@ -32,6 +32,8 @@ skw_status attempt(const skw_services *services, skw_status failure, Work work) 
   try {
     work();
     return SKW_OK;
+  } catch (const ms::Cancelled &) {
+    return services->fail(SKW_ERROR_CANCELLED, "interrupted");
   } catch (const std::bad_alloc &) {
     return services->fail(SKW_ERROR_MEMORY, "out of memory");
   } catch (const std::exception &error) {
@@ -42,7 +44,7 @@ skw_status attempt(const skw_services *services, skw_status failure, Work work) 
 skw_status open_set(const skw_services *services, const char *path, skw_set **set,
                     const skw_set_info **info) {
   return attempt(services, SKW_ERROR_INPUT, [&] {
-    *set = new skw_set{services, ms::Set(path)};
+    *set = new skw_set{services, ms::Set(services, path)};
     *info = &(*set)->set.info();
   });
 }
@@ -72,11 +74,23 @@ skw_status write_column(skw_set *set, const skw_chunk *chunk, const skw_complex 
 }
 
 skw_status end_column(skw_set *set) {
-  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.end_column(true); });
+  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.end_column(); });
 }
 
 skw_status pause_column(skw_set *set) {
-  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.end_column(false); });
+  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.pause_column(); });
+}
+
+skw_status limit_column(skw_set *set, const skw_column_extent *extent) {
+  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.limit_column(*extent); });
+}
+
+skw_status check_unchanged(skw_set *set) {
+  return attempt(set->services, SKW_ERROR_INPUT, [&] { set->set.check_unchanged(); });
+}
+
+skw_status check_pointing(skw_set *set, const uint8_t *fields) {
+  return attempt(set->services, SKW_ERROR_INPUT, [&] { set->set.check_pointing(fields); });
 }
 
 skw_status create_set(const skw_services *services, const char *path, const skw_set_info *info,
@@ -101,7 +115,9 @@ skw_status finish_set(skw_new_set *set, int keep) {
 } // namespace
 
 extern "C" SKW_EXPORT const skw_format skyweft_reader = {
-    SKW_READER_ABI, sizeof(skw_format), "ms",         "MeasurementSet", open_set,     close_set,
-    read_keys,      read_rows,          check_column, begin_column,     write_column, end_column,
-    create_set,     append_rows,        finish_set,   pause_column,
+    SKW_READER_ABI, sizeof(skw_format), "ms",           "MeasurementSet",
+    open_set,       close_set,          read_keys,      read_rows,
+    check_column,   begin_column,       write_column,   end_column,
+    create_set,     append_rows,        finish_set,     pause_column,
+    limit_column,   check_unchanged,    check_pointing,
 };

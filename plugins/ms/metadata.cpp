@@ -1,184 +1,207 @@
 #include "metadata.h"
 
-#include <cmath>
-#include <cstdio>
+#include <strings.h>
 
-#include <casacore/tables/Tables/ArrayColumn.h>
-#include <casacore/tables/Tables/ScalarColumn.h>
-#include <casacore/tables/Tables/Table.h>
-#include <casacore/tables/Tables/TableDesc.h>
-#include <casacore/tables/Tables/TableRecord.h>
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include <erfa.h>
+#include <erfam.h>
+
+#include "measures.h"
 
 namespace ms {
 namespace {
 
-using casacore::Table;
-using casacore::TableColumn;
-using casacore::TableRecord;
-
-template <size_t size> void copy_text(char (&to)[size], const std::string &text) {
-  to[text.copy(to, size - 1)] = 0;
+/* casacore gives a place on the ellipsoid as a vector whose length is the height. Many sets that
+ * say WGS84 have geocentric positions all the same, which are far longer. */
+void read_position(const View &antennas, size_t row, double (&position)[3]) {
+  constexpr double highest_site = 1e5;
+  View::Numbers xyz = antennas.quantities("POSITION", row, "m");
+  if (xyz.size() != 3)
+    return;
+  std::copy(xyz.begin(), xyz.end(), position);
+  double longitude = 0, latitude = 0, height = 0;
+  eraP2s(xyz.data(), &longitude, &latitude, &height);
+  if (height > 0 && height < highest_site &&
+      antennas.frame("POSITION", row, {"ITRF", "WGS84"}) == "WGS84")
+    eraGd2gc(ERFA_WGS84, longitude, latitude, height, position);
 }
 
-/* A table without rows or columns if there is none. */
-Table subtable(const Table &table, const std::string &name, bool required) {
-  if (table.keywordSet().isDefined(name))
-    return table.keywordSet().asTable(name);
-  if (required)
-    throw std::runtime_error("it is a table without " + name + ", not a MeasurementSet");
-  return Table(Table::Memory);
-}
-
-bool has_cell(const Table &table, const char *name, size_t row) {
-  return row < table.nrow() && table.tableDesc().isColumn(name) &&
-         TableColumn(table, name).isDefined(row);
-}
-
-template <typename Item> Item scalar(const Table &table, const char *name, size_t row, Item none) {
-  return has_cell(table, name, row) ? casacore::ScalarColumn<Item>(table, name).get(row) : none;
-}
-
-std::string text(const Table &table, const char *name, size_t row) {
-  return scalar<casacore::String>(table, name, row, "");
-}
-
-template <typename Item> std::vector<Item> array(const Table &table, const char *name, size_t row) {
-  if (!has_cell(table, name, row))
-    return {};
-  return casacore::ArrayColumn<Item>(table, name).get(row).tovector();
-}
-
-/* The frame of a direction is fixed for its column, or given row by row as a name or a code. */
-std::string frame_of(const Table &table, const TableRecord &keywords, size_t row) {
-  if (!keywords.isDefined("MEASINFO"))
-    return "J2000";
-  const TableRecord &measure = keywords.subRecord("MEASINFO");
-  if (!measure.isDefined("VarRefCol"))
-    return measure.isDefined("Ref") ? measure.asString("Ref") : casacore::String("J2000");
-  const TableColumn frames(table, measure.asString("VarRefCol"));
-  if (frames.columnDesc().dataType() == casacore::TpString)
-    return frames.asString(row);
-  const auto code = static_cast<unsigned>(frames.asInt(row));
-  if (measure.isDefined("TabRefCodes")) {
-    const auto codes = measure.toArrayuInt("TabRefCodes").tovector();
-    const auto names = measure.asArrayString("TabRefTypes").tovector();
-    for (size_t i = 0; i < codes.size() && i < names.size(); i++)
-      if (codes[i] == code)
-        return names[i];
-  }
-  return code == 0 ? "J2000" : code == 21 ? "ICRS" : "number " + std::to_string(code);
-}
-
-/* Returns what is wrong with the direction, if anything. */
-std::string read_direction(const Table &table, const char *name, size_t row, double &ra,
-                           double &dec) {
-  const std::vector<double> angles = array<double>(table, name, row);
-  if (angles.size() < 2)
-    return std::string("it has no ") + name;
-  const TableColumn column(table, name);
-  const TableRecord &keywords = column.keywordSet();
-  const casacore::String frame = upcase(casacore::String(frame_of(table, keywords, row)));
-  if (frame != "J2000" && frame != "ICRS")
-    return "its direction is in the frame " + frame + "; only J2000 and ICRS are supported";
-  const bool degrees = keywords.isDefined("QuantumUnits") &&
-                       keywords.asArrayString("QuantumUnits").tovector().at(0) == "deg";
-  const double unit = degrees ? M_PI / 180 : 1;
-  ra = skw_wrap_ra(angles[0] * unit);
-  dec = angles[1] * unit;
-  return "";
-}
-
-skw_field read_field(const Table &table, size_t row) {
-  skw_field field{};
-  copy_text(field.name, text(table, "NAME", row));
-  copy_text(field.problem, read_direction(table, "PHASE_DIR", row, field.ra, field.dec));
-  /* Its PHASE_DIR is then only an offset from a moving body. */
-  if (scalar(table, "EPHEMERIS_ID", row, -1) >= 0 && std::hypot(field.ra, field.dec) < 0.1)
-    copy_text(field.problem, "it follows an ephemeris, which is not supported");
-  field.pointing_ra = field.ra;
-  field.pointing_dec = field.dec;
-  read_direction(table, "DELAY_DIR", row, field.pointing_ra, field.pointing_dec);
-  return field;
-}
-
-skw_station read_station(const Table &table, size_t row) {
-  skw_station station{};
-  copy_text(station.name, text(table, "NAME", row));
-  station.diameter = scalar(table, "DISH_DIAMETER", row, 0.0);
-  const std::vector<double> position = array<double>(table, "POSITION", row);
-  if (position.size() == 3)
-    std::copy(position.begin(), position.end(), station.position);
-  return station;
+bool differ(const View::Numbers &a, const View::Numbers &b) {
+  const auto agree = [](double x, double y) {
+    return !(std::abs(x - y) > 1e-9 * std::max(1.0, std::abs(x)));
+  };
+  return !std::equal(a.begin(), a.end(), b.begin(), b.end(), agree);
 }
 
 } // namespace
 
 /* A faulty description gets no channels: that matters only if some row uses it. */
-void Metadata::read_windows(const Table &table) {
-  const Table descriptions = subtable(table, "DATA_DESCRIPTION", true);
-  const Table bands = subtable(table, "SPECTRAL_WINDOW", true);
-  const Table products = subtable(table, "POLARIZATION", true);
-  windows.resize(descriptions.nrow());
+void Metadata::read_windows(const Tables &tables) {
+  const View descriptions = tables.subtable("DATA_DESCRIPTION", true);
+  const View bands = tables.subtable("SPECTRAL_WINDOW", true);
+  const View products = tables.subtable("POLARIZATION", true);
+  windows.resize(descriptions.rows());
+  spectral_frames.resize(windows.size());
   frequencies.resize(windows.size());
   widths.resize(windows.size());
   for (size_t i = 0; i < windows.size(); i++) {
     skw_window &window = windows[i];
-    window.spectral_window = scalar(descriptions, "SPECTRAL_WINDOW_ID", i, -1);
-    const std::vector<int> types =
-        array<int>(products, "CORR_TYPE", scalar(descriptions, "POLARIZATION_ID", i, -1));
+    const size_t band = window.spectral_window = descriptions.integer("SPECTRAL_WINDOW_ID", i, -1);
+    const size_t product = descriptions.integer("POLARIZATION_ID", i, -1);
+    const View::Numbers types = products.numbers("CORR_TYPE", product);
     if (types.size() > SKW_MAX_CORRELATIONS)
       continue;
-    for (const int type : types)
-      window.correlations[window.correlation_count++] =
-          static_cast<skw_correlation>(type >= SKW_CORR_I && type <= SKW_CORR_YY ? type : 0);
-    frequencies[i] = array<double>(bands, "CHAN_FREQ", window.spectral_window);
-    widths[i] = array<double>(bands, "CHAN_WIDTH", window.spectral_window);
+    for (const double type : types)
+      window.correlations[window.correlation_count++] = static_cast<skw_correlation>(
+          type >= SKW_CORR_I && type <= SKW_CORR_YY ? static_cast<int>(type) : 0);
+    frequencies[i] = bands.quantities("CHAN_FREQ", band, "Hz");
+    widths[i] = bands.quantities("CHAN_WIDTH", band, "Hz");
     widths[i].resize(frequencies[i].size());
     for (double &width : widths[i])
       width = std::isfinite(width) ? std::abs(width) : 0;
     window.channels = frequencies[i].size();
     window.frequencies = frequencies[i].data();
     window.widths = widths[i].data();
+    spectral_frames[i] = spectral_frame(bands, band);
+
+    const char *invalid = descriptions.integer("FLAG_ROW", i, 0)     ? "DATA_DESCRIPTION"
+                          : bands.integer("FLAG_ROW", band, 0)       ? "SPECTRAL_WINDOW"
+                          : products.integer("FLAG_ROW", product, 0) ? "POLARIZATION"
+                                                                     : nullptr;
+    for (size_t f = 0; invalid && f < fields.size(); f++)
+      if (tables.rows_of(f).windows.count(static_cast<int>(i)))
+        MS_CAUTION(field_notes[f].caution,
+                   "FLAG_ROW of %s marks spectral window %zu as invalid, but it is used", invalid,
+                   band);
   }
 }
 
-void Metadata::list_columns(const Table &table) {
-  columns.clear();
-  const casacore::TableDesc &description = table.tableDesc();
-  for (unsigned i = 0; i < description.ncolumn(); i++) {
-    if (!description[i].isArray() || description[i].dataType() != casacore::TpComplex)
-      continue;
-    skw_column column{};
-    copy_text(column.name, description[i].name());
-    column.incomplete = description[i].keywordSet().isDefined(incomplete_mark);
-    columns.push_back(column);
+/* Little depends on these, so a unit that is not understood only makes them unknown. */
+void Metadata::read_stations(const Tables &tables) {
+  const View antennas = tables.subtable("ANTENNA");
+  stations.resize(antennas.rows());
+  std::string fault;
+  for (size_t row = 0; row < stations.size(); row++) {
+    copy_text(stations[row].name, antennas.text("NAME", row));
+    try {
+      const View::Numbers diameter = antennas.quantities("DISH_DIAMETER", row, "m");
+      stations[row].diameter = diameter.empty() ? 0 : diameter[0];
+      read_position(antennas, row, stations[row].position);
+    } catch (const BadMeasure &error) {
+      fault = error.what();
+    }
   }
-  info.column_count = columns.size();
-  info.columns = columns.data();
+  if (!fault.empty())
+    MS_CAUTION(info.caution, "in ANTENNA, %s, so it is taken as unknown", fault.c_str());
 }
 
-void Metadata::read(const Table &table) {
-  read_windows(table);
-  const Table directions = subtable(table, "FIELD", true);
-  for (size_t row = 0; row < directions.nrow(); row++)
-    fields.push_back(read_field(directions, row));
-  const Table antennas = subtable(table, "ANTENNA", false);
-  for (size_t row = 0; row < antennas.nrow(); row++)
-    stations.push_back(read_station(antennas, row));
-  const Table observation = subtable(table, "OBSERVATION", false);
-  copy_text(info.telescope, text(observation, "TELESCOPE_NAME", 0));
-  copy_text(info.observer, text(observation, "OBSERVER", 0));
+void Metadata::read_main_table(const Tables &tables) {
+  const View &table = tables.first_part;
+  if (table.has("ANTENNA3"))
+    throw std::runtime_error("it has ANTENNA3, so its data are triple products, not visibilities");
+  const View::Numbers interval = table.quantities("INTERVAL", 0, "s");
+  info.integration = interval.empty() ? 0 : interval[0];
+  const std::string scale = Clock(table, "TIME").unknown_scale;
+  if (!scale.empty())
+    MS_CAUTION(info.caution, "TIME is in the time scale %s, and is taken as UTC", scale.c_str());
+
+  const std::string convention = table.keyword("pyuvdata_polconv");
+  info.summed_hands = strcasecmp(convention.c_str(), "sum") == 0;
+  if (!convention.empty() && !info.summed_hands && strcasecmp(convention.c_str(), "avg") != 0)
+    MS_CAUTION(info.caution, "pyuvdata_polconv is '%s', and is taken as 'avg'", convention.c_str());
+
+  const View::Numbers noise =
+      table.has("WEIGHT_SPECTRUM") ? View::Numbers() : table.numbers("SIGMA_SPECTRUM", 0);
+  const size_t step = noise.empty() ? 0 : table.numbers("WEIGHT", 0).size();
+  if (step < noise.size() && !std::equal(noise.begin() + step, noise.end(), noise.begin()))
+    MS_CAUTION(info.caution, "SIGMA_SPECTRUM varies with the channel, but is not used: there is no "
+                             "WEIGHT_SPECTRUM, so the weights are those of WEIGHT");
+}
+
+void Metadata::check_frequency_offsets(const Tables &tables) {
+  const View offsets = tables.subtable("FREQ_OFFSET");
+  double largest = 0;
+  for (const double offset : offsets.range("OFFSET", 0, offsets.rows()))
+    largest = std::max(largest, std::abs(offset));
+  if (largest > 0)
+    MS_CAUTION(info.caution, "FREQ_OFFSET shifts frequencies by up to %g Hz, and is not applied",
+               largest * offsets.factors("OFFSET", 0, "Hz")[0]);
+}
+
+/* casacore concatenates any tables with the same columns, such as the sets of several sub-bands. */
+void Metadata::compare_parts(const Tables &tables) {
+  const std::pair<const char *, const char *> meanings[] = {
+      {"FIELD", "PHASE_DIR"},
+      {"SPECTRAL_WINDOW", "CHAN_FREQ"},
+      {"POLARIZATION", "CORR_TYPE"},
+      {"DATA_DESCRIPTION", "SPECTRAL_WINDOW_ID"}};
+  for (const auto &meaning : meanings) {
+    std::string differing;
+    tables.for_each_copy(meaning.first, [&](const std::string &part, const View &copy) {
+      const View used = tables.subtable(meaning.first);
+      for (size_t row = 0; differing.empty() && row < std::min(copy.rows(), used.rows()); row++)
+        if (differ(copy.numbers(meaning.second, row), used.numbers(meaning.second, row)))
+          differing = part.substr(part.rfind('/') + 1);
+    });
+    if (!differing.empty())
+      MS_CAUTION(info.caution,
+                 "the part %s has another %s in its %s table than the first part, whose table is "
+                 "used for all; to use each part's own, name the parts in place of the whole",
+                 differing.c_str(), meaning.second, meaning.first);
+  }
+}
+
+void Metadata::read(const Tables &tables) {
+  read_fields(tables);
+  read_windows(tables);
+  read_stations(tables);
+  read_sources(tables);
+  read_feeds(tables);
+  read_main_table(tables);
+  check_frequency_offsets(tables);
+  compare_parts(tables);
+  const View observation = tables.subtable("OBSERVATION");
+  copy_text(info.telescope, observation.text("TELESCOPE_NAME", 0));
+  copy_text(info.observer, observation.text("OBSERVER", 0));
 
   info.struct_size = sizeof info;
-  info.rows = table.nrow();
-  info.integration = scalar(table, "INTERVAL", 0, 0.0);
   info.station_count = stations.size();
   info.stations = stations.data();
   info.field_count = fields.size();
   info.fields = fields.data();
+  info.field_notes = field_notes.data();
   info.window_count = windows.size();
   info.windows = windows.data();
-  list_columns(table);
+  info.spectral_frames = spectral_frames.data();
+  info.rest_frequencies = rest_frequencies.empty() ? nullptr : rest_frequencies.data();
+}
+
+/* Calibration gives Jy. Any other column that names no unit has that of the data. */
+void Metadata::set_columns(const Tables &tables, std::vector<skw_column> listed) {
+  const View &table = tables.first_part;
+  for (const char *other : {"FLOAT_DATA", "LAG_DATA"})
+    if (listed.empty() && table.has(other))
+      throw std::runtime_error(std::string("it has ") + other +
+                               ", but no column of complex visibilities by frequency");
+  const auto unit_of = [&](const std::string &column, const std::string &otherwise) {
+    const View::Texts named = table.units(column, 0);
+    return named.empty() || named[0].empty() ? otherwise : named[0];
+  };
+  const std::string usual = unit_of(table.has("CORRECTED_DATA") ? "CORRECTED_DATA" : "DATA", "");
+  copy_text(info.unit, usual);
+  columns = std::move(listed);
+  units.clear();
+  unit_texts.clear();
+  for (const skw_column &column : columns)
+    units.push_back(unit_of(column.name, std::strcmp(column.name, "DATA") == 0 ? "" : usual));
+  for (const std::string &unit : units)
+    unit_texts.push_back(unit.c_str());
+  info.column_count = columns.size();
+  info.columns = columns.data();
+  info.column_units = unit_texts.data();
 }
 
 } // namespace ms

@@ -1,28 +1,52 @@
-/* Checking, creating and marking a model column. Call these under the Lock. */
+/* Checking, creating and marking a model column in one table. Call these under the Lock. */
 #ifndef SKW_MS_MODEL_H
 #define SKW_MS_MODEL_H
 
-#include <casacore/tables/Tables/Table.h>
+#include "region.h"
+#include "store.h"
 
-#include "common.h"
+namespace casacore {
+class IPosition;
+}
 
 namespace ms {
 
-/* Reading takes no lock, so that any number of runs may share a set. Writing takes the table's. */
-casacore::Table open_table(const std::string &name, bool writing,
-                           casacore::TSMOption::Option tiles = casacore::TSMOption::Cache);
+/* The keyword of a column that a run has begun to write and not finished. It holds the region that
+ * is unfinished, as a row of first and end values for each box, or else it stands for all. */
+constexpr const char *incomplete_mark = "SKYWEFT_INCOMPLETE";
 
-/* Whole cells, and about a megabyte of visibilities. */
-casacore::IPosition tile_for(CellShape shape);
+/* Whole cells, and about a megabyte of visibilities unless there are too few rows. */
+casacore::IPosition tile_for(CellShape shape, uint64_t rows);
 
-void check_model_column(const casacore::Table &table, const skw_set_info &info,
-                        const std::string &column);
+class ModelColumn {
+public:
+  ModelColumn(const Use &table, const skw_set_info &info, std::string name);
 
-/* Returns the table, locked for writing, with every cell of the column defined. */
-casacore::Table begin_model_column(const std::string &name, const skw_set_info &info,
-                                   const std::string &column);
-/* Unlocks the table. Unless the column is complete, its mark stays. */
-void end_model_column(casacore::Table &table, const std::string &column, bool complete);
+  struct Needs {
+    bool cells;     /* the column, or some of its cells, must be made */
+    uint64_t bytes; /* by which the table will grow */
+  };
+  /* Throws unless it can be written. */
+  Needs check() const;
+
+  /* The rest need the table to be locked for writing. */
+
+  /* Defines every cell, as zeros. A new column is born with the mark. */
+  void make(bool double_precision, const Region &unfinished) const;
+  /* Empty if there is no mark. */
+  Region unfinished() const;
+  /* An empty region removes the mark. */
+  void mark(const Region &unfinished) const;
+  void add_to_mark(const Region &begun) const;
+
+private:
+  void check_storage() const;
+
+  const Use &store;
+  casacore::Table &table;
+  const skw_set_info &info;
+  std::string name;
+};
 
 } // namespace ms
 

@@ -3,17 +3,15 @@
 #define SKW_MS_SET_H
 
 #include "metadata.h"
-
-#include <memory>
+#include "part.h"
 
 namespace ms {
 
-/* An absolute name, in which casacore finds no variable or home folder to expand. */
-std::string table_name(const std::string &path);
-
 class Set {
 public:
-  explicit Set(const std::string &path);
+  Set(const skw_services *services, const std::string &path);
+  Set(const Set &) = delete;
+  Set &operator=(const Set &) = delete;
   ~Set();
 
   const skw_set_info &info() const {
@@ -21,23 +19,30 @@ public:
   }
   void keys(uint64_t first_row, size_t count, skw_row_key *found);
   void read(const skw_chunk &chunk, const skw_rows &rows);
+  void check_unchanged();
+  void check_pointing(const uint8_t *fields) const;
 
   void check_column(const std::string &column);
+  void limit_column(const skw_column_extent &extent);
   void begin_column(const std::string &column);
   void write_column(const skw_chunk &chunk, const skw_complex *cells);
-  void end_column(bool complete);
+  void pause_column();
+  void end_column();
 
 private:
-  struct Columns;
+  size_t part_of(uint64_t row) const;
+  template <typename Work> void for_each_part(const skw_chunk &chunk, Work work);
+  void require_writing() const;
+  void list_columns();
 
-  Columns &open();
-  void read_scalars(const skw_chunk &chunk, const skw_rows &rows);
-  void read_weights(const skw_chunk &chunk, float *weights);
-  void read_values(const skw_chunk &chunk, const char *column, skw_complex *cells);
-
-  std::string name, written; /* the column that is being written, if any */
+  Caller caller;
+  Layout layout;
   Metadata metadata;
-  std::unique_ptr<Columns> columns;
+  std::vector<std::unique_ptr<Part>> parts;
+  std::vector<uint64_t> starts; /* the first row of each part, and then the number of rows */
+
+  Model model{"", whole_column()};
+  bool begun = false, writing = false; /* a paused column is begun, but is not being written */
 };
 
 } // namespace ms

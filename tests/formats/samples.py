@@ -142,7 +142,7 @@ def measurement_sets():
     write_ms(
         "some-spectra.ms", even, manager="TiledShapeStMan", tile=[2, 4, 8], spectrum="some"
     ).close()
-    write_ms("galactic.ms", even, frame="GALACTIC").close()
+    write_ms("horizontal.ms", even, frame="AZEL").close()
     with write_ms("columns.ms", even, "window", "TiledColumnStMan", [2, 4, 8]) as ms:
         for name, shape in ("CORRECTED_DATA", []), ("MODEL_DATA", [3, 2]):
             ms.addcols(tables.makearrcoldesc(name, 0j, ndim=2, shape=shape, valuetype="complex"))

@@ -140,10 +140,10 @@ static void check_refusals(void) {
   ASSERT_FAILS(skw_reader_check_column(reader, "NEW"), SKW_ERROR_OUTPUT, "only refers");
   skw_reader_close(reader);
 
-  reader = open_sample("galactic.ms");
+  reader = open_sample("horizontal.ms");
   rows.data_column = "DATA";
   ASSERT_FAILS(skw_reader_read(reader, all_chunks(reader, 9, &count), &rows), SKW_ERROR_INPUT,
-               "frame GALACTIC");
+               "frame AZEL");
   skw_reader_close(reader);
 
   test_shell_ok("truncate -s 1000 window.ms/table.f0_TSM0");
