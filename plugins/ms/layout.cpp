@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include <casacore/casa/Containers/BlockIO.h>
 #include <casacore/casa/IO/AipsIO.h>
@@ -52,6 +54,13 @@ bool has_forwarding_manager(AipsIO &file) {
       return true;
   }
   return false;
+}
+
+/* Far quicker than reading the description of the columns. */
+bool mentions_forwarding(const std::string &name) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(name + "/table.dat").rdbuf();
+  return bytes.str().find("ForwardColumn") != std::string::npos;
 }
 
 std::vector<std::string> forwarded_to(AipsIO &file, const std::string &name) {
@@ -104,7 +113,7 @@ Layout read_nested(const std::string &name, int depth) {
     file.getstart(kind);
     others.push_back(next_name(file, name));
     layout.is_selection = true;
-  } else if (kind == "PlainTable") {
+  } else if (kind == "PlainTable" && mentions_forwarding(name)) {
     others = forwarded_to(file, name);
   }
   std::vector<std::string> &found = kind == "ConcatTable" ? layout.parts : layout.sources;

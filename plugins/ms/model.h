@@ -20,7 +20,7 @@ casacore::IPosition tile_for(CellShape shape, uint64_t rows);
 
 class ModelColumn {
 public:
-  ModelColumn(const Use &table, const skw_set_info &info, std::string name);
+  ModelColumn(const Use &used, const skw_set_info &set, std::string column);
 
   struct Needs {
     bool cells;     /* the column, or some of its cells, must be made */

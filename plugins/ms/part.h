@@ -24,7 +24,7 @@ struct Model {
 /* Rows are numbered from its own first. Use it without the Lock. */
 class Part {
 public:
-  Part(const Caller &caller, const skw_set_info &info, const std::string &name);
+  Part(const Caller &who, const skw_set_info &set, const std::string &name);
   Part(const Part &) = delete;
   Part &operator=(const Part &) = delete;
   ~Part();
@@ -34,7 +34,7 @@ public:
   }
   void keys(uint64_t first_row, size_t count, skw_row_key *found);
   /* `model` is null unless a column is being written. */
-  void read(const skw_chunk &chunk, const skw_rows &rows, const Model *model);
+  void read(const skw_chunk &chunk, const skw_rows &wanted, const Model *model);
   void check_unchanged(const std::string &written);
 
   /* Returns the bytes that it will need. */

@@ -1,10 +1,12 @@
 #include "store.h"
 
+#include <link.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -61,6 +63,17 @@ std::optional<std::string> name_in_program(const std::string &key) {
       return name;
   }
   return std::nullopt;
+}
+
+/* Python wheels bring their own. */
+bool has_other_casacore() {
+  int copies = 0;
+  const auto count = [](dl_phdr_info *library, size_t, void *total) {
+    *static_cast<int *>(total) += std::strstr(library->dlpi_name, "libcasa_tables") != nullptr;
+    return 0;
+  };
+  dl_iterate_phdr(count, &copies);
+  return copies > 1;
 }
 
 bool is_lock_of_ours(const std::string &folder) {
@@ -306,8 +319,9 @@ void Store::start_opening(const Caller &caller) {
   files = count_files(name);
   make_room(caller);
   auto fresh = std::make_unique<Opened>();
-  const int descriptor = LockFile::find_descriptor(name);
-  if (const auto other = name_in_program(key)) {
+  const auto other = name_in_program(key);
+  const int descriptor = other || has_other_casacore() ? LockFile::find_descriptor(name) : -1;
+  if (other) {
     fresh->shared = true;
     fresh->table = Table(*other);
     fresh->had_read_lock = fresh->table.hasLock(FileLocker::Read);

@@ -33,7 +33,7 @@ class Store {
 public:
   /* Call it under the Lock, and release what it returns under the Lock too. */
   static std::shared_ptr<Store> find(const std::string &name);
-  Store(std::string name, std::string canonical);
+  Store(std::string given, std::string canonical);
   ~Store();
 
   /* Call it without the Lock, since it may wait. */

@@ -18,7 +18,7 @@ struct FieldRows {
 
 class Tables {
 public:
-  Tables(const Caller &caller, const Layout &layout);
+  Tables(const Caller &who, const Layout &whole);
 
   /* One without rows, if there is none and it is not required. */
   View subtable(const std::string &name, bool required = false) const;

@@ -17,7 +17,7 @@ public:
   using Texts = std::vector<std::string>;
 
   /* The rows of these tables, one after another. Keywords are the first one's. */
-  View(const Caller &caller, const Texts &names);
+  View(const Caller &who, const Texts &names);
   View(const View &) = delete;
   View &operator=(const View &) = delete;
   ~View();

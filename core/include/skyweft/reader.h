@@ -231,6 +231,7 @@ static inline int skw_set_feeds(skw_set_info *info, double x_angle, double y_ang
 
 /* Adds a clause to a caution that has room for `size` bytes. */
 SKW_PRINTF(3, 4)
+/* NOLINTNEXTLINE(cert-dcl50-cpp): C has no other way */
 static inline void skw_caution(char *caution, size_t size, const char *format, ...) {
   size_t length = strlen(caution);
   if (length > 0 && length + 2 < size)
