@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerate the two tables of optimised design parameters in core/runtime.
+"""Regenerate the two tables of optimised design parameters in core.
 
 The library solves for the kernels and the interpolation weights at run time. What takes a search
 is kept in tables: each kernel's best taper, and how much bandwidth a number of nodes can carry.
@@ -14,7 +14,7 @@ from scipy.optimize import brentq, minimize
 
 Reals = NDArray[np.floating[Any]]
 
-RUNTIME = Path(__file__).resolve().parents[1] / "core" / "runtime"
+CORE = Path(__file__).resolve().parents[1] / "core"
 OVERSAMPLINGS = (1.2, 1.25, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.875, 2, 2.25, 2.5, 2.75, 3)
 NODE_COUNTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32)
 DECADES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
@@ -102,9 +102,9 @@ def band_row(count: int) -> str:
 
 def main() -> None:
     kernels = "".join(kernel_row(w, sigma) for w in range(3, 9) for sigma in OVERSAMPLINGS)
-    (RUNTIME / "tiling" / "kernel_table.inc").write_text(NOTICE + kernels)
+    (CORE / "gridding" / "tiling" / "kernel_table.inc").write_text(NOTICE + kernels)
     bands = "".join(band_row(count) for count in NODE_COUNTS)
-    (RUNTIME / "numeric" / "band_table.inc").write_text(NOTICE + bands)
+    (CORE / "math" / "band_table.inc").write_text(NOTICE + bands)
 
 
 if __name__ == "__main__":

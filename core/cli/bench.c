@@ -5,8 +5,8 @@
 
 #include "cli/bench_report.h"
 #include "cli/device_flags.h"
+#include "devices/inventory.h"
 #include "io/output_file.h"
-#include "runtime/inventory.h"
 
 enum { SMALLEST_SIDE = 64, LARGEST_SIDE = 16384 };
 

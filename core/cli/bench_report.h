@@ -2,8 +2,8 @@
 #ifndef SKW_CLI_BENCH_REPORT_H
 #define SKW_CLI_BENCH_REPORT_H
 
+#include "check/bench.h"
 #include "io/text.h"
-#include "runtime/bench/bench.h"
 
 enum { SKW_BENCH_MAX_SIZES = 8, SKW_BENCH_MAX_DEVICES = 32 };
 

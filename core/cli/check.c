@@ -1,7 +1,7 @@
 /* skyweft check: the conformance suite. */
-#include "runtime/check/check.h"
+#include "check/check.h"
 #include "cli/device_flags.h"
-#include "runtime/inventory.h"
+#include "devices/inventory.h"
 
 typedef struct checking {
   skw_context_options context;

@@ -2,7 +2,7 @@
 #ifndef SKW_CLI_COMMANDS_H
 #define SKW_CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "flags/options.h"
 
 typedef struct skw_command {
   const char *name;

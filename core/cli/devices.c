@@ -1,7 +1,7 @@
 /* skyweft devices: what can compute here, and why the rest cannot. */
 #include "cli/device_flags.h"
+#include "devices/inventory.h"
 #include "io/text.h"
-#include "runtime/inventory.h"
 #include "skyweft/reader.h"
 
 typedef struct listing {

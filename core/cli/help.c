@@ -1,7 +1,7 @@
 /* An option table as --help shows it. */
 #include <string.h>
 
-#include "cli/options.h"
+#include "flags/options.h"
 
 enum { HELP_COLUMN = 32, LINE_WIDTH = 100 };
 

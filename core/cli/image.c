@@ -5,8 +5,8 @@
 #include <sys/time.h>
 
 #include "cli/commands.h"
-#include "cli/job_flags.h"
 #include "cli/terminal.h"
+#include "flags/job_flags.h"
 #include "runtime/error.h"
 #include "skyweft/job.h"
 

@@ -4,10 +4,10 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "math/units.h"
 #include "runtime/context.h"
-#include "runtime/units.h"
+#include "simulate/simulate.h"
 #include "sky/angles.h"
-#include "sky/simulate.h"
 
 typedef struct settings {
   skw_simulation simulation;

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "runtime/units.h"
+#include "math/units.h"
 
 void skw_format_date(double mjd_seconds, const char *format, char text[SKW_DATE_TEXT]) {
   const double unix_epoch = 40587 * SKW_SECONDS_A_DAY, year_9999 = 2.5e11;

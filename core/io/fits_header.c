@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "io/dates.h"
-#include "runtime/units.h"
+#include "math/units.h"
 
 enum { KEY_LENGTH = 8, VALUE_LENGTH = 70 };
 

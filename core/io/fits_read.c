@@ -6,9 +6,9 @@
 
 #include "io/fits_sky.h"
 #include "io/fits_table_check.h"
+#include "math/units.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
-#include "runtime/units.h"
 
 enum { MOST_AXES = 8, LONGEST_SIDE = 1 << 20 };
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "runtime/coordinates.h"
+#include "math/coordinates.h"
+#include "math/units.h"
 #include "runtime/error.h"
-#include "runtime/units.h"
 
 /* NaN if it is no unit of angle. */
 static double radians_in(const char *unit) {

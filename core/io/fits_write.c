@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "io/output_file.h"
+#include "math/units.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
-#include "runtime/units.h"
 
 /* A chunk stays in the core's cache between swapping and writing. The kernel takes writes to one
  * file in turn, so more threads than a few would only wait. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "runtime/units.h"
+#include "math/units.h"
 
 enum { NOISE_SAMPLES = 16381 };
 

@@ -11,11 +11,9 @@
 #include "runtime/host.h"
 #include "runtime/placement.h"
 #include "runtime/plain_locale.h"
-#include "runtime/scheduler/pool.h"
 #include "runtime/settings.h"
 #include "runtime/sized.h"
 #include "runtime/spans.h"
-#include "runtime/tiling/tiling.h"
 
 struct skw_context {
   skw_services services;       /* first, for skw_context_of */
@@ -26,7 +24,8 @@ struct skw_context {
   pthread_mutex_t callback_lock;
   skw_spans *spans;
   skw_placement *placement;
-  skw_pool pool;
+  const skw_context_parts *parts;
+  void *pool;
 };
 
 const char *skw_version(void) {
@@ -69,8 +68,8 @@ skw_placement *skw_context_placement(const skw_context *context) {
   return context->placement;
 }
 
-skw_pool *skw_context_pool(const skw_context *context) {
-  return (skw_pool *)&context->pool;
+struct skw_pool *skw_context_pool(const skw_context *context) {
+  return context->pool;
 }
 
 static void log_list(skw_context *context, skw_log_level level, const char *format,
@@ -166,8 +165,8 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
       .span_end = serve_span_end,
       .allocate = skw_allocate,
       .release = skw_release,
-      .tiling_create = skw_tiling_create,
-      .tiling_destroy = skw_tiling_destroy,
+      .tiling_create = context->parts->tiling_create,
+      .tiling_destroy = context->parts->tiling_destroy,
       .check_cancelled = serve_check_cancelled,
   };
   SKW_TRY(skw_host_isa(&context->services.isa));
@@ -177,14 +176,17 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
   return skw_spans_create(context->options.trace, &context->spans);
 }
 
-skw_status skw_context_create(const skw_context_options *options, skw_context **context) {
+skw_status skw_context_make(const skw_context_options *options, const skw_context_parts *parts,
+ skw_context **context) {
   *context = NULL; /* until it is whole, since another thread may be waiting to cancel it */
   skw_context *created = skw_allocate_zeroed(1, sizeof *created);
   if (!created)
     return SKW_ERROR_MEMORY;
   (void)pthread_mutex_init(&created->callback_lock, NULL);
+  created->parts = parts;
+  created->pool = skw_allocate_zeroed(1, parts->pool_bytes);
   locale_t before = skw_plain_locale_enter();
-  const skw_status status = set_up(created, options);
+  const skw_status status = created->pool ? set_up(created, options) : SKW_ERROR_MEMORY;
   skw_plain_locale_leave(before);
   if (status == SKW_OK)
     *context = created;
@@ -200,7 +202,9 @@ skw_status skw_context_finish(skw_context *context) {
 void skw_context_destroy(skw_context *context) {
   if (!context)
     return;
-  skw_pool_close(&context->pool);
+  if (context->pool)
+    context->parts->close_pool(context->pool);
+  skw_release(context->pool);
   skw_placement_destroy(context->placement);
   skw_spans_destroy(context->spans);
   (void)pthread_mutex_destroy(&context->callback_lock);

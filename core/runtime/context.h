@@ -8,6 +8,20 @@
 #include "runtime/memory.h"
 #include "skyweft/context.h"
 
+/* What a context holds or offers for the layers above this one. */
+struct skw_pool;
+typedef struct skw_context_parts {
+  skw_status (*tiling_create)(const skw_services *, const skw_tiling_request *, skw_tiling **);
+  void (*tiling_destroy)(skw_tiling *tiling);
+  size_t pool_bytes; /* it starts as zeros */
+  void (*close_pool)(struct skw_pool *pool);
+} skw_context_parts;
+
+/* As skw_context_create. The parts must outlive it. */
+skw_status skw_context_make(const skw_context_options *options, const skw_context_parts *parts,
+                            skw_context **context);
+struct skw_pool *skw_context_pool(const skw_context *context);
+
 const skw_services *skw_context_services(const skw_context *context);
 /* The context that a table of services came from. */
 skw_context *skw_context_of(const skw_services *services);

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "math/units.h"
 #include "runtime/error.h"
-#include "runtime/units.h"
 #include "skyweft/reader.h"
 
 #define HOUR (M_PI / 12)

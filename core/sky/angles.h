@@ -2,7 +2,7 @@
 #ifndef SKW_SKY_ANGLES_H
 #define SKW_SKY_ANGLES_H
 
-#include "sky/lines.h"
+#include "io/lines.h"
 
 enum { SKW_ANGLE_TEXT = 40 };
 

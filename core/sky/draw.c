@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "runtime/coordinates.h"
+#include "math/coordinates.h"
 #include "runtime/memory.h"
 #include "sky/draw_parts.h"
 

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "math/wave_fit.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
-#include "runtime/numeric/wave_fit.h"
 #include "sky/draw_loops.h"
 #include "sky/draw_parts.h"
 

@@ -1,7 +1,7 @@
 #include "sky/sources.h"
 
+#include "math/rotation.h"
 #include "runtime/memory.h"
-#include "runtime/rotation.h"
 #include "skyweft/reader.h"
 
 skw_status skw_sky_add(skw_sky *sky, const skw_source *source) {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "io/text.h"
+#include "math/units.h"
 #include "runtime/plain_locale.h"
-#include "runtime/units.h"
 #include "sky/angles.h"
 #include "sky/sources.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "runtime/rotation.h"
-#include "runtime/units.h"
+#include "math/rotation.h"
+#include "math/units.h"
 #include "vis/band.h"
 #include "vis/meaning.h"
 

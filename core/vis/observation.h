@@ -2,9 +2,10 @@
 #ifndef SKW_VIS_OBSERVATION_H
 #define SKW_VIS_OBSERVATION_H
 
+#include "cluster/division.h"
 #include "runtime/context.h"
-#include "vis/division.h"
 #include "vis/reader_survey.h"
+#include "vis/selection.h"
 
 typedef struct skw_output_channel {
   skw_range channels; /* of the merged list */

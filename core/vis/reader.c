@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/formats.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "vis/formats/formats.h"
 #include "vis/hands.h"
 #include "vis/reader_frames.h"
 #include "vis/reader_index.h"

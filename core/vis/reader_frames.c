@@ -1,6 +1,6 @@
 #include "vis/reader_frames.h"
 
-#include "runtime/frames.h"
+#include "math/frames.h"
 #include "runtime/memory.h"
 
 static skw_j2000 to_j2000(const skw_field_notes *notes, skw_direction_frame frame, double longitude,

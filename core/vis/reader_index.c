@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "math/ordering.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
-#include "runtime/ordering.h"
 
 enum { KEYS_AT_ONCE = 2048 };
 

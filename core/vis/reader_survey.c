@@ -1,7 +1,7 @@
 #include "vis/reader_survey.h"
 
+#include "math/units.h"
 #include "runtime/error.h"
-#include "runtime/units.h"
 
 enum { ROWS_AT_ONCE = 1024, SMALLEST_SIZE = 256, LARGEST_SIZE = 4096, SIZE_WITHOUT_DISH = 1024 };
 

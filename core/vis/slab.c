@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime/rotation.h"
+#include "math/rotation.h"
 
 enum { PIECE_BYTES = 384 << 10 }; /* of scratch memory: it should stay in a core's own cache */
 

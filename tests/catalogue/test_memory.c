@@ -1,8 +1,8 @@
 /* Each allocation of a prediction fails in turn. The sanitized build shows that nothing leaks. */
 #include <stdatomic.h>
 
-#include "imaging/catalogue/catalogue.h"
-#include "sky/simulate.h"
+#include "operator/catalogue/catalogue.h"
+#include "simulate/simulate.h"
 #include "support/support.h"
 
 static atomic_long countdown = -1;

@@ -3,7 +3,7 @@
 #ifndef SKW_TESTS_CLEAN_SCENE_H
 #define SKW_TESTS_CLEAN_SCENE_H
 
-#include "imaging/deconvolve/deconvolve.h"
+#include "clean/deconvolve.h"
 #include "support/support.h"
 
 enum { WIDTH = 128, HEIGHT = 96, PIXELS = WIDTH * HEIGHT, MOST_PLANES = 8 };

@@ -1,6 +1,6 @@
 /* Each allocation of a clean fails in turn. The sanitized build also shows that nothing leaks. */
+#include "clean/restore.h"
 #include "clean/scene.h"
-#include "imaging/restore.h"
 
 static long countdown = -1;
 

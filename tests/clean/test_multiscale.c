@@ -1,6 +1,6 @@
 /* Multi-scale cleaning. */
+#include "clean/deconvolver.h"
 #include "clean/scene.h"
-#include "imaging/deconvolve/deconvolver.h"
 
 TestSuite(multiscale, .fini = scene_release);
 

@@ -2,7 +2,7 @@
  * sampled medians and wide rows, on every instruction set. */
 #include <stdlib.h>
 
-#include "imaging/deconvolve/rasters.h"
+#include "clean/rasters.h"
 #include "support/support.h"
 
 enum { SIDE = 1100, ROWS = 200, PIXELS = SIDE * ROWS, POINTS = 5000, ITERATIONS = 200 };

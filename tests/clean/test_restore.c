@@ -1,6 +1,6 @@
 /* The beam fit and restoring. */
-#include "imaging/restore.h"
-#include "runtime/units.h"
+#include "clean/restore.h"
+#include "math/units.h"
 #include "support/support.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <regex.h>
 
 #include "cli/commands.h"
-#include "cli/job_flags.h"
+#include "flags/job_flags.h"
 #include "support/support.h"
 
 enum { MOST_WORDS = 256, ROOM_FOR_ANY_SETTINGS = 1 << 20 };

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "cli/job_flags.h"
+#include "flags/job_flags.h"
 #include "support/support.h"
 
 static const double degree = M_PI / 180;

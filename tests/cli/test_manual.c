@@ -1,6 +1,6 @@
 /* The tables, --help, the man page and the list in docs/wsclean.md say the same. */
 #include "cli/commands.h"
-#include "cli/job_flags.h"
+#include "flags/job_flags.h"
 #include "io/text.h"
 #include "support/support.h"
 

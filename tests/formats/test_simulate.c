@@ -2,8 +2,8 @@
 #include <complex.h>
 
 #include "formats/pattern.h"
-#include "sky/simulate.h"
-#include "sky/synthesis.h"
+#include "simulate/simulate.h"
+#include "simulate/synthesis.h"
 
 static skw_reader *simulate(const skw_simulation *simulation, const skw_sky *sky,
                             const char *name) {

@@ -5,12 +5,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/job_flags.h"
-#include "imaging/aterms/config.h"
+#include "effects/aterms/config.h"
+#include "flags/job_flags.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/settings.h"
-#include "sky/layout.h"
+#include "simulate/layout.h"
 #include "sky/sources.h"
 #include "vis/reader.h"
 

@@ -1,7 +1,7 @@
 /* The fuzzers' seeds, and seeded damage to them. The sanitizers' run is the one that counts. */
 #include <glob.h>
 
-#include "sky/simulate.h"
+#include "simulate/simulate.h"
 #include "support/support.h"
 #include "targets.h"
 

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "check/check.h"
+#include "devices/pool.h"
+#include "gridding/tiling/tiling.h"
 #include "io/fits_read.h"
-#include "runtime/check/check.h"
-#include "runtime/scheduler/pool.h"
-#include "runtime/tiling/tiling.h"
 
 enum { PROBES = 100 };
 

@@ -2,7 +2,7 @@
 #ifndef SKW_TESTS_GPU_TRIALS_H
 #define SKW_TESTS_GPU_TRIALS_H
 
-#include "runtime/problem.h"
+#include "devices/problem.h"
 #include "support/support.h"
 
 /* Skips the test if the build left that backend out. */

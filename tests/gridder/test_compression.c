@@ -1,7 +1,7 @@
 /* Compression along frequency never breaks the tolerance. */
-#include "runtime/numeric/interpolation.h"
+#include "gridding/compress.h"
+#include "math/interpolation.h"
 #include "scene.h"
-#include "vis/compress.h"
 
 static const scene_recipe wide_band = {1, 128, 128, 0.08, {0, 0}, 90, 200, 0.25, 0.9, 2};
 

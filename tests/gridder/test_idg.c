@@ -1,7 +1,7 @@
 /* Image-domain gridding where it is hardest: sources in the corners, and margins that w fills. */
-#include "runtime/direct_screens.h"
-#include "runtime/problem.h"
-#include "runtime/transform.h"
+#include "devices/problem.h"
+#include "devices/transform.h"
+#include "gridding/direct_screens.h"
 #include "support/support.h"
 
 /* The worst of the four corners, each predicted alone. */

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "io/fits_read.h"
-#include "sky/simulate.h"
+#include "simulate/simulate.h"
 #include "support/support.h"
 
 #define ARCSEC (M_PI / 180 / 3600)

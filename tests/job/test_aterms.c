@@ -1,7 +1,7 @@
 /* The choice of gridder, and screens from FITS files, through the command. */
 #include <stdlib.h>
 
-#include "imaging/aterms/config.h"
+#include "effects/aterms/config.h"
 #include "job/fixture.h"
 
 #define SCREENS "OMP_NUM_THREADS=1 /usr/bin/python3 '" SKW_SOURCE_DIR "/tests/job/screens.py' "

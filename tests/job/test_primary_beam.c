@@ -1,6 +1,6 @@
 /* Primary beams through the command, against direct sums and the simulator's own Airy pattern. */
+#include "effects/beams/airy.h"
 #include "job/fixture.h"
-#include "sky/airy.h"
 #include "vis/scan.h"
 
 #define CENTRE "-phase-centre 200deg 30deg "

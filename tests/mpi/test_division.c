@@ -1,9 +1,9 @@
 /* Who gets which planes, which rows and which GPUs. */
 #include <stdio.h>
 
-#include "runtime/cluster/neighbours.h"
+#include "cluster/division.h"
+#include "cluster/neighbours.h"
 #include "support/support.h"
-#include "vis/division.h"
 #include "vis/reader.h"
 
 enum { MOST = 7 };

@@ -2,9 +2,9 @@
 #ifndef SKW_TESTS_RIG_H
 #define SKW_TESTS_RIG_H
 
+#include "devices/problem.h"
+#include "devices/share.h"
 #include "runtime/fake/fake.h"
-#include "runtime/problem.h"
-#include "runtime/scheduler/share.h"
 #include "support/support.h"
 
 /* Puts the fake backend of this name on the plugin path, and returns its controls. */

@@ -1,7 +1,7 @@
 /* The primary beam models, and the choice among them. */
+#include "effects/beams/primary_beam.h"
 #include "io/fits_write.h"
-#include "runtime/units.h"
-#include "sky/primary_beam.h"
+#include "math/units.h"
 #include "support/support.h"
 
 static skw_primary_beam *create(const char *model, const char *telescope) {

@@ -1,7 +1,7 @@
 /* Drawn components, beside their exact transforms. */
 #include <complex.h>
 
-#include "runtime/coordinates.h"
+#include "math/coordinates.h"
 #include "sky/draw.h"
 #include "sky/sources.h"
 #include "support/support.h"

@@ -1,9 +1,9 @@
 /* Source lists, catalogues, angles and layouts, as people save them. */
 #include <unistd.h>
 
-#include "runtime/units.h"
+#include "math/units.h"
+#include "simulate/layout.h"
 #include "sky/angles.h"
-#include "sky/layout.h"
 #include "sky/sources.h"
 #include "support/support.h"
 

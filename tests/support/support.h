@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "gridding/direct.h"
+#include "math/random.h"
 #include "runtime/context.h"
-#include "runtime/direct.h"
-#include "runtime/random.h"
 
 #define ASSERT_OK(call) test_assert_status((call), SKW_OK, "", __FILE__, __LINE__)
 /* The call fails with `status`, and its message contains `text`. */

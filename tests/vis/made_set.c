@@ -2,7 +2,7 @@
 
 #include <complex.h>
 
-#include "io/formats.h"
+#include "vis/formats/formats.h"
 #include "vis/reader.h"
 
 const skw_geometry made_geometry = {sizeof made_geometry, 48, 40, 1.2e-4, 1.2e-4, 0, 0};

@@ -2,7 +2,7 @@
 #ifndef SKW_TESTS_MADE_SET_H
 #define SKW_TESTS_MADE_SET_H
 
-#include "imaging/operator.h"
+#include "operator/operator.h"
 #include "support/support.h"
 
 enum { MADE_WINDOWS = 3, MADE_FIELDS = 2, MADE_SOURCES = 3 };

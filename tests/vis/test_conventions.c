@@ -1,8 +1,8 @@
 /* Units, summed hands and feed angles in the model column, and the frames of directions. */
 #include <complex.h>
 
+#include "math/frames.h"
 #include "rig.h"
-#include "runtime/frames.h"
 #include "vis/input.h"
 
 /* What two dipoles at these position angles see, from a cell of XX, XY, YX and YY with X north. */

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
+#include "io/lines.h"
 #include "runtime/error.h"
-#include "sky/lines.h"
 
 skw_status skw_celestial_read(const char *text, skw_celestial *frame) {
   static const char *const names[] = {[SKW_SYSTEM_ICRS] = "icrs",

@@ -2,7 +2,7 @@
 #ifndef SKW_SKY_TABLES_CELESTIAL_H
 #define SKW_SKY_TABLES_CELESTIAL_H
 
-#include "runtime/frames.h"
+#include "math/frames.h"
 
 typedef enum skw_system {
   SKW_SYSTEM_UNSTATED,

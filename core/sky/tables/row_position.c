@@ -1,7 +1,7 @@
 /* A row's direction, in J2000. */
 #include <string.h>
 
-#include "runtime/units.h"
+#include "math/units.h"
 #include "sky/angles.h"
 #include "sky/tables/row.h"
 

@@ -1,7 +1,7 @@
 /* A row's size and orientation. */
 #include <string.h>
 
-#include "runtime/units.h"
+#include "math/units.h"
 #include "sky/tables/row.h"
 
 typedef struct ellipse {

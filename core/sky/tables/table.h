@@ -2,8 +2,8 @@
 #ifndef SKW_SKY_TABLES_TABLE_H
 #define SKW_SKY_TABLES_TABLE_H
 
+#include "io/lines.h"
 #include "runtime/error.h"
-#include "sky/lines.h"
 #include "sky/sources.h"
 #include "sky/tables/celestial.h"
 

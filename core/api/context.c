@@ -1,0 +1,9 @@
+/* The public context: the runtime's, with the gridder's plans and the devices wired in. */
+#include "devices/pool.h"
+#include "gridding/tiling/tiling.h"
+
+skw_status skw_context_create(const skw_context_options *options, skw_context **context) {
+  static const skw_context_parts parts = {skw_tiling_create, skw_tiling_destroy, sizeof(skw_pool),
+                                          skw_pool_close};
+  return skw_context_make(options, &parts, context);
+}

@@ -1,0 +1,43 @@
+/* The state of a deconvolver, which deconvolver.c sets up and cycle.c drives. */
+#ifndef SKW_CLEAN_DECONVOLVER_H
+#define SKW_CLEAN_DECONVOLVER_H
+
+#include "clean/minor.h"
+
+/* What tells a clean that is going well from one that is not. */
+typedef struct skw_clean_health {
+  skw_model best;
+  size_t best_iterations;
+  double best_peak, best_noise;
+  float lowest_peak; /* of the biased strengths, since the mask was fixed or the start */
+  int idle_cycles;
+} skw_clean_health;
+
+struct skw_deconvolver {
+  skw_context *context;
+  skw_clean_settings settings;
+  skw_geometry geometry;
+  double beam; /* theoretical, in pixels */
+  skw_clean_device device;
+  skw_scales scales;
+  skw_spectra spectra;
+  skw_model_basis basis;
+  skw_raster *channel_psfs;
+  const skw_buffer **starts; /* [planes], or NULL */
+  skw_psfs psfs;
+  skw_clean_field field;
+  skw_list lists[SKW_MAX_SCALES];
+
+  skw_model model;
+  skw_model subtracted; /* the model that the residuals go with */
+  skw_clean_health health;
+  float first_peak;
+  double earlier_noise; /* before the last cycle */
+  bool finished;
+  skw_clean_report report;
+};
+
+/* Brings the residuals up to date with the model by convolution with the PSFs. */
+skw_status skw_deconvolver_correct(skw_deconvolver *deconvolver);
+
+#endif

@@ -1,0 +1,123 @@
+#include "clean/lists.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TILE = 32, KEY_DIGIT_BITS = 11, KEY_DIGITS = 1 << KEY_DIGIT_BITS };
+
+void skw_list_release(const skw_clean_device *device, skw_list *list) {
+  skw_release(list->found.positions);
+  skw_release(list->found.fluxes);
+  skw_buffer_release(device->processor, list->points);
+  skw_buffer_release(device->processor, list->values);
+  skw_buffer_release(device->processor, list->emphasis);
+  *list = (skw_list){0};
+}
+
+static skw_status reserve(const skw_model_basis *basis, size_t capacity, skw_list *list) {
+  const skw_processor *processor = basis->device->processor;
+  const size_t planes = skw_basis_planes(basis);
+  if (capacity <= list->capacity)
+    return SKW_OK;
+  skw_list_release(basis->device, list);
+  list->found.positions = skw_allocate(capacity, sizeof(skw_point));
+  list->found.fluxes = skw_allocate(capacity * planes, sizeof(float));
+  if (!list->found.positions || !list->found.fluxes)
+    return SKW_ERROR_MEMORY;
+  SKW_TRY(skw_buffer_create(processor, capacity * sizeof(skw_point), &list->points));
+  SKW_TRY(skw_buffer_create(processor, capacity * planes * sizeof(float), &list->values));
+  SKW_TRY(skw_buffer_create(processor, capacity * sizeof(float), &list->emphasis));
+  list->capacity = capacity;
+  return SKW_OK;
+}
+
+/* Puts a zero bit before each bit. */
+static uint64_t spread(uint64_t bits) {
+  bits = (bits | bits << 16) & 0x0000ffff0000ffffU;
+  bits = (bits | bits << 8) & 0x00ff00ff00ff00ffU;
+  bits = (bits | bits << 4) & 0x0f0f0f0f0f0f0f0fU;
+  bits = (bits | bits << 2) & 0x3333333333333333U;
+  return (bits | bits << 1) & 0x5555555555555555U;
+}
+
+/* Tiles in Morton order keep any stretch of the list compact on the sky. Rows within a tile make
+ * neighbours read neighbouring samples of the PSF. */
+static uint64_t morton_key(const skw_clean_device *device, skw_point point) {
+  const uint32_t x = point.x + device->width / 2, y = point.y + device->height / 2;
+  return (spread(x / TILE) | spread(y / TILE) << 1) * TILE * TILE + y % TILE * TILE + x % TILE;
+}
+
+/* A radix sort. */
+static skw_status sort_points(const skw_clean_device *device, skw_point *points, size_t count) {
+  skw_point *sorted = skw_allocate(count, sizeof *sorted);
+  if (!sorted)
+    return SKW_ERROR_MEMORY;
+  const uint64_t greatest_key =
+      morton_key(device, (skw_point){device->width / 2, device->height / 2}) | (TILE * TILE - 1);
+  for (int shift = 0; greatest_key >> shift; shift += KEY_DIGIT_BITS) {
+    size_t starts[KEY_DIGITS + 1] = {0};
+    for (size_t n = 0; n < count; n++)
+      starts[(morton_key(device, points[n]) >> shift) % KEY_DIGITS + 1]++;
+    for (size_t digit = 1; digit < KEY_DIGITS; digit++)
+      starts[digit] += starts[digit - 1];
+    for (size_t n = 0; n < count; n++)
+      sorted[starts[(morton_key(device, points[n]) >> shift) % KEY_DIGITS]++] = points[n];
+    memcpy(points, sorted, count * sizeof *points);
+  }
+  skw_release(sorted);
+  return SKW_OK;
+}
+
+/* Sends the first `count` positions to the device, and fetches the residuals there. */
+static skw_status load(const skw_clean_field *field, const skw_search *search, size_t count,
+                       skw_list *list) {
+  const skw_clean_device *device = field->basis->device;
+  const size_t planes = skw_basis_planes(field->basis);
+  list->found.count = count;
+  list->view = (skw_short_list){count, list->points, list->values, NULL};
+  if (count == 0)
+    return SKW_OK;
+  memset(list->found.fluxes, 0, count * planes * sizeof(float));
+  SKW_TRY(sort_points(device, list->found.positions, count));
+  SKW_TRY(skw_buffer_upload(device->processor, list->points, list->found.positions,
+                            count * sizeof(skw_point)));
+  for (size_t plane = 0; plane < planes; plane++)
+    SKW_TRY(device->run->gather(device->cleaner, &search->planes[plane], list->points, count,
+                                list->values, planes, plane));
+  if (!search->emphasis.buffer)
+    return SKW_OK;
+  list->view.emphasis = list->emphasis;
+  return device->run->gather(device->cleaner, &search->emphasis, list->points, count,
+                             list->emphasis, 1, 0);
+}
+
+skw_status skw_list_select(const skw_clean_field *field, size_t scale, size_t most, float peak,
+                           float *floor, skw_list *list) {
+  const skw_clean_device *device = field->basis->device;
+  const skw_scale *chosen = &field->basis->scales->each[scale];
+  const skw_search search = skw_clean_field_search(field, chosen);
+  const size_t samples = (size_t)search.planes->width * search.planes->height;
+  size_t count = 0;
+  most = most < samples ? most : samples;
+  while (peak > *floor) {
+    SKW_TRY(reserve(field->basis, most, list));
+    SKW_TRY(device->run->select(device->cleaner, &search, *floor / chosen->bias, most,
+                                list->found.positions, &count));
+    if (count <= most)
+      break;
+    if (*floor > 0.95F * peak) /* a plateau, which no floor divides */
+      most = count;
+    else
+      *floor *= fmaxf(powf(peak / *floor, 0.2F), 1.02F);
+  }
+  return load(field, &search, count, list);
+}
+
+skw_status skw_list_revisit(const skw_clean_field *field, size_t scale,
+                            const skw_components *components, skw_list *list) {
+  const skw_search search = skw_clean_field_search(field, &field->basis->scales->each[scale]);
+  SKW_TRY(reserve(field->basis, components->count, list));
+  if (components->count > 0)
+    memcpy(list->found.positions, components->positions, components->count * sizeof(skw_point));
+  return load(field, &search, components->count, list);
+}

@@ -1,0 +1,237 @@
+/* A round is a series of bouts. A bout cleans the list with the strongest point until its peak has
+ * fallen by a set part, using only the PSF's inner patch. Its components are then merged, since
+ * many fall on the same points, and taken off all the lists as far out as each one matters. */
+#include "clean/minor.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+  BOUT_ITERATIONS = 8192,
+  PATCH_SAMPLES = 64,
+  IDLE_BOUTS = 32,        /* for each scale: so many without a lower peak end the round */
+  SHORT_ENOUGH = 512,     /* points: such a list is cleaned with the whole PSF */
+  CHEAP_ENOUGH = 1 << 16, /* components times points: so few are subtracted everywhere */
+};
+
+#define HOGBOM_BOUT_DEPTH 0.3F
+/* The inner patch holds all of a PSF above the first of these parts of its peak. It grows beyond
+ * PATCH_SAMPLES only for sidelobes above the second. */
+#define HIGH_SIDELOBE 0.2F
+#define PATCH_LEVEL 0.05F
+/* A component is subtracted wherever it gives more than this part of the floor. */
+#define NEGLIGIBLE 0.01F
+/* A peak that rises by this factor, within a bout or from bout to bout, is running away. */
+#define BOUT_CEILING 1.5F
+#define ROUND_CEILING 2.0F
+
+typedef struct bout {
+  size_t scale, count; /* of merged components */
+  int32_t patch;
+  uint32_t *chosen;
+  float *steps;    /* the fluxes of each iteration */
+  uint32_t *slots; /* for each point of the list, its merged component */
+
+  skw_point *positions;
+  float *fluxes;
+  int32_t *reaches;
+} bout;
+
+static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
+  const size_t bands = round->field->joining.channels;
+  return (skw_minor_request){.struct_size = sizeof(skw_minor_request),
+                             .joining = round->field->joining,
+                             .list = round->lists[scale].view,
+                             .psf = skw_psfs_pair(round->psfs, scale, scale)->table,
+                             .response = round->psfs->responses + scale * bands * bands,
+                             .ceiling = INFINITY};
+}
+
+skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *scale) {
+  const skw_model_basis *basis = round->field->basis;
+  *peak = 0;
+  *scale = 0;
+  for (size_t s = 0; s < basis->scales->count; s++) {
+    const skw_minor_request request = request_for(round, s);
+    skw_minor_result result = {0};
+    if (request.list.count > 0)
+      SKW_TRY(basis->device->run->iterate(basis->device->cleaner, &request, &result));
+    if (result.strength * basis->scales->each[s].bias > *peak) {
+      *peak = result.strength * basis->scales->each[s].bias;
+      *scale = s;
+    }
+  }
+  return SKW_OK;
+}
+
+/* In the list's order, so that neighbours share their reads of the PSF. */
+static void merge(size_t iterations, size_t planes, skw_components *found, bout *work) {
+  work->count = 0;
+  memset(work->slots, 0, found->count * sizeof *work->slots);
+  for (size_t i = 0; i < iterations; i++)
+    work->slots[work->chosen[i]] = 1;
+  for (size_t point = 0; point < found->count; point++)
+    if (work->slots[point]) {
+      work->positions[work->count] = found->positions[point];
+      work->slots[point] = work->count++;
+    }
+  memset(work->fluxes, 0, work->count * planes * sizeof(float));
+  for (size_t i = 0; i < iterations; i++) {
+    const uint32_t point = work->chosen[i];
+    for (size_t p = 0; p < planes; p++) {
+      work->fluxes[work->slots[point] * planes + p] += work->steps[i * planes + p];
+      found->fluxes[point * planes + p] += work->steps[i * planes + p];
+    }
+  }
+}
+
+/* Returns the longest. */
+static int32_t choose_reaches(const skw_minor_round *round, size_t target, bout *work) {
+  const skw_model_basis *basis = round->field->basis;
+  const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, target);
+  const size_t planes = skw_basis_planes(basis);
+  const bool cheap = work->count * round->lists[target].view.count <= CHEAP_ENOUGH;
+  const float negligible = NEGLIGIBLE * round->floor / basis->scales->each[target].bias;
+  const float patch_level = PATCH_LEVEL * psf->sidelobes[0];
+  int32_t longest = 0;
+  for (size_t k = 0; k < work->count; k++) {
+    float flux = 0;
+    for (size_t p = 0; p < planes; p++)
+      flux = fmaxf(flux, fabsf(work->fluxes[k * planes + p]));
+    work->reaches[k] =
+        cheap ? SKW_CLEAN_EVERYWHERE : skw_psf_reach(psf, fminf(negligible / flux, patch_level));
+    longest = work->reaches[k] > longest ? work->reaches[k] : longest;
+  }
+  return longest;
+}
+
+static skw_status subtract_everywhere(const skw_minor_round *round, bout *work) {
+  const skw_model_basis *basis = round->field->basis;
+  for (size_t target = 0; target < basis->scales->count; target++) {
+    const skw_subtract_request request = {
+        .struct_size = sizeof request,
+        .polarizations = basis->polarizations,
+        .list = round->lists[target].view,
+        .psf = skw_psfs_pair(round->psfs, work->scale, target)->table,
+        .count = work->count,
+        .positions = work->positions,
+        .fluxes = work->fluxes,
+        .reaches = work->reaches,
+        .beyond = target == work->scale ? work->patch : -1};
+    if (work->count > 0 && request.list.count > 0 &&
+        choose_reaches(round, target, work) > request.beyond)
+      SKW_TRY(basis->device->run->subtract(basis->device->cleaner, &request));
+  }
+  return SKW_OK;
+}
+
+static int32_t patch_of(const skw_cross_psf *psf, size_t points) {
+  if (points <= SHORT_ENOUGH)
+    return SKW_CLEAN_EVERYWHERE;
+  const int32_t wanted = skw_psf_reach(psf, PATCH_LEVEL * psf->sidelobes[0]);
+  const int32_t needed = skw_psf_reach(psf, HIGH_SIDELOBE * psf->sidelobes[0]);
+  const int32_t affordable = PATCH_SAMPLES << psf->table.shift;
+  return wanted <= affordable ? wanted : needed > affordable ? needed : affordable;
+}
+
+/* Sets round->end if the round must end here. A bout that runs away is thrown away. */
+static skw_status run_bout(skw_minor_round *round, float peak, bout *work) {
+  const skw_model_basis *basis = round->field->basis;
+  const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, work->scale);
+  const float bias = basis->scales->each[work->scale].bias;
+  const float depth =
+      round->settings->multiscale ? (float)round->settings->scale_gain : HOGBOM_BOUT_DEPTH;
+  const size_t left = round->allowed - round->iterations;
+  skw_minor_request request = request_for(round, work->scale);
+  request.reach = work->patch = patch_of(psf, request.list.count);
+  /* Just under the peak at least, so that rounding cannot leave the bout with nothing to do. */
+  request.limit = fminf(fmaxf(round->floor, (1 - depth) * peak), 0.99999F * peak) / bias;
+  request.ceiling = BOUT_CEILING * peak / bias;
+  request.stop_negative = round->settings->stop_negative;
+  request.iterations = left < BOUT_ITERATIONS ? left : BOUT_ITERATIONS;
+  request.chosen = work->chosen;
+  request.fluxes = work->steps;
+
+  skw_minor_result result;
+
+  SKW_TRY(basis->device->run->iterate(basis->device->cleaner, &request, &result));
+
+  if (result.strength > request.ceiling) {
+    round->end = SKW_ROUND_RISING;
+    return SKW_OK;
+  }
+  round->iterations += result.iterations;
+  merge(result.iterations, skw_basis_planes(basis), &round->lists[work->scale].found, work);
+  if (request.stop_negative && result.joined < 0 && result.strength > request.limit)
+    round->end = SKW_ROUND_NEGATIVE;
+  else if (round->iterations == round->allowed)
+    round->end = SKW_ROUND_SPENT;
+  return round->end == SKW_ROUND_REACHED ? subtract_everywhere(round, work) : SKW_OK;
+}
+
+static skw_status run_bouts(skw_minor_round *round, bout *work) {
+  const skw_model_basis *basis = round->field->basis;
+  float lowest = INFINITY;
+  size_t idle = 0;
+  while (round->end == SKW_ROUND_REACHED) {
+    float peak = 0;
+    SKW_TRY(skw_check_cancelled(basis->device->processor->context));
+    SKW_TRY(skw_round_peak(round, &peak, &work->scale));
+    if (peak <= round->floor)
+      break;
+    idle++;
+    if (peak < 0.99F * lowest) {
+      lowest = peak;
+      idle = 0;
+    }
+    if (peak > ROUND_CEILING * lowest)
+      round->end = SKW_ROUND_RISING;
+    else if (idle > IDLE_BOUTS * basis->scales->count)
+      round->end = SKW_ROUND_STUCK;
+    else
+      SKW_TRY(run_bout(round, peak, work));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *components) {
+  for (size_t s = 0; s < round->field->basis->scales->count; s++) {
+    const skw_components *found = &components->scales[s];
+    bout work = {.scale = s,
+                 .count = found->count,
+                 .patch = -1,
+                 .positions = found->positions,
+                 .fluxes = found->fluxes,
+                 .reaches = skw_allocate(found->count, sizeof(int32_t))};
+    const skw_status status = work.reaches ? subtract_everywhere(round, &work) : SKW_ERROR_MEMORY;
+    skw_release(work.reaches);
+    SKW_TRY(status);
+  }
+  return SKW_OK;
+}
+
+skw_status skw_round_run(skw_minor_round *round) {
+  const size_t planes = skw_basis_planes(round->field->basis);
+  size_t longest = 0;
+  for (size_t s = 0; s < round->field->basis->scales->count; s++)
+    longest = round->lists[s].view.count > longest ? round->lists[s].view.count : longest;
+  bout work = {.chosen = skw_allocate(BOUT_ITERATIONS, sizeof(uint32_t)),
+               .steps = skw_allocate(BOUT_ITERATIONS * planes, sizeof(float)),
+               .slots = skw_allocate(longest, sizeof(uint32_t)),
+
+               .positions = skw_allocate(BOUT_ITERATIONS, sizeof(skw_point)),
+               .fluxes = skw_allocate(BOUT_ITERATIONS * planes, sizeof(float)),
+               .reaches = skw_allocate(BOUT_ITERATIONS, sizeof(int32_t))};
+  void *const arrays[] = {work.chosen,    work.steps,  work.slots,
+                          work.positions, work.fluxes, work.reaches};
+  skw_status status = SKW_OK;
+  for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++)
+    status = arrays[n] ? status : SKW_ERROR_MEMORY;
+  round->iterations = 0;
+  round->end = SKW_ROUND_REACHED;
+  if (status == SKW_OK)
+    status = run_bouts(round, &work);
+  for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++)
+    skw_release(arrays[n]);
+  return status;
+}

@@ -1,0 +1,37 @@
+/* One round of minor iterations on the short lists of all the scales. */
+#ifndef SKW_CLEAN_MINOR_H
+#define SKW_CLEAN_MINOR_H
+
+#include "clean/lists.h"
+#include "clean/psfs.h"
+
+typedef enum skw_round_end {
+  SKW_ROUND_REACHED, /* the floor */
+  SKW_ROUND_SPENT,   /* the iterations */
+  SKW_ROUND_NEGATIVE,
+  SKW_ROUND_STUCK,
+  SKW_ROUND_RISING
+} skw_round_end;
+
+typedef struct skw_minor_round {
+  const skw_clean_field *field;
+  const skw_psfs *psfs;
+  const skw_clean_settings *settings;
+  skw_list *lists; /* [scales]; the components found are left in them */
+  float floor;     /* of the biased strength */
+  size_t allowed;  /* iterations */
+
+  size_t iterations; /* done */
+  skw_round_end end;
+} skw_minor_round;
+
+/* The greatest biased strength on any list, and its scale. */
+skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *scale);
+
+skw_status skw_round_run(skw_minor_round *round);
+
+/* Takes components off the lists, for lists that were loaded from a residual that has them still.
+ */
+skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *components);
+
+#endif

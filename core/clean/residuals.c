@@ -1,0 +1,158 @@
+#include "clean/residuals.h"
+
+#include <math.h>
+
+#include "math/coordinates.h"
+#include "math/units.h"
+
+/* Of l and m: components stay inside it. */
+static double greatest_radius_squared(const skw_clean_settings *settings) {
+  return settings->horizon_mask ? pow(cos(settings->horizon_distance), 2) : 1;
+}
+
+static bool reaches_horizon(const skw_geometry *geometry, double radius_squared) {
+  const double l = fabs(geometry->centre_l) + 0.5 * geometry->width * geometry->pixel_l;
+  const double m = fabs(geometry->centre_m) + 0.5 * geometry->height * geometry->pixel_m;
+  return l * l + m * m >= radius_squared;
+}
+
+static void draw_mask(const skw_clean_problem *problem, double radius_squared, int threads,
+                      uint8_t *mask) {
+  const skw_geometry *geometry = &problem->geometry;
+#pragma omp parallel for num_threads(threads)
+  for (uint32_t y = 0; y < geometry->height; y++) {
+    const double m = skw_pixel_m(geometry, y);
+    for (size_t x = 0, pixel = (size_t)y * geometry->width; x < geometry->width; x++, pixel++) {
+      const double l = skw_pixel_l(geometry, (double)x);
+      mask[pixel] = l * l + m * m < radius_squared && (!problem->mask || problem->mask[pixel]);
+    }
+  }
+}
+
+static skw_status create_mask(const skw_clean_device *device, const skw_clean_settings *settings,
+                              const skw_clean_problem *problem, skw_raster *mask) {
+  const double radius_squared = greatest_radius_squared(settings);
+  if (!problem->mask && !reaches_horizon(&problem->geometry, radius_squared))
+    return SKW_OK;
+  const size_t pixels = (size_t)device->width * device->height;
+  *mask = skw_raster_of_image(device, NULL);
+  SKW_TRY(skw_buffer_create(device->processor, pixels, &mask->buffer));
+  uint8_t *allowed = skw_allocate(pixels, 1);
+  if (!allowed)
+    return SKW_ERROR_MEMORY;
+  draw_mask(problem, radius_squared, skw_context_threads(device->processor->context), allowed);
+  const skw_status status = skw_buffer_upload(device->processor, mask->buffer, allowed, pixels);
+  skw_release(allowed);
+  return status;
+}
+
+skw_status skw_clean_field_create(const skw_model_basis *basis, const skw_clean_settings *settings,
+                                  const skw_clean_problem *problem, skw_clean_field *field) {
+  const skw_clean_device *device = basis->device;
+  const skw_spectra *spectra = basis->spectra;
+  const size_t planes = skw_basis_planes(basis), inputs = basis->polarizations * spectra->channels;
+  *field = (skw_clean_field){
+      .basis = basis,
+      .joining = {spectra->bands, basis->polarizations, spectra->weights, settings->no_negative},
+      .residuals = skw_allocate(inputs, sizeof(skw_raster)),
+      .smoothed = skw_allocate_zeroed(basis->scales->count * planes, sizeof(skw_raster)),
+      .border = {(int32_t)lround(device->width * settings->border / 100),
+                 (int32_t)lround(device->height * settings->border / 100)},
+  };
+  if (!field->residuals || !field->smoothed)
+    return SKW_ERROR_MEMORY;
+  for (size_t plane = 0; plane < inputs; plane++)
+    field->residuals[plane] = skw_raster_of_image(device, problem->residuals[plane]);
+  if (planes < inputs) {
+    field->means = skw_allocate_zeroed(planes, sizeof(skw_raster));
+    if (!field->means)
+      return SKW_ERROR_MEMORY;
+  }
+  return create_mask(device, settings, problem, &field->mask);
+}
+
+static void release_rasters(const skw_clean_device *device, skw_raster *rasters, size_t count) {
+  for (size_t n = 0; rasters && n < count; n++)
+    skw_raster_release(device, &rasters[n]);
+  skw_release(rasters);
+}
+
+void skw_clean_field_release(skw_clean_field *field) {
+  if (!field->basis)
+    return;
+  const skw_clean_device *device = field->basis->device;
+  const size_t planes = skw_basis_planes(field->basis);
+  release_rasters(device, field->means, planes);
+  release_rasters(device, field->smoothed, field->basis->scales->count * planes);
+  skw_release(field->residuals);
+  skw_pyramid_release(device, &field->pyramid);
+  skw_raster_release(device, &field->mask);
+  skw_raster_release(device, &field->emphasis);
+}
+
+skw_status skw_clean_field_average(const skw_clean_field *field) {
+  const skw_clean_device *device = field->basis->device;
+  const skw_spectra *spectra = field->basis->spectra;
+  for (size_t plane = 0; field->means && plane < skw_basis_planes(field->basis); plane++) {
+    const size_t band = plane % spectra->bands, first = skw_band_start(spectra, band);
+    const skw_raster *channels = field->residuals + plane / spectra->bands * spectra->channels;
+    SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &field->means[plane]));
+    SKW_TRY(skw_raster_mix(device, skw_band_start(spectra, band + 1) - first, channels + first,
+                           spectra->shares + first, &field->means[plane]));
+  }
+  return SKW_OK;
+}
+
+static const skw_raster *bands_of(const skw_clean_field *field) {
+  return field->means ? field->means : field->residuals;
+}
+
+skw_status skw_clean_field_smooth(skw_clean_field *field) {
+  const skw_clean_device *device = field->basis->device;
+  const skw_scales *scales = field->basis->scales;
+  const size_t planes = skw_basis_planes(field->basis);
+  for (size_t plane = 0; plane < planes; plane++) {
+    SKW_TRY(skw_pyramid_build(device, &bands_of(field)[plane],
+                              scales->each[scales->count - 1].level, &field->pyramid));
+    for (size_t s = scales->each[0].size > 0 ? 0 : 1; s < scales->count; s++) {
+      const skw_scale *scale = &scales->each[s];
+      skw_raster *out = &field->smoothed[s * planes + plane];
+      SKW_TRY(skw_raster_create(device, 1, scale->shift, SKW_CLEAN_EVERYWHERE, out));
+      SKW_TRY(skw_scale_smooth(device, scales, s, &field->pyramid.levels[scale->level], out, 0));
+    }
+  }
+  return SKW_OK;
+}
+
+skw_search skw_clean_field_search(const skw_clean_field *field, const skw_scale *scale) {
+  const skw_model_basis *basis = field->basis;
+  skw_search search = skw_raster_search(bands_of(field), field->joining);
+  skw_point margin = field->border;
+  if (scale && scale->size > 0) {
+    const int32_t radius = (int32_t)ceil(scale->size / 2);
+    margin =
+        (skw_point){margin.x > radius ? margin.x : radius, margin.y > radius ? margin.y : radius};
+    search.planes = field->smoothed + (scale - basis->scales->each) * skw_basis_planes(basis);
+  }
+  const int32_t width = (int32_t)basis->device->width, height = (int32_t)basis->device->height;
+  search.low = (skw_point){margin.x - width / 2, margin.y - height / 2};
+  search.high = (skw_point){search.low.x + width - 1 - 2 * margin.x,
+                            search.low.y + height - 1 - 2 * margin.y};
+  search.mask = field->mask;
+  search.emphasis = field->emphasis;
+  return search;
+}
+
+skw_status skw_clean_field_noise(const skw_clean_field *field, double *noise) {
+  const skw_clean_device *device = field->basis->device;
+  skw_search search = skw_raster_search(bands_of(field), field->joining);
+  search.joining.polarizations = 1;
+  *noise = 0;
+  for (size_t p = 0; p < field->basis->polarizations; p++) {
+    float median = 0, deviation = 0;
+    SKW_TRY(device->run->medians(device->cleaner, &search, &median, &deviation));
+    *noise = hypot(*noise, SKW_SIGMAS_PER_DEVIATION * deviation);
+    search.planes += search.joining.channels;
+  }
+  return SKW_OK;
+}

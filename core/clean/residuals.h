@@ -1,0 +1,38 @@
+/* The residuals as the search for components sees them: in bands, smoothed to each scale, inside
+ * the masks, and weighed by the local noise. */
+#ifndef SKW_CLEAN_RESIDUALS_H
+#define SKW_CLEAN_RESIDUALS_H
+
+#include "clean/model.h"
+
+typedef struct skw_clean_field {
+  const skw_model_basis *basis;
+  skw_joining joining;
+  skw_raster *residuals; /* [polarizations][channels], borrowed */
+  skw_raster *means;     /* [polarizations][bands], or NULL where the bands are the channels */
+  skw_raster *smoothed;  /* [scales][polarizations][bands]; unused for a scale of 0 */
+  skw_pyramid pyramid;
+  skw_point border; /* pixels */
+  skw_raster mask;
+  skw_raster emphasis; /* the least local noise over that of each place; no buffer when off */
+} skw_clean_field;
+
+/* A zeroed or half-made field may be released. */
+skw_status skw_clean_field_create(const skw_model_basis *basis, const skw_clean_settings *settings,
+                                  const skw_clean_problem *problem, skw_clean_field *field);
+void skw_clean_field_release(skw_clean_field *field);
+
+/* After the residuals have changed: the first renews the bands, the second the scales. */
+skw_status skw_clean_field_average(const skw_clean_field *field);
+skw_status skw_clean_field_smooth(skw_clean_field *field);
+
+/* Where components of a scale may be; of the unsmoothed bands, if `scale` is NULL. */
+skw_search skw_clean_field_search(const skw_clean_field *field, const skw_scale *scale);
+
+/* 1.4826 median absolute deviations, summed in quadrature over the polarizations. */
+skw_status skw_clean_field_noise(const skw_clean_field *field, double *noise);
+
+/* Sets the emphasis from the rms in a Gaussian window of `width` pixels, and gives the least. */
+skw_status skw_clean_field_weigh_locally(skw_clean_field *field, double width, double *noise);
+
+#endif

@@ -1,0 +1,60 @@
+/* The pointings of an observation, and how their beams enter its images.
+ *
+ * With B a sample's beam and <> the mean over a plane's samples by imaging weight, a plane's images
+ * show the sky times its response R, which is
+ *
+ *     <B>                     where the beam is applied afterwards,
+ *     sqrt(<B^2> / its peak)  where it is gridded, which leaves the noise the same everywhere.
+ */
+#ifndef SKW_EFFECTS_BEAMS_BEAMS_H
+#define SKW_EFFECTS_BEAMS_BEAMS_H
+
+#include "effects/beams/grid.h"
+#include "vis/slab.h"
+
+typedef enum skw_beam_use {
+  SKW_BEAMS_AVERAGED, /* only the response is found */
+  SKW_BEAMS_GRIDDED,  /* applied in both directions; a model is the sky times the response */
+  SKW_BEAMS_PREDICTED /* nothing is imaged; a model is the sky itself */
+} skw_beam_use;
+
+typedef struct skw_beam_request {
+  const skw_primary_beam *model; /* must outlive the beams */
+  skw_beam_use use;
+  double tolerance;
+  double limit; /* where the response is lower, gridded images are zero */
+} skw_beam_request;
+
+typedef struct skw_pointing {
+  double ra, dec;
+  skw_rotation rotation; /* from the observation's centre */
+  size_t cluster;        /* of pointings so close that their beams have much in common */
+} skw_pointing;
+
+typedef struct skw_beams {
+  skw_beam_request request;
+  const skw_observation *observation;
+  skw_beam_grid grid;
+  double knot_fraction;
+  size_t pointing_count, cluster_count;
+  skw_pointing *pointings; /* each different from the others */
+} skw_beams;
+
+/* Destroy them even after a failure. */
+skw_status skw_beams_create(const skw_observation *observation, const skw_geometry *geometry,
+                            const skw_beam_request *request, skw_beams **created);
+void skw_beams_destroy(skw_beams *beams);
+
+/* False for NULL. */
+static inline bool skw_beams_are_gridded(const skw_beams *beams) {
+  return beams && beams->request.use != SKW_BEAMS_AVERAGED;
+}
+
+size_t skw_beams_pointing(const skw_beams *beams, const skw_slab *slab);
+/* Zero unless they are gridded. */
+size_t skw_beams_cluster(const skw_beams *beams, const skw_slab *slab);
+
+/* The path, in metres, whose phase changes with frequency as fast as a gridded beam can. */
+double skw_beams_delay(const skw_beams *beams);
+
+#endif

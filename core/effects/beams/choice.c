@@ -1,0 +1,43 @@
+#include "effects/beams/choice.h"
+
+#include <string.h>
+
+#include "vis/input.h"
+
+static skw_status create_for(const skw_reader *reader, const char *model, skw_primary_beam **beam) {
+  const skw_set_info *info = reader->info;
+  const double dish = info->station_count ? info->stations[0].diameter : 0;
+  const skw_status status = skw_primary_beam_create(model, info->telescope, dish, beam);
+  return status == SKW_OK || model ? status
+                                   : skw_fail(status, "%s: %s", reader->path, skw_last_error());
+}
+
+static skw_status check_same(const skw_reader *reader, const char *model,
+                             const skw_primary_beam *first) {
+  skw_primary_beam *beam = NULL;
+  SKW_TRY(create_for(reader, model, &beam));
+  skw_status status = SKW_OK;
+  if (strcmp(skw_primary_beam_name(beam), skw_primary_beam_name(first)) != 0)
+    status = skw_fail(SKW_ERROR_INPUT,
+                      "%s has another primary beam (%s) than the first input (%s): choose one for "
+                      "all with -beam-model",
+                      reader->path, skw_primary_beam_name(beam), skw_primary_beam_name(first));
+  skw_primary_beam_destroy(beam);
+  return status;
+}
+
+skw_status skw_observation_beam(const skw_observation *observation, const char *model,
+                                skw_primary_beam **beam) {
+  SKW_TRY(create_for(observation->inputs->reader, model, beam));
+  const bool from_file = model && strcmp(model, skw_primary_beam_name(*beam)) == 0;
+  for (size_t i = 1; i < observation->input_count && !from_file; i++)
+    SKW_TRY(check_same(observation->inputs[i].reader, model, *beam));
+  const skw_range channels = observation->band.channels;
+  SKW_TRY(skw_primary_beam_check_band(*beam, observation->frequencies[channels.first],
+                                      observation->frequencies[channels.end - 1]));
+  for (size_t i = 0; i < observation->input_count; i++)
+    SKW_TRY(
+        skw_reader_check_pointing(observation->inputs[i].reader, observation->inputs[i].fields));
+  skw_log(observation->context, SKW_LOG_INFO, "Primary beam: %s", skw_primary_beam_name(*beam));
+  return SKW_OK;
+}

@@ -1,0 +1,162 @@
+#include "effects/beams/expansion.h"
+
+enum { POWER_ITERATIONS = 3, SMALL_MATRIX = 1 << 18 };
+
+/* The gridder and compression make errors of their own beside this one. */
+static const double share_of_tolerance = 0.7;
+
+/* What the terms so far leave of each beam: a map for each pointing and knot. */
+typedef struct remainder_matrix {
+  size_t rows, columns;
+  int threads;
+  float *values;
+} remainder_matrix;
+
+static void evaluate(const skw_beams *beams, const skw_beam_expansion *expansion,
+                     const remainder_matrix *left) {
+  const skw_beam_grid *grid = &beams->grid;
+#pragma omp parallel for num_threads(left->threads) schedule(dynamic, 16)
+  for (size_t i = 0; i < left->rows * grid->rows; i++) {
+    const size_t row = i / grid->rows, member = row / expansion->knots.count;
+    skw_beam_grid_evaluate(grid, beams->request.model,
+                           &beams->pointings[expansion->members[member]].rotation,
+                           skw_beam_knot(&expansion->knots, row % expansion->knots.count),
+                           i % grid->rows, left->values + i * grid->columns);
+  }
+}
+
+/* The mean over the rows of each column times `weights`, or with NULL, times itself. */
+static void column_means(const remainder_matrix *left, const double *weights, float *means) {
+#pragma omp parallel for num_threads(left->threads)
+  for (size_t first = 0; first < left->columns; first += SKW_BEAM_SPAN) {
+    const size_t count =
+        left->columns - first < SKW_BEAM_SPAN ? left->columns - first : SKW_BEAM_SPAN;
+    double sums[SKW_BEAM_SPAN] = {0};
+    for (size_t r = 0; r < left->rows; r++) {
+      const float *row = left->values + r * left->columns + first;
+      for (size_t i = 0; i < count; i++)
+        sums[i] += row[i] * (weights ? weights[r] : row[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+      means[first + i] = (float)(sums[i] / (double)left->rows);
+  }
+}
+
+static void row_products(const remainder_matrix *left, const float *map, double *products) {
+#pragma omp parallel for num_threads(left->threads)
+  for (size_t r = 0; r < left->rows; r++) {
+    const float *row = left->values + r * left->columns;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < left->columns; i++)
+      sum += (double)row[i] * map[i];
+    products[r] = sum;
+  }
+}
+
+/* To a mean square of 1. */
+static void normalise(size_t count, double *values) {
+  double squares = 0;
+  for (size_t i = 0; i < count; i++)
+    squares += values[i] * values[i];
+  for (size_t i = 0; i < count; i++)
+    values[i] *= sqrt((double)count / squares);
+}
+
+/* Starts from one column, and comes close to the largest singular pair. */
+static void take_term(const remainder_matrix *left, size_t column, double *coefficients,
+                      float *map) {
+  for (size_t r = 0; r < left->rows; r++)
+    coefficients[r] = left->values[r * left->columns + column];
+  for (int i = 0; i <= POWER_ITERATIONS; i++) {
+    if (i > 0)
+      row_products(left, map, coefficients);
+    normalise(left->rows, coefficients);
+    column_means(left, coefficients, map);
+  }
+#pragma omp parallel for num_threads(left->threads)
+  for (size_t r = 0; r < left->rows; r++) {
+    float *row = left->values + r * left->columns;
+#pragma omp simd
+    for (size_t i = 0; i < left->columns; i++)
+      row[i] -= (float)coefficients[r] * map[i];
+  }
+}
+
+static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left,
+                            skw_beam_expansion *expansion) {
+  const double allowed = share_of_tolerance * beams->request.tolerance;
+  evaluate(beams, expansion, left);
+  for (; expansion->rank < left->rows; expansion->rank++) {
+    SKW_TRY(skw_check_cancelled(beams->observation->context));
+    const size_t k = expansion->rank;
+    float *maps = skw_reallocate(expansion->maps, (k + 1) * left->columns, sizeof *maps);
+    if (!maps)
+      return SKW_ERROR_MEMORY;
+    expansion->maps = maps;
+    float *map = maps + k * left->columns;
+    column_means(left, NULL, map);
+    size_t worst = 0;
+    for (size_t i = 1; i < left->columns; i++)
+      worst = map[i] > map[worst] ? i : worst;
+    if (map[worst] <= allowed * allowed)
+      break;
+    double *longer = skw_reallocate(expansion->coefficients, (k + 1) * left->rows, sizeof *longer);
+    if (!longer)
+      return SKW_ERROR_MEMORY;
+    expansion->coefficients = longer;
+    take_term(left, worst, longer + k * left->rows, map);
+  }
+  return SKW_OK;
+}
+
+skw_status skw_beam_expansion_fit(const skw_beams *beams, size_t cluster,
+                                  const skw_beam_knots *knots, skw_beam_expansion *expansion) {
+  skw_context *context = beams->observation->context;
+  *expansion = (skw_beam_expansion){.knots = *knots,
+                                    .members = skw_allocate(beams->pointing_count, sizeof(size_t))};
+  if (!expansion->members)
+    return SKW_ERROR_MEMORY;
+  for (size_t p = 0; p < beams->pointing_count; p++)
+    if (beams->pointings[p].cluster == cluster)
+      expansion->members[expansion->member_count++] = p;
+  remainder_matrix left = {.rows = expansion->member_count * knots->count,
+                           .columns = skw_beam_grid_size(&beams->grid)};
+  left.threads = left.rows * left.columns < SMALL_MATRIX ? 1 : skw_context_threads(context);
+  left.values = skw_allocate(left.rows * left.columns, sizeof(float));
+  skw_span_begin(context, "expand beams");
+  const skw_status status = left.values ? add_terms(beams, &left, expansion) : SKW_ERROR_MEMORY;
+  skw_span_end(context);
+  skw_release(left.values);
+  skw_log(context, SKW_LOG_VERBOSE, "%zu terms hold the beams of %zu pointings from %.6g MHz up",
+          expansion->rank, expansion->member_count, 1e-6 * knots->lowest);
+  return status;
+}
+
+void skw_beam_expansion_clear(skw_beam_expansion *expansion) {
+  skw_release(expansion->members);
+  skw_release(expansion->maps);
+  skw_release(expansion->coefficients);
+  *expansion = (skw_beam_expansion){0};
+}
+
+void skw_beam_expansion_at(const skw_beam_expansion *expansion, size_t pointing,
+                           const skw_block *block, float *coefficients) {
+  size_t member = 0;
+  while (expansion->members[member] != pointing)
+    member++;
+  for (size_t c = 0; c < block->channels; c++) {
+    size_t knots[4];
+    double weights[4];
+    skw_beam_knots_at(&expansion->knots, block->wavenumbers[c] * SKW_SPEED_OF_LIGHT, knots,
+                      weights);
+    for (size_t k = 0; k < expansion->rank; k++) {
+      const double *at =
+          expansion->coefficients + (k * expansion->member_count + member) * expansion->knots.count;
+      double sum = 0;
+      for (int t = 0; t < 4; t++)
+        sum += weights[t] * at[knots[t]];
+      coefficients[k * block->channels + c] = (float)sum;
+    }
+  }
+}

@@ -1,0 +1,100 @@
+#include "effects/beams/grid.h"
+
+#include "math/coordinates.h"
+
+/* Lagrange's weights for the points -1, 0, 1 and 2. */
+static void cubic_weights(double t, double weights[4]) {
+  weights[0] = -t * (t - 1) * (t - 2) / 6;
+  weights[1] = (t + 1) * (t - 1) * (t - 2) / 2;
+  weights[2] = -(t + 1) * t * (t - 2) / 2;
+  weights[3] = (t + 1) * t * (t - 1) / 6;
+}
+
+void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, double step) {
+  const double pixels = step / fmax(geometry->pixel_l, geometry->pixel_m);
+  size_t stride = (size_t)fmin(fmax(pixels, 1), SKW_BEAM_LONGEST_STRIDE);
+  stride -= stride > 16 ? stride % 4 : 0; /* whole vectors */
+  *grid = (skw_beam_grid){.geometry = *geometry,
+                          .stride = stride,
+                          .columns = (geometry->width - 1) / stride + 4,
+                          .rows = (geometry->height - 1) / stride + 4};
+  for (size_t i = 0; i < stride; i++) {
+    double weights[4];
+    cubic_weights((double)i / (double)stride, weights);
+    for (int t = 0; t < 4; t++)
+      grid->taps[t][i] = (float)weights[t];
+  }
+}
+
+void skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_primary_beam *beam,
+                            const skw_rotation *pointing, double frequency, size_t row,
+                            float *power) {
+  enum { BATCH = 64 };
+  const skw_geometry *g = &grid->geometry;
+  const double stride = (double)grid->stride;
+  double l[BATCH], m[BATCH];
+  for (size_t first = 0; first < grid->columns; first += BATCH) {
+    const size_t count = grid->columns - first < BATCH ? grid->columns - first : BATCH;
+    for (size_t i = 0; i < count; i++) {
+      l[i] = skw_pixel_l(g, ((double)(first + i) - 1) * stride);
+      m[i] = skw_pixel_m(g, ((double)row - 1) * stride);
+    }
+    skw_primary_beam_power(beam, pointing, frequency, count, l, m, power + first);
+  }
+}
+
+static float in_column(const skw_beam_grid *grid, const float *point, size_t phase) {
+  float sum = 0;
+  for (size_t t = 0; t < 4; t++)
+    sum += grid->taps[t][phase] * point[t * grid->columns];
+  return sum;
+}
+
+static void expand_in_row(const skw_beam_grid *grid, const float *map, size_t x, size_t y,
+                          size_t count, float *restrict values) {
+  const size_t stride = grid->stride, phase = y % stride;
+  const float *point = map + y / stride * grid->columns + x / stride;
+  float b = in_column(grid, point, phase), c = in_column(grid, point + 1, phase),
+        d = in_column(grid, point + 2, phase);
+  for (size_t from = x % stride; count > 0; from = 0, point++) {
+    const float a = b;
+    b = c;
+    c = d;
+    d = in_column(grid, point + 3, phase);
+    const size_t length = stride - from < count ? stride - from : count;
+#pragma omp simd
+    for (size_t i = 0; i < length; i++)
+      values[i] = a * grid->taps[0][from + i] + b * grid->taps[1][from + i] +
+                  c * grid->taps[2][from + i] + d * grid->taps[3][from + i];
+    values += length;
+    count -= length;
+  }
+}
+
+void skw_beam_grid_expand(const skw_beam_grid *grid, const float *map, size_t first, size_t count,
+                          float *values) {
+  const size_t width = grid->geometry.width;
+  for (size_t x = first % width, y = first / width; count > 0; x = 0, y++) {
+    const size_t length = width - x < count ? width - x : count;
+    expand_in_row(grid, map, x, y, length, values);
+    values += length;
+    count -= length;
+  }
+}
+
+skw_beam_knots skw_beam_knots_between(double lowest, double highest, double fraction) {
+  if (highest <= lowest)
+    return (skw_beam_knots){1, lowest, 0};
+  const double steps = fmax(3, ceil((highest - lowest) / (fraction * lowest)));
+  return (skw_beam_knots){(size_t)steps + 1, lowest, (highest - lowest) / steps};
+}
+
+void skw_beam_knots_at(const skw_beam_knots *knots, double frequency, size_t indices[4],
+                       double weights[4]) {
+  const bool single = knots->count == 1;
+  const double place = single ? 1 : (frequency - knots->lowest) / knots->step;
+  const double second = single ? 1 : fmin(fmax(floor(place), 1), (double)knots->count - 3);
+  cubic_weights(place - second, weights);
+  for (size_t t = 0; t < 4; t++)
+    indices[t] = single ? 0 : (size_t)second - 1 + t;
+}

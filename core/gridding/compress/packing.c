@@ -1,0 +1,207 @@
+/* A packing: rows regrouped by class, each class a block of nodes. */
+#include <omp.h>
+#include <stdbool.h>
+
+#include "gridding/compress/compressor.h"
+#include "gridding/compress/rows.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
+
+/* Below these, designing the nodes costs more than it saves. */
+enum { FEWEST_CHANNELS = 4, FEWEST_SAMPLES = 1 << 14, SAMPLES_A_JOB = 1 << 15 };
+static const double least_saving = 0.2;
+
+struct skw_packing {
+  const skw_services *services;
+  size_t channels;
+  bool compresses;
+  skw_coordinates nodes;
+  skw_block blocks[SKW_ROW_CLASSES];
+  const skw_scheme *schemes[SKW_ROW_CLASSES]; /* beside the blocks */
+  size_t *rows;                               /* the caller's row for each of ours */
+  double *uvw, *times;
+  int32_t *stations;
+};
+
+/* Counts the rows of each class, and gives up on compression if it would save too little. */
+static skw_status classify(skw_compressor *compressor, skw_channel_list *list,
+                           const skw_block *rows, uint8_t *classes,
+                           size_t counts[SKW_ROW_CLASSES]) {
+  const size_t samples = rows->rows * rows->channels;
+  double nodes = INFINITY;
+  if (compressor->compression != SKW_COMPRESS_NOTHING && rows->channels >= FEWEST_CHANNELS &&
+      samples >= FEWEST_SAMPLES) {
+#pragma omp parallel for num_threads(compressor->services->threads) reduction(+ : counts[:SKW_ROW_CLASSES])
+    for (size_t r = 0; r < rows->rows; r++) {
+      classes[r] = (uint8_t)skw_compressor_class(compressor, list, rows->uvw + 3 * r);
+      counts[classes[r]]++;
+    }
+    nodes = 0;
+    for (int c = 0; c < SKW_ROW_CLASSES; c++) {
+      const skw_scheme *scheme = NULL;
+      if (counts[c] == 0)
+        continue;
+      SKW_TRY(skw_compressor_scheme(compressor, list, c, &scheme));
+      nodes += (double)counts[c] * (double)scheme->node_count;
+    }
+  }
+  if (nodes > (1 - least_saving) * (double)samples) {
+    memset(counts, 0, SKW_ROW_CLASSES * sizeof *counts);
+    counts[SKW_CLASS_UNCOMPRESSED] = rows->rows;
+  }
+  return SKW_OK;
+}
+
+static void regroup_rows(const skw_block *rows, const uint8_t *classes, size_t *starts,
+                         skw_packing *packing) {
+  for (size_t r = 0; packing->compresses && r < rows->rows; r++)
+    packing->rows[starts[classes[r]]++] = r;
+#pragma omp parallel for num_threads(packing->services->threads) if (rows->rows > 4096)
+  for (size_t r = 0; r < rows->rows; r++) {
+    const size_t from = packing->rows[r] = packing->compresses ? packing->rows[r] : r;
+    memcpy(packing->uvw + 3 * r, rows->uvw + 3 * from, 3 * sizeof *rows->uvw);
+    if (rows->stations)
+      memcpy(packing->stations + 2 * r, rows->stations + 2 * from, 2 * sizeof *rows->stations);
+    if (rows->times)
+      packing->times[r] = rows->times[from];
+  }
+}
+
+static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uint8_t *classes,
+                          skw_packing *packing) {
+  skw_channel_list *list = NULL;
+  size_t counts[SKW_ROW_CLASSES] = {0}, starts[SKW_ROW_CLASSES], start = 0;
+  SKW_TRY(skw_compressor_list(compressor, rows, &list));
+  SKW_TRY(classify(compressor, list, rows, classes, counts));
+  packing->compresses = counts[SKW_CLASS_UNCOMPRESSED] < rows->rows;
+  for (int c = 0; c < SKW_ROW_CLASSES; start += counts[c++]) {
+    starts[c] = start;
+    if (counts[c] == 0)
+      continue;
+    const size_t b = packing->nodes.block_count++;
+    SKW_TRY(skw_compressor_scheme(compressor, list, c, &packing->schemes[b]));
+    packing->blocks[b] =
+        (skw_block){.rows = counts[c],
+                    .channels = packing->schemes[b]->node_count,
+                    .uvw = packing->uvw + 3 * start,
+                    .wavenumbers = packing->schemes[b]->wavenumbers,
+                    .stations = rows->stations ? packing->stations + 2 * start : NULL,
+                    .times = rows->times ? packing->times + start : NULL};
+  }
+#pragma omp parallel for num_threads(packing->services->threads)                                   \
+    schedule(dynamic) if (packing->compresses)
+  for (int c = SKW_ROW_CLASSES - 1; c >= 0; c--)
+    if (counts[c] > 0)
+      skw_scheme_fill(&compressor->bases, list->wavenumbers, &list->schemes[c]);
+  regroup_rows(rows, classes, starts, packing);
+  return SKW_OK;
+}
+
+skw_status skw_packing_create(skw_compressor *compressor, const skw_block *rows,
+                              skw_packing **packing) {
+  *packing = NULL;
+  skw_packing *made = skw_allocate_zeroed(1, sizeof *made);
+  if (!made)
+    return SKW_ERROR_MEMORY;
+  made->services = compressor->services;
+  made->channels = rows->channels;
+  made->nodes = (skw_coordinates){sizeof made->nodes, 0, made->blocks};
+  made->rows = skw_allocate(rows->rows, sizeof *made->rows);
+  made->uvw = skw_allocate(rows->rows, 3 * sizeof *made->uvw);
+  made->stations = skw_allocate(rows->stations ? rows->rows : 0, 2 * sizeof *made->stations);
+  made->times = skw_allocate(rows->times ? rows->rows : 0, sizeof *made->times);
+  uint8_t *classes = skw_allocate(rows->rows, sizeof *classes);
+  skw_status status = SKW_ERROR_MEMORY;
+  if (made->rows && made->uvw && made->stations && made->times && classes)
+    status = rows->channels ? arrange(compressor, rows, classes, made) : SKW_OK;
+  skw_release(classes);
+  if (status == SKW_OK)
+    *packing = made;
+  else
+    skw_packing_destroy(made);
+  return status;
+}
+
+void skw_packing_destroy(skw_packing *packing) {
+  if (!packing)
+    return;
+  skw_release(packing->rows);
+  skw_release(packing->uvw);
+  skw_release(packing->stations);
+  skw_release(packing->times);
+  skw_release(packing);
+}
+
+const skw_coordinates *skw_packing_nodes(const skw_packing *packing) {
+  return &packing->nodes;
+}
+
+bool skw_packing_compresses(const skw_packing *packing) {
+  return packing->compresses;
+}
+
+/* `whole` describes all the rows; the threads take them a few at a time. */
+static skw_status apply_to_rows(const skw_packing *packing, skw_row_function *function,
+                                skw_row_job whole) {
+  const int threads = packing->services->threads;
+  const size_t floats = skw_row_scratch(packing->channels);
+  const size_t step = 1 + SAMPLES_A_JOB / (packing->channels + 1);
+  float *scratch = skw_allocate((size_t)threads * floats, sizeof *scratch);
+  if (!scratch)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel num_threads(threads)
+  for (size_t b = 0, first_row = 0, first_node = 0; b < packing->nodes.block_count; b++) {
+    const skw_block *block = &packing->blocks[b];
+#pragma omp for schedule(dynamic) nowait
+    for (size_t r = 0; r < block->rows; r += step) {
+      const size_t node = first_node + r * block->channels;
+      skw_row_job job = whole;
+      job.scheme = packing->schemes[b];
+      job.rows = packing->rows + first_row + r;
+      job.row_count = block->rows - r < step ? block->rows - r : step;
+      job.node_values = whole.node_values ? whole.node_values + node : NULL;
+      job.node_weights = whole.node_weights ? whole.node_weights + node : NULL;
+      job.scratch = scratch + (size_t)omp_get_thread_num() * floats;
+      function(&job);
+    }
+    first_row += block->rows;
+    first_node += block->rows * block->channels;
+  }
+  skw_release(scratch);
+  return SKW_OK;
+}
+
+skw_status skw_packing_compress(const skw_packing *packing, const skw_channel_span *spans,
+                                size_t span_count, skw_complex *weighted_values, float *weights) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
+                       (skw_row_job){.spans = spans,
+                                     .span_count = span_count,
+                                     .node_values = weighted_values,
+                                     .node_weights = weights});
+}
+
+skw_status skw_packing_expand(const skw_packing *packing, const skw_complex *node_values,
+                              const skw_channel_span *spans, size_t span_count) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_expand_rows),
+                       (skw_row_job){.spans = spans,
+                                     .span_count = span_count,
+                                     .node_values = (skw_complex *)node_values});
+}
+
+skw_status skw_packing_compress_arrays(const skw_packing *packing, const skw_sample_arrays *arrays,
+                                       skw_complex *weighted_values) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
+                       (skw_row_job){.arrays = arrays, .node_values = weighted_values});
+}
+
+skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_complex *node_values,
+                                     const skw_sample_arrays *arrays) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_expand_rows),
+                       (skw_row_job){.arrays = arrays, .node_values = (skw_complex *)node_values});
+}
+
+skw_status skw_packing_mask(const skw_packing *packing, const uint8_t *mask, float *node_mask) {
+  const skw_sample_arrays arrays = {.mask = mask};
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_mask_rows),
+                       (skw_row_job){.arrays = &arrays, .node_weights = node_mask});
+}

@@ -1,0 +1,49 @@
+/* The cost model: which kernel, tiles, slabs and layers meet the tolerance soonest. */
+#ifndef SKW_GRIDDING_TILING_CHOOSE_H
+#define SKW_GRIDDING_TILING_CHOOSE_H
+
+#include <stdbool.h>
+
+#include "gridding/tiling/kernel.h"
+#include "gridding/tiling/survey.h"
+
+typedef struct skw_tile_layout {
+  const skw_kernel_design *kernel;
+  uint32_t grid[2];
+  uint32_t tile, margin, subgrid;
+  bool collapsed; /* or each plane of each slab is a layer of its own */
+
+  double first_w, thickness; /* of the slabs */
+  uint32_t planes;
+  uint32_t stack_count, slabs_per_stack; /* a stack is the slabs that share a layer */
+
+  int32_t first_tile[2];
+  uint32_t tile_count[2];
+  double cost; /* nanoseconds */
+} skw_tile_layout;
+
+/* What to add to a position in cells, so that its floor counts from the first cell of tile 0. */
+static inline double skw_tile_layout_offset(const skw_tile_layout *layout) {
+  return 1 - 0.5 * layout->kernel->support - layout->margin;
+}
+
+/* Samples are sorted by stack, then tile row, tile column and slab. */
+static inline size_t skw_tile_layout_keys(const skw_tile_layout *layout) {
+  return (size_t)layout->stack_count * layout->tile_count[1] * layout->tile_count[0] *
+         layout->slabs_per_stack;
+}
+
+/* The least side of a padded grid that the transforms and the tiles allow. */
+uint32_t skw_grid_side(uint32_t pixels, double oversampling);
+/* Sets the first tile and the count of tiles along each axis. */
+void skw_tile_layout_cover(const skw_tile_survey *survey, skw_tile_layout *layout);
+/* Of step 4, in nanoseconds. */
+double skw_layer_cost(const skw_tiling_request *request, const skw_tile_layout *layout);
+
+/* `caution` multiplies the estimated margins; infinity rules out collapsing. The request must
+ * have a max_grid_bytes. */
+skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
+                                  const skw_tile_survey *survey, double caution, int threads,
+                                  skw_tile_layout *layout);
+
+#endif

@@ -1,0 +1,101 @@
+#include "gridding/tiling/kernel.h"
+
+#include "gridding/tiling/budget.h"
+#include "math/interpolation.h"
+
+enum { KERNEL_FREQUENCIES = 16, KERNEL_TERMS = 12, PLANE_COLUMNS = 2 * SKW_TILING_MAX_PLANES };
+
+/* What three single-precision transforms add, before the correction magnifies it. */
+static const double rounding_error = 1.3e-7;
+
+static const skw_kernel_design designs[] = {
+#include "gridding/tiling/kernel_table.inc"
+};
+
+double skw_kernel_correction(const skw_kernel_design *design, double x) {
+  const double beta = design->beta_per_cell * design->support;
+  const double fall = M_PI * design->support * design->stretch * x;
+  const double root = sqrt(beta * beta - fall * fall);
+  return sinh(beta) / beta * root / sinh(root);
+}
+
+const skw_kernel_design *skw_kernel_find(int support, double tolerance) {
+  for (size_t d = 0; d < sizeof designs / sizeof *designs; d++) {
+    const skw_kernel_design *design = &designs[d];
+    if (design->support != support || design->error > SKW_SHARE_KERNEL * tolerance)
+      continue;
+    const double edge = skw_kernel_correction(design, 0.5 / design->oversampling);
+    if (rounding_error * edge * edge <= SKW_SHARE_ROUNDING * tolerance)
+      return design;
+  }
+  return NULL;
+}
+
+/* Copies a series without the terms that are together below `allowed`; returns how many stay. */
+static uint32_t store_series(const double *series, size_t terms, size_t width, double allowed,
+                             float *stored) {
+  for (double dropped = 0; terms > 1; terms--) {
+    double squares = 0;
+    for (size_t i = 0; i < width; i++)
+      squares += pow(series[(terms - 1) * width + i], 2);
+    dropped += sqrt(squares);
+    if (dropped > allowed)
+      break;
+  }
+  for (size_t i = 0; i < terms * width; i++)
+    stored[i] = (float)series[i];
+  return (uint32_t)terms;
+}
+
+void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tiling *tiling) {
+  skw_wave_fit fit;
+  double gains[KERNEL_FREQUENCIES], cells[SKW_TILING_MAX_SUPPORT];
+  skw_wave_fit_start(&fit, M_PI / design->oversampling, KERNEL_FREQUENCIES);
+  for (int f = 0; f < KERNEL_FREQUENCIES; f++)
+    gains[f] = skw_kernel_correction(design, fit.frequencies[f] / (2 * M_PI));
+  for (int i = 0; i < design->support; i++)
+    cells[i] = i - 0.5 * (design->support - 1);
+  skw_wave_fit_factorise(&fit, cells, design->support, gains);
+
+  double series[KERNEL_TERMS * SKW_TILING_MAX_SUPPORT] = {0};
+  for (int k = 0; k < KERNEL_TERMS; k++) {
+    double weights[SKW_TILING_MAX_SUPPORT] = {0};
+    skw_wave_fit_solve(&fit, 0.5 * skw_chebyshev_point(k, KERNEL_TERMS), weights);
+    skw_chebyshev_accumulate(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT, k, weights);
+  }
+  tiling->support = (uint32_t)design->support;
+  tiling->kernel_terms = store_series(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT,
+                                      SKW_SHARE_SERIES * tolerance, (float *)tiling->kernel);
+}
+
+double skw_planes_thickness(int planes, double depth_range, double tolerance) {
+  return 2 * skw_interpolation_band(planes - 1, SKW_SHARE_PLANES * tolerance) /
+         (M_PI * depth_range);
+}
+
+void skw_planes_fill(int planes, double thickness, double depth_range, double tolerance,
+                     skw_tiling *tiling) {
+  skw_interpolation interpolation;
+  skw_interpolation_design(planes - 1, SKW_SHARE_PLANES * tolerance, &interpolation);
+  for (int k = 0; k < planes; k++)
+    tiling->plane_offsets[k] = 0.5 * thickness * interpolation.nodes[k];
+
+  /* Depth runs from -depth_range to 0, and the interpolation is for a band about zero. A phase
+   * factor in the weights moves that band down. */
+  const double band = M_PI * thickness * depth_range / 2;
+  double series[SKW_TILING_MAX_TERMS * PLANE_COLUMNS] = {0};
+  for (int point = 0; point < SKW_TILING_MAX_TERMS; point++) {
+    const double t = skw_chebyshev_point(point, SKW_TILING_MAX_TERMS);
+    double weights[PLANE_COLUMNS] = {0};
+    skw_wave_fit_solve(&interpolation.fit, t, weights);
+    for (int k = 0; k < planes; k++) {
+      const double phase = band * (t - interpolation.nodes[k]);
+      weights[SKW_TILING_MAX_PLANES + k] = weights[k] * sin(phase);
+      weights[k] *= cos(phase);
+    }
+    skw_chebyshev_accumulate(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS, point, weights);
+  }
+  tiling->planes = (uint32_t)planes;
+  tiling->plane_terms = store_series(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS,
+                                     SKW_SHARE_SERIES * tolerance, (float *)tiling->plane_weight);
+}

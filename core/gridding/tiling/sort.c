@@ -1,0 +1,128 @@
+#include "gridding/tiling/sort.h"
+
+#include <omp.h>
+
+#include "gridding/tiling/locate.h"
+#include "runtime/memory.h"
+
+enum { MIN_SAMPLES_A_PART = 4096 };
+
+static void count_keys(skw_locate_function *locate, skw_locator locator, uint32_t *counts) {
+  skw_located batch;
+  while (locate(&locator, &batch))
+    for (size_t i = 0; i < batch.count; i++)
+      if (batch.key[i] != SKW_KEY_MASKED)
+        counts[batch.key[i]]++;
+}
+
+static void scatter(skw_locate_function *locate, skw_locator locator, uint32_t *cursors,
+                    skw_tiled_sample *samples) {
+  skw_located batch;
+  while (locate(&locator, &batch))
+    for (size_t i = 0; i < batch.count; i++) {
+      if (batch.key[i] == SKW_KEY_MASKED)
+        continue;
+      skw_tiled_sample *sample = &samples[cursors[batch.key[i]]++];
+      *sample = (skw_tiled_sample){batch.u[i], batch.v[i], batch.t[i], (uint32_t)(batch.first + i)};
+      /* There are too many streams for the processor to follow, so ask for this one's next line. */
+      __builtin_prefetch(sample + 4, 1, 2);
+    }
+}
+
+/* Turns each part's counts into the places where it starts to write. Returns the total. */
+static uint32_t counts_to_cursors(uint32_t *counts, size_t parts, size_t keys, uint32_t *key_ends) {
+#pragma omp parallel for num_threads(parts)
+  for (size_t key = 0; key < keys; key++) {
+    key_ends[key] = 0;
+    for (size_t part = 0; part < parts; part++)
+      key_ends[key] += counts[part * keys + key];
+  }
+  for (size_t key = 1; key < keys; key++)
+    key_ends[key] += key_ends[key - 1];
+#pragma omp parallel for num_threads(parts)
+  for (size_t key = 0; key < keys; key++) {
+    uint32_t end = key_ends[key];
+    for (size_t part = parts; part-- > 0;)
+      end = counts[part * keys + key] = end - counts[part * keys + key];
+  }
+  return key_ends[keys - 1];
+}
+
+static skw_locator part_of(skw_locator whole, size_t part, size_t parts) {
+  whole.sample = whole.end * part / parts;
+  whole.end = whole.end * (part + 1) / parts;
+  return whole;
+}
+
+skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_request *request,
+                           const skw_tile_layout *layout, skw_tiling *tiling, uint32_t *key_ends) {
+  skw_locate_function *locate = SKW_PICK_VARIANT(services->isa, skw_locate);
+  const skw_locator whole = {.tiling = tiling,
+                             .layout = layout,
+                             .mask = request->mask,
+                             .block = request->coordinates->blocks,
+                             .end = skw_coordinates_count(request->coordinates)};
+  /* Each part needs a count for every key; together those should not outweigh the samples. */
+  const size_t keys = skw_tile_layout_keys(layout),
+               worth = 1 + whole.end / (keys + MIN_SAMPLES_A_PART);
+  const size_t parts = worth < (size_t)services->threads ? worth : (size_t)services->threads;
+  uint32_t *counts = skw_allocate_zeroed(parts * keys, sizeof *counts);
+  if (!counts)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel for num_threads(parts)
+  for (size_t part = 0; part < parts; part++)
+    count_keys(locate, part_of(whole, part, parts), counts + part * keys);
+
+  tiling->sample_count = counts_to_cursors(counts, parts, keys, key_ends);
+  skw_tiled_sample *samples = skw_allocate(tiling->sample_count + 4, sizeof *samples);
+  tiling->samples = samples;
+  if (samples) {
+#pragma omp parallel for num_threads(parts)
+    for (size_t part = 0; part < parts; part++)
+      scatter(locate, part_of(whole, part, parts), counts + part * keys, samples);
+  }
+  skw_release(counts);
+  return samples ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
+static uint32_t patch_of(skw_tiled_sample sample, int shift, uint32_t across) {
+  return (sample.v >> shift) * across + ((sample.u & ~SKW_TILED_CONJUGATE) >> shift);
+}
+
+static void sort_brick(const skw_tiling *tiling, skw_tiled_sample *samples, uint32_t count,
+                       skw_tiled_sample *scratch, uint32_t *ends) {
+  const uint32_t across = tiling->tile / tiling->patch, patches = across * across;
+  const int shift = SKW_TILED_FRACTION_BITS + __builtin_ctz(tiling->patch);
+  memset(ends, 0, patches * sizeof *ends);
+  for (uint32_t i = 0; i < count; i++) {
+    scratch[i] = samples[i];
+    ends[patch_of(scratch[i], shift, across)]++;
+  }
+  for (uint32_t patch = 0, start = 0; patch < patches; patch++) {
+    const uint32_t held = ends[patch];
+    ends[patch] = start;
+    start += held;
+  }
+  for (uint32_t i = 0; i < count; i++)
+    samples[ends[patch_of(scratch[i], shift, across)]++] = scratch[i];
+}
+
+skw_status skw_sort_by_patch(const skw_services *services, skw_tiling *tiling) {
+  const size_t across = tiling->tile / tiling->patch, patches = across * across;
+  size_t largest = 0;
+  for (size_t b = 0; b < tiling->brick_count; b++)
+    if (tiling->bricks[b].sample_count > largest)
+      largest = tiling->bricks[b].sample_count;
+  uint32_t *ends = skw_allocate(tiling->brick_count * patches, sizeof *ends);
+  skw_tiled_sample *scratch = skw_allocate((size_t)services->threads * largest, sizeof *scratch);
+  tiling->patch_ends = ends;
+  if (ends && scratch) {
+#pragma omp parallel for num_threads(services->threads) schedule(dynamic, 2)
+    for (size_t b = 0; b < tiling->brick_count; b++)
+      sort_brick(tiling, (skw_tiled_sample *)tiling->samples + tiling->bricks[b].first_sample,
+                 tiling->bricks[b].sample_count, scratch + (size_t)omp_get_thread_num() * largest,
+                 ends + b * patches);
+  }
+  skw_release(scratch);
+  return ends && scratch ? SKW_OK : SKW_ERROR_MEMORY;
+}

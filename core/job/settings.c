@@ -1,0 +1,140 @@
+#include "job/settings.h"
+
+#include <math.h>
+
+skw_job_settings skw_job_settings_defaults(void) {
+  return (skw_job_settings){.name = "wsclean",
+                            .tolerance = 1e-4,
+                            .selection = {.channels_out = 1,
+                                          .intervals_out = 1,
+                                          .polarization_count = 1,
+                                          .polarizations = {SKW_CORR_I}},
+                            .weighting = skw_default_weighting(),
+                            .clean = skw_clean_defaults(),
+                            .primary_beam_limit = 0.005,
+                            .sources = {.terms = 1, .window = 127},
+                            .update_model = true,
+                            .context = {.struct_size = sizeof(skw_context_options)}};
+}
+
+static void apply_implications(skw_job_settings *settings) {
+  skw_selection *selection = &settings->selection;
+  selection->all_fields = settings->fields.all;
+  selection->field_count = settings->fields.count;
+  selection->fields = settings->fields.items;
+  selection->window_count = settings->windows.count;
+  selection->windows = settings->windows.items;
+  selection->has_phase_centre = settings->phase_centre.given;
+  selection->ra = settings->phase_centre.ra;
+  selection->dec = settings->phase_centre.dec;
+  /* -continue subtracts the model images themselves, which the column would only repeat. */
+  selection->subtract_model &= !settings->resume;
+  /* A job that resumes has left the column half written itself. */
+  selection->continues_model = settings->resume && !settings->checkpoint;
+
+  for (int axis = 0; axis < 2; axis++)
+    settings->size[axis] += settings->size[axis] % 2;
+  settings->predict |= settings->sources.predicted != NULL;
+
+  settings->weighting.multi_frequency = settings->mf_weighting == SKW_UNSTATED
+                                            ? settings->join_channels
+                                            : settings->mf_weighting == SKW_WANTED;
+  if (settings->psf_only) {
+    settings->clean.iterations = 0;
+    settings->resume = false;
+  }
+  settings->make_psf |= settings->save_psf_pb || settings->psf_only || settings->reuse_psf ||
+                        skw_job_has_model(settings);
+  if (settings->source_list)
+    settings->clean.shape = SKW_SHAPE_GAUSSIAN;
+  settings->context.memory_percent = fmin(settings->context.memory_percent, 100);
+  settings->context.memory_bytes = (uint64_t)ceil(fmin(settings->memory_bytes, 0x1p62));
+}
+
+static const char *task_conflict(const skw_job_settings *s) {
+  const bool restores = skw_job_restores_files(s),
+             images = !restores && !s->predict && !s->sources.drawn;
+  if (s->wants_manual)
+    return "-help and -version belong to the command, not to a job";
+  if (s->predict + !!s->restore[0] + !!s->restore_list[0] > 1)
+    return "-predict, -restore and -restore-list are separate tasks: give one";
+  if (restores && s->input_count > 0)
+    return "-restore and -restore-list take three files, and no visibilities";
+  if (!restores && !s->sources.drawn && s->input_count == 0)
+    return "no input: name a MeasurementSet, UVFITS or UVH5 file after the flags";
+  if (!images && (s->source_list || s->resume || s->report))
+    return "-continue, -report and -save-source-list go only with imaging";
+  if (s->cube && (restores || skw_job_takes_sources(s)))
+    return "-cube goes only with imaging and -predict";
+  if (s->mpi && (restores || s->sources.drawn))
+    return "-mpi shares out visibilities, which -restore, -restore-list and -draw-model do not "
+           "read";
+  if (s->predict && (s->png || s->phase_centre.given))
+    return "-predict makes no image, and takes its centre from the model: leave out -png and "
+           "-phase-centre";
+  return NULL;
+}
+
+static const char *drawing_conflict(const skw_job_settings *s) {
+  if (!s->sources.drawn)
+    return NULL;
+  if (s->predict || skw_job_restores_files(s))
+    return "-draw-model is a task of its own: predict or restore in a second run";
+  if (s->input_count > 0 || skw_job_has_beam(s))
+    return "-draw-model takes no visibilities and no primary beam: see -predict-sources";
+  if (s->size[0] == 0 || s->scale == 0 || !s->sources.centre.given || s->sources.band[0] == 0)
+    return "-draw-model needs -size, -scale, -draw-centre and -draw-frequencies";
+  if (s->sources.band[1] >= 2 * s->sources.band[0])
+    return "-draw-frequencies takes the middle and the width of a band that lies above 0 Hz";
+  return NULL;
+}
+
+static const char *imaging_conflict(const skw_job_settings *s) {
+  const skw_selection *selection = &s->selection;
+  if (s->cube && !s->predict && selection->channels_out == 1)
+    return "-cube needs -channels-out of 2 or more";
+  if (s->source_list && !skw_job_cleans(s))
+    return "-save-source-list needs cleaning: give -niter";
+  if (s->source_list && selection->channels_out > 1 && !s->join_channels)
+    return "-save-source-list with -channels-out needs -join-channels";
+  if (s->source_list && selection->polarizations[0] != SKW_CORR_I)
+    return "-save-source-list lists Stokes I: begin -pol with I";
+  if (s->weighting.tukey_taper > 0 && s->weighting.max_uv == 0)
+    return "-taper-tukey slopes down to -maxuv-l: give that too";
+  if (s->weighting.max_uv > 0 && s->weighting.min_uv >= s->weighting.max_uv)
+    return "-minuv-l must be below -maxuv-l";
+  return NULL;
+}
+
+static const char *beam_conflict(const skw_job_settings *s) {
+  if (skw_job_has_beam(s) && skw_job_restores_files(s))
+    return "-restore and -restore-list take no primary beam";
+  if (s->predict && s->apply_primary_beam && !s->grid_with_beam)
+    return "-apply-primary-beam corrects images: to predict through the beam, give -grid-with-beam";
+  if (!skw_job_has_beam(s) && (s->beam_model || s->save_psf_pb))
+    return "-beam-model and -save-psf-pb need -apply-primary-beam or -grid-with-beam";
+  return NULL;
+}
+
+skw_status skw_job_settings_finish(skw_job_settings *settings) {
+  SKW_TRY(skw_gridding_settings_finish(settings));
+  apply_implications(settings);
+  const char *conflict = task_conflict(settings);
+  if (!conflict)
+    conflict = drawing_conflict(settings);
+  if (!conflict)
+    conflict = imaging_conflict(settings);
+  if (!conflict)
+    conflict = beam_conflict(settings);
+  if (conflict)
+    return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict);
+  if (!skw_job_cleans(settings) || settings->predict || settings->sources.drawn)
+    return SKW_OK;
+  return skw_clean_check_settings(&settings->clean, skw_job_joined_channels(settings));
+}
+
+void skw_job_settings_release(skw_job_settings *settings) {
+  skw_aterm_config_release(&settings->gridding.aterms);
+  skw_release(settings->fields.items);
+  skw_release(settings->windows.items);
+}

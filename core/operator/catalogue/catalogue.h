@@ -1,0 +1,32 @@
+/* From a source list to the model column. */
+#ifndef SKW_OPERATOR_CATALOGUE_CATALOGUE_H
+#define SKW_OPERATOR_CATALOGUE_CATALOGUE_H
+
+#include "effects/beams/primary_beam.h"
+#include "sky/sources.h"
+#include "skyweft/job.h"
+#include "vis/observation.h"
+
+typedef enum skw_sum_method { SKW_SUM_CHEAPEST, SKW_SUM_DIRECT, SKW_SUM_GRIDDED } skw_sum_method;
+
+typedef struct skw_catalogue_request {
+  const skw_sky *sky;           /* with a reference frequency for every source */
+  const skw_primary_beam *beam; /* or NULL */
+  double tolerance;
+  skw_sum_method method;
+  const skw_job_options *caller; /* if it has `model`, that stands in for the model column */
+} skw_catalogue_request;
+
+/* Terms are sources times samples, in all the polarisations. */
+typedef struct skw_catalogue_tally {
+  double terms, gridded_terms;
+  double samples, nodes; /* what compression along frequency was given, and what it left */
+  uint64_t predicted;    /* rows times channels */
+} skw_catalogue_tally;
+
+/* Fills the model column. The observation must have been opened with `own_frames`, and with Stokes
+ * parameters as its polarisations. A source adds nothing to a field 90 degrees or more away. */
+skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalogue_request *request,
+                                 skw_catalogue_tally *tally);
+
+#endif

@@ -1,0 +1,132 @@
+/* The PSF, the dirty image and the residual of a loaded plane. */
+#include "operator/state.h"
+
+typedef struct request {
+  skw_operator *op;
+  skw_loaded_plane *plane;
+  size_t polarization;
+  const skw_plane_model *model; /* NULL for the PSF */
+  skw_buffer *image;
+  bool begun; /* the image holds part of the sum */
+} request;
+
+/* The PSF is that of a source whose beam is the same in every sample. */
+static bool meets_beams(const request *wanted) {
+  return wanted->model && skw_beams_are_gridded(wanted->op->settings.beams);
+}
+
+static skw_status add_through_beams(request *wanted, const skw_weighted_nodes *nodes) {
+  const size_t p = wanted->polarization;
+  const skw_beam_pass pass = {&wanted->op->beam_work, &wanted->plane->beam, &nodes->set.beams,
+                              nodes->set.transform};
+  return skw_beam_image_add(&pass, nodes->values[p], nodes->weights[p][0],
+                            wanted->model->term_count ? wanted->model->terms[0] : NULL,
+                            1 / wanted->plane->statistics[p].weight_sum);
+}
+
+static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
+  if (meets_beams(wanted))
+    return add_through_beams(wanted, nodes);
+  const size_t p = wanted->polarization;
+  skw_pass pass = {.image = wanted->image,
+                   .scale = 1 / wanted->plane->statistics[p].weight_sum,
+                   .accumulate = wanted->begun,
+                   .without_screens = !wanted->model};
+  wanted->begun = true;
+  pass.values = wanted->model ? nodes->attached_values[p] : nodes->attached_centre;
+  pass.weights = wanted->model ? NULL : nodes->attached_weights[p][0];
+  if (!wanted->model || wanted->model->term_count == 0)
+    return skw_transform_image(nodes->set.transform, &pass);
+
+  for (size_t t = 0; t < wanted->model->term_count; t++) {
+    pass.model = wanted->model->terms[t];
+    pass.weights = nodes->attached_weights[p][t];
+    SKW_TRY(skw_transform_residual(nodes->set.transform, &pass));
+    pass.values = NULL;
+    pass.accumulate = true;
+  }
+  return SKW_OK;
+}
+
+/* Images the nodes that have been streamed in so far, and lets go of them. */
+static skw_status flush(request *wanted) {
+  skw_operator *op = wanted->op;
+  for (skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next) {
+    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, &op->settings));
+    SKW_TRY(add_image(wanted, nodes));
+  }
+  skw_operator_drop_nodes(op);
+  return SKW_OK;
+}
+
+static skw_status stream_slab(void *user, const skw_slab *slab) {
+  request *wanted = user;
+  skw_operator *op = wanted->op;
+  skw_weight_sums known_already[SKW_MAX_POLARIZATIONS] = {0};
+  if (!skw_operator_weigh(op, wanted->plane, slab, known_already))
+    return SKW_OK;
+  const skw_slab_view view = skw_slab_columns(slab, wanted->plane->extent.channels, 0);
+  skw_packing *packing = NULL;
+  SKW_TRY(skw_packing_create(op->compressor, &view.block, &packing));
+  const skw_status status = skw_operator_nodes_fit(op, slab, packing) ? SKW_OK : flush(wanted);
+  if (status == SKW_OK)
+    return skw_operator_add_nodes(op, wanted->plane, slab, packing);
+  skw_packing_destroy(packing);
+  return status;
+}
+
+static skw_status stream(request *wanted) {
+  skw_status status = skw_store_visit(
+      &wanted->op->store, &(skw_visit){wanted->plane->extent, true, stream_slab, wanted});
+  if (status == SKW_OK)
+    status = flush(wanted);
+  skw_operator_drop_nodes(wanted->op);
+  return status;
+}
+
+static skw_status add_all(request *wanted) {
+  if (wanted->op->residence == SKW_STREAMED)
+    return stream(wanted);
+  for (const skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next)
+    SKW_TRY(add_image(wanted, nodes));
+  return SKW_OK;
+}
+
+static skw_status make_image(skw_operator *op, size_t channel, size_t polarization,
+                             const skw_plane_model *model, skw_buffer *image) {
+  const skw_range loaded = op->group.channels;
+  if (op->residence == SKW_UNLOADED || channel < loaded.first || channel >= loaded.end ||
+      polarization >= op->polarizations)
+    return skw_fail(SKW_ERROR_ARGUMENT, "output channel %zu, polarisation %zu is not loaded",
+                    channel, polarization);
+  request wanted = {op, &op->planes[channel - loaded.first], polarization, model, image, false};
+  const bool has_samples = wanted.plane->statistics[polarization].weight_sum > 0;
+  if (!has_samples || !meets_beams(&wanted)) {
+    if (has_samples)
+      SKW_TRY(add_all(&wanted)); /* they may all be on other ranks */
+    const size_t pixels = (size_t)op->settings.geometry.width * op->settings.geometry.height;
+    return wanted.begun ? SKW_OK : skw_buffer_zero(op->primary, image, pixels * sizeof(float));
+  }
+  SKW_TRY(skw_beam_image_begin(&op->beam_work, &wanted.plane->beam));
+  SKW_TRY(add_all(&wanted));
+  return skw_beam_image_end(&op->beam_work, &wanted.plane->beam, image);
+}
+
+skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image) {
+  return make_image(op, channel, 0, NULL, image);
+}
+
+skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
+                              skw_buffer *image) {
+  return skw_operator_residual(op, channel, polarization, &(skw_plane_model){0}, image);
+}
+
+skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,
+                                 const skw_plane_model *model, skw_buffer *image) {
+  if (model->term_count > op->settings.model_terms)
+    return skw_fail(SKW_ERROR_ARGUMENT, "the model has %zu terms, but %zu were prepared for",
+                    model->term_count, op->settings.model_terms);
+  SKW_TRY(make_image(op, channel, polarization, model, image));
+  return skw_gain_response_divide(&op->planes[channel - op->group.channels.first].response,
+                                  op->primary, image);
+}

@@ -1,0 +1,186 @@
+#include "operator/nodes.h"
+
+#include <math.h>
+
+#include "vis/cells.h"
+
+skw_status skw_node_set_add(skw_node_set *set, skw_packing *packing) {
+  if (set->packing_count == set->packing_capacity) {
+    const size_t capacity = 2 * set->packing_capacity + 16;
+    skw_packing **longer = skw_reallocate(set->packings, capacity, sizeof(skw_packing *));
+    if (!longer) {
+      skw_packing_destroy(packing);
+      return SKW_ERROR_MEMORY;
+    }
+    set->packings = longer;
+    set->packing_capacity = capacity;
+  }
+  set->packings[set->packing_count++] = packing;
+  set->count += skw_packing_size(packing);
+  return SKW_OK;
+}
+
+skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
+                             const skw_operator_settings *settings, const float *mask) {
+  size_t block_count = 0;
+  for (size_t p = 0; p < set->packing_count; p++)
+    block_count += skw_packing_nodes(set->packings[p])->block_count;
+  set->blocks = skw_allocate(block_count, sizeof *set->blocks);
+  if (!set->blocks)
+    return SKW_ERROR_MEMORY;
+  set->coordinates = (skw_coordinates){sizeof set->coordinates, 0, set->blocks};
+  for (size_t p = 0; p < set->packing_count; p++) {
+    const skw_coordinates *nodes = skw_packing_nodes(set->packings[p]);
+    for (size_t b = 0; b < nodes->block_count; b++)
+      set->blocks[set->coordinates.block_count++] = nodes->blocks[b];
+  }
+  skw_span_begin(context, "plan");
+  const skw_status status =
+      skw_transform_create(context, &settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance,
+                           &set->coordinates, mask, settings->gridding, &set->transform);
+  skw_span_end(context);
+  return status;
+}
+
+static void destroy_packings(skw_node_set *set) {
+  while (set->packing_count)
+    skw_packing_destroy(set->packings[--set->packing_count]);
+}
+
+void skw_node_set_clear(skw_node_set *set) {
+  skw_transform_destroy(set->transform);
+  destroy_packings(set);
+  skw_release(set->packings);
+  skw_release(set->blocks);
+  skw_node_beams_clear(&set->beams);
+  *set = (skw_node_set){0};
+}
+
+skw_status skw_weighted_nodes_create(size_t capacity, size_t polarizations, size_t terms,
+                                     skw_weighted_nodes **nodes) {
+  skw_weighted_nodes *created = skw_allocate(1, sizeof *created);
+  if (!created)
+    return SKW_ERROR_MEMORY;
+  *created =
+      (skw_weighted_nodes){.capacity = capacity, .polarizations = polarizations, .terms = terms};
+  bool allocated = true;
+  for (size_t p = 0; p < polarizations; p++) {
+    allocated &= (created->values[p] = skw_allocate(capacity, sizeof(skw_complex))) != NULL;
+    for (size_t t = 0; t < terms; t++)
+      allocated &= (created->weights[p][t] = skw_allocate(capacity, sizeof(float))) != NULL;
+  }
+  if (!allocated) {
+    skw_weighted_nodes_destroy(created);
+    return SKW_ERROR_MEMORY;
+  }
+  *nodes = created;
+  return SKW_OK;
+}
+
+void skw_weighted_nodes_destroy(skw_weighted_nodes *nodes) {
+  while (nodes) {
+    skw_weighted_nodes *next = nodes->next;
+    skw_node_set_clear(&nodes->set);
+    for (size_t p = 0; p < nodes->polarizations; p++) {
+      skw_release(nodes->values[p]);
+      for (size_t t = 0; t < nodes->terms; t++)
+        skw_release(nodes->weights[p][t]);
+    }
+    skw_release(nodes->mask);
+    skw_release(nodes->centre);
+    skw_release(nodes);
+    nodes = next;
+  }
+}
+
+static void raise_weights(const skw_slab_view *view, const skw_output_channel *channel,
+                          int threads) {
+#pragma omp parallel for num_threads(threads)
+  for (size_t r = 0; r < view->block.rows; r++) {
+    float *weights = view->weights + r * view->row_stride;
+#pragma omp simd
+    for (size_t c = 0; c < view->block.channels; c++)
+      weights[c] *= skw_spectral_offset(channel, view->block.wavenumbers[c]);
+  }
+}
+
+skw_status skw_weighted_nodes_add(skw_weighted_nodes *nodes, const skw_slab *slab,
+                                  const skw_output_channel *channel, skw_packing *packing) {
+  const size_t first = nodes->set.count;
+  SKW_TRY(skw_node_set_add(&nodes->set, packing));
+  for (size_t p = 0; p < nodes->polarizations; p++) {
+    const skw_slab_view view = skw_slab_columns(slab, channel->channels, p);
+    const skw_channel_span span = {view.block.channels, view.row_stride, view.values, view.weights};
+    SKW_TRY(skw_packing_compress(packing, &span, 1, nodes->values[p] + first,
+                                 nodes->weights[p][0] + first));
+    for (size_t t = 1; t < nodes->terms; t++) {
+      raise_weights(&view, channel, skw_context_threads(slab->observation->context));
+      SKW_TRY(skw_packing_compress(packing, &span, 1, NULL, nodes->weights[p][t] + first));
+    }
+  }
+  return SKW_OK;
+}
+
+/* A node is left out of the plan only if it has no weight in any polarisation. */
+static skw_status merge_masks(skw_weighted_nodes *nodes, int threads) {
+  nodes->mask = skw_allocate(nodes->set.count, sizeof *nodes->mask);
+  if (!nodes->mask)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel for num_threads(threads)
+  for (size_t i = 0; i < nodes->set.count; i++) {
+    float total = 0;
+    for (size_t p = 0; p < nodes->polarizations; p++)
+      total += fabsf(nodes->weights[p][0][i]);
+    nodes->mask[i] = total;
+  }
+  return SKW_OK;
+}
+
+static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
+                                const skw_geometry *geometry) {
+  const skw_cell_loops *loops =
+      SKW_PICK_VARIANT(skw_context_services(context)->isa, skw_cell_loops);
+  const double l = geometry->centre_l, m = geometry->centre_m, square = l * l + m * m;
+  const double depth = -square / (1 + sqrt(1 - square));
+  nodes->centre = skw_allocate(nodes->set.count, sizeof *nodes->centre);
+  if (!nodes->centre)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel num_threads(skw_context_threads(context))
+  for (size_t b = 0, first = 0; b < nodes->set.coordinates.block_count; b++) {
+    const skw_block *block = &nodes->set.blocks[b];
+#pragma omp for nowait
+    for (size_t r = 0; r < block->rows; r++) {
+      const double *uvw = block->uvw + 3 * r;
+      skw_complex *values = nodes->centre + first + r * block->channels;
+      for (size_t c = 0; c < block->channels; c++)
+        values[c] = (skw_complex){1, 0};
+      loops->turn(block->channels, uvw[0] * l + uvw[1] * m + uvw[2] * depth, block->wavenumbers,
+                  values);
+    }
+    first += block->rows * block->channels;
+  }
+  return skw_transform_attach_values(nodes->set.transform, nodes->centre, &nodes->attached_centre);
+}
+
+skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
+                                   const skw_operator_settings *settings) {
+  if (nodes->polarizations > 1)
+    SKW_TRY(merge_masks(nodes, skw_context_threads(context)));
+  SKW_TRY(skw_node_set_plan(&nodes->set, context, settings,
+                            nodes->mask ? nodes->mask : nodes->weights[0][0]));
+  if (skw_is_shifted(&settings->geometry))
+    SKW_TRY(attach_centre(nodes, context, &settings->geometry));
+  skw_transform *transform = nodes->set.transform;
+  if (!skw_transform_needs_inputs(transform)) {
+    destroy_packings(&nodes->set);
+    skw_release(nodes->mask);
+    nodes->mask = NULL;
+  }
+  for (size_t p = 0; p < nodes->polarizations; p++) {
+    SKW_TRY(skw_transform_attach_values(transform, nodes->values[p], &nodes->attached_values[p]));
+    for (size_t t = 0; t < nodes->terms; t++)
+      SKW_TRY(skw_transform_attach_weights(transform, nodes->weights[p][t],
+                                           &nodes->attached_weights[p][t]));
+  }
+  return SKW_OK;
+}
