@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "flags/job_flags.h"
-#include "job/run.h"
+#include "job/tasks.h"
 #include "runtime/plain_locale.h"
 #include "runtime/sized.h"
 

@@ -10,6 +10,19 @@ typedef struct skw_restoring_beam {
   double angle;        /* of the major axis, from north through east, in [0, pi) */
 } skw_restoring_beam;
 
+typedef enum skw_restoring_choice {
+  SKW_RESTORING_FITTED,
+  SKW_RESTORING_THEORETICAL,
+  SKW_RESTORING_GIVEN
+} skw_restoring_choice;
+
+typedef struct skw_restoring_settings {
+  skw_restoring_choice choice;
+  double major, minor, angle; /* if given */
+  double fitting_size;
+  bool circular;
+} skw_restoring_settings;
+
 typedef struct skw_beam_fit {
   double theoretical; /* 1 / the longest baseline in wavelengths: the fallback */
   double box;         /* -beam-fitting-size: the most beam widths to look across, or 0 */

@@ -193,16 +193,16 @@ skw_status skw_read_log_polynomial(skw_words *words, void *field) {
 }
 
 skw_status skw_read_beam_size(skw_words *words, void *field) {
-  skw_beam_settings *beam = field;
+  skw_restoring_settings *beam = field;
   SKW_TRY(take_at_least(words, SKW_OPTION_ARCSEC, 0, &beam->major));
-  beam->choice = SKW_BEAM_GIVEN;
+  beam->choice = SKW_RESTORING_GIVEN;
   beam->minor = beam->major;
   beam->angle = 0;
   return SKW_OK;
 }
 
 skw_status skw_read_beam_shape(skw_words *words, void *field) {
-  skw_beam_settings *beam = field;
+  skw_restoring_settings *beam = field;
   SKW_TRY(skw_read_beam_size(words, field));
   SKW_TRY(take_at_least(words, SKW_OPTION_ARCSEC, SKW_ABOVE_ZERO, &beam->minor));
   SKW_TRY(skw_parse_quantity(skw_words_take(words), SKW_OPTION_DEGREES, &beam->angle));
@@ -214,15 +214,15 @@ skw_status skw_read_beam_shape(skw_words *words, void *field) {
 
 skw_status skw_read_fitted_beam(skw_words *words, void *field) {
   (void)words;
-  ((skw_beam_settings *)field)->choice = SKW_BEAM_FITTED;
+  ((skw_restoring_settings *)field)->choice = SKW_RESTORING_FITTED;
   return SKW_OK;
 }
 
 skw_status skw_read_theoretical_beam(skw_words *words, void *field) {
   (void)words;
-  skw_beam_settings *beam = field;
+  skw_restoring_settings *beam = field;
   /* Scripts give -no-fit-beam beside -beam-size, in either order. */
-  if (beam->choice != SKW_BEAM_GIVEN)
-    beam->choice = SKW_BEAM_THEORETICAL;
+  if (beam->choice != SKW_RESTORING_GIVEN)
+    beam->choice = SKW_RESTORING_THEORETICAL;
   return SKW_OK;
 }

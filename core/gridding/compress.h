@@ -47,9 +47,15 @@ skw_status skw_compressor_create(const skw_services *services, const skw_geometr
                                  skw_compressor **compressor);
 void skw_compressor_destroy(skw_compressor *compressor);
 
+/* Frees the matrices of the channels met so far. No packing may be left. */
+void skw_compressor_forget(skw_compressor *compressor);
+
 /* Makes room for a factor on each sample, such as a beam, that changes with frequency no faster
  * than the phase of a path of `delay` metres. Infinity turns compression off. */
 void skw_compressor_allow(skw_compressor *compressor, double delay);
+
+/* False if the nodes of these rows would be just their samples, wherever they lie. */
+bool skw_compressor_may_help(const skw_compressor *compressor, const skw_block *rows);
 
 /* Chooses nodes for each row, and copies what it needs. Channels may have gaps and uneven spacing;
  * they compress best in ascending or descending order. */

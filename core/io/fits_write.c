@@ -130,6 +130,17 @@ static bool fill_chunk(uint16_t *to, const skw_pixel_source *pixels, size_t firs
   return any;
 }
 
+void skw_pixel_source_copy(const skw_pixel_source *source, size_t count, int threads, float *to) {
+#pragma omp parallel for num_threads(threads) if (count > 4 * CHUNK)
+  for (size_t first = 0; first < count; first += CHUNK) {
+    const size_t length = count - first < CHUNK ? count - first : CHUNK;
+    if (source->make)
+      source->make(source->user, first, length, to + first);
+    else
+      memcpy(to + first, source->values + first, length * sizeof *to);
+  }
+}
+
 skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
                                const skw_pixel_source *pixels, const skw_fits_plane *row,
                                int threads) {

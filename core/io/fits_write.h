@@ -20,6 +20,8 @@ typedef struct skw_pixel_source {
   const void *user;
 } skw_pixel_source;
 
+void skw_pixel_source_copy(const skw_pixel_source *source, size_t count, int threads, float *to);
+
 skw_status skw_fits_writer_open(const char *path, const skw_text *header, size_t plane_pixels,
                                 size_t planes, skw_fits_writer **writer);
 

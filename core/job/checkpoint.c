@@ -6,25 +6,25 @@
 #include <unistd.h>
 
 #include "io/output_file.h"
-#include "job/mask.h"
 
 /* Version 2 begins with the rule for Briggs weights. Version 1 has no such number: its jobs counted
  * empty cells in the rank filter. */
 enum { VERSION = 2 };
 static const char signature[] = "skyweft checkpoint";
 
-static skw_path path_of(const skw_run *run, skw_plane_index first) {
-  return skw_product_path(run, run->settings->name, first, SKW_PRODUCT_MODEL, ".checkpoint");
+static skw_path path_of(const skw_checkpoints *all, skw_plane_index first) {
+  return skw_product_path(&all->setup->names, first, SKW_PRODUCT_MODEL, ".checkpoint");
 }
 
-static skw_status for_each_file(skw_run *run, skw_status (*visit)(skw_run *, const char *path)) {
-  const skw_selection *selection = &run->settings->selection;
-  const int channels = (int)skw_job_joined_channels(run->settings);
-  const int polarizations = (int)skw_job_joined_polarizations(run->settings);
-  for (int interval = 0; run->checkpoints && interval < (int)selection->intervals_out; interval++)
+static skw_status for_each_file(skw_checkpoints *all,
+                                skw_status (*visit)(skw_checkpoints *, const char *path)) {
+  const skw_selection *selection = &all->setup->settings->selection;
+  const int channels = (int)skw_job_joined_channels(all->setup->settings);
+  const int polarizations = (int)skw_job_joined_polarizations(all->setup->settings);
+  for (int interval = 0; all->kept && interval < (int)selection->intervals_out; interval++)
     for (int channel = 0; channel < (int)selection->channels_out; channel += channels)
       for (int p = 0; p < (int)selection->polarization_count; p += polarizations)
-        SKW_TRY(visit(run, path_of(run, (skw_plane_index){interval, channel, p}).text));
+        SKW_TRY(visit(all, path_of(all, (skw_plane_index){interval, channel, p}).text));
   return SKW_OK;
 }
 
@@ -34,10 +34,10 @@ static double digest(uint64_t checksum) {
 }
 
 /* Whatever else changes the problem, such as the weighting, shows in the dirty images. */
-static skw_status exchange_settings(const skw_run *run, skw_archive *archive) {
-  const skw_job_settings *job = run->settings;
+static skw_status exchange_settings(const skw_checkpoints *all, skw_archive *archive) {
+  const skw_job_settings *job = all->setup->settings;
   const skw_clean_settings *clean = &job->clean;
-  const skw_geometry *geometry = &run->frame.geometry;
+  const skw_geometry *geometry = &all->setup->frame.geometry;
   const struct {
     const char *name;
     double value;
@@ -49,7 +49,7 @@ static skw_status exchange_settings(const skw_run *run, skw_archive *archive) {
       {"-join-channels", (double)skw_job_joined_channels(job)},
       {"-join-polarizations", (double)skw_job_joined_polarizations(job)},
       {"-continue", job->resume},
-      {"-fits-mask", run->mask_digest},
+      {"-fits-mask", all->mask_digest},
       {"-niter", (double)clean->iterations},
       {"-nmiter", (double)clean->major_cycles},
       {"-gain", clean->gain},
@@ -72,7 +72,7 @@ static skw_status exchange_settings(const skw_run *run, skw_archive *archive) {
       {"-fit-spectral-pol", (double)clean->fit_terms},
       {"-fit-spectral-log-pol", clean->fit_logarithmic},
       {"-deconvolution-channels", (double)clean->deconvolution_channels},
-      {"selection of samples", (double)run->observation->samples},
+      {"selection of samples", (double)all->setup->observation->samples},
   };
   for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
     if (skw_archive_number(archive, facts[i].value) != facts[i].value)
@@ -80,11 +80,11 @@ static skw_status exchange_settings(const skw_run *run, skw_archive *archive) {
   return SKW_OK;
 }
 
-static skw_status load(const skw_run *run, const char *path, skw_archive *archive,
+static skw_status load(const skw_checkpoints *all, const char *path, skw_archive *archive,
                        bool *counts_empty_cells) {
   SKW_TRY(skw_archive_load(archive, path, signature, VERSION));
   *counts_empty_cells |= archive->version == 1 || skw_archive_number(archive, 0) != 0;
-  return exchange_settings(run, archive);
+  return exchange_settings(all, archive);
 }
 
 /* Releases the archive. */
@@ -96,39 +96,41 @@ static skw_status end_reading(skw_archive *archive, const char *path, skw_status
                   skw_last_error());
 }
 
-static skw_status check_file(skw_run *run, const char *path) {
+static skw_status check_file(skw_checkpoints *all, const char *path) {
   SKW_TRY(skw_output_check(path));
   if (access(path, F_OK) != 0)
     return SKW_OK;
-  run->resumes = true;
+  all->resumes = true;
   skw_archive archive;
-  return end_reading(&archive, path, load(run, path, &archive, &run->weighting.counts_empty_cells));
+  return end_reading(&archive, path, load(all, path, &archive, &all->counts_empty_cells));
 }
 
-skw_status skw_checkpoints_check(skw_run *run) {
-  run->checkpoints = run->settings->checkpoint && skw_job_cleans(run->settings);
+skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mask,
+                                 skw_checkpoints *all) {
+  *all = (skw_checkpoints){setup,
+                           .kept = setup->settings->checkpoint && skw_job_cleans(setup->settings)};
   uint64_t sum = 0;
-  if (run->checkpoints && run->mask)
-    SKW_TRY(skw_mask_checksum(run->mask, &sum));
-  run->mask_digest = digest(sum);
-  SKW_TRY(for_each_file(run, check_file));
-  const skw_weighting *weighting = &run->weighting;
-  if (weighting->counts_empty_cells && weighting->scheme == SKW_WEIGHT_BRIGGS &&
+  if (all->kept && mask)
+    SKW_TRY(skw_mask_checksum(mask, &sum));
+  all->mask_digest = digest(sum);
+  SKW_TRY(for_each_file(all, check_file));
+  const skw_weighting *weighting = &setup->settings->weighting;
+  if (all->counts_empty_cells && weighting->scheme == SKW_WEIGHT_BRIGGS &&
       weighting->rank_filter_level >= 1)
-    skw_log(run->context, SKW_LOG_WARNING,
+    skw_log(setup->context, SKW_LOG_WARNING,
             "this job began under skyweft 0.1.0, and keeps its Briggs weights, which are WSClean "
             "3.1's");
   return SKW_OK;
 }
 
-static skw_sketch sketch_set(const skw_group *group) {
-  const size_t pixels = skw_run_pixels(group->run);
+static skw_sketch sketch_set(skw_context *context, const skw_mirror *images, size_t count) {
+  const size_t pixels = images->bytes / sizeof(float);
   double power = 0, sums[SKW_SKETCH_SUMS] = {0};
-#pragma omp parallel for collapse(2) num_threads(skw_context_threads(group->run->context))         \
+#pragma omp parallel for collapse(2) num_threads(skw_context_threads(context))         \
     reduction(+ : power, sums[ : SKW_SKETCH_SUMS])
-  for (size_t plane = 0; plane < group->set_size; plane++)
+  for (size_t plane = 0; plane < count; plane++)
     for (size_t i = 0; i < pixels; i++) {
-      const double value = ((const float *)group->residuals[plane].host)[i];
+      const double value = ((const float *)images[plane].host)[i];
       uint64_t bits = (plane * pixels + i + 1) * 0x9e3779b97f4a7c15U;
       bits = (bits ^ bits >> 32) * 0xbf58476d1ce4e5b9U >> 32;
       power += value * value;
@@ -141,30 +143,29 @@ static skw_sketch sketch_set(const skw_group *group) {
 
 static skw_status resume(const skw_checkpoint *checkpoint, skw_archive *archive,
                          skw_clean_report *report) {
-  const skw_run *run = checkpoint->run;
+  const skw_checkpoints *all = checkpoint->all;
   skw_sketch earlier;
-  SKW_TRY(load(run, checkpoint->path.text, archive, &(bool){false}));
+  SKW_TRY(load(all, checkpoint->path.text, archive, &(bool){false}));
   skw_archive_bytes(archive, &earlier, sizeof earlier);
   double change = 0;
   for (size_t i = 0; i < SKW_SKETCH_SUMS; i++)
     change = hypot(change, earlier.sums[i] - checkpoint->dirty.sums[i]);
-  if (change > fmax(1e-3, 10 * run->settings->tolerance) * earlier.norm)
+  if (change > fmax(1e-3, 10 * all->setup->settings->tolerance) * earlier.norm)
     return skw_fail(SKW_ERROR_INPUT, "it is of another dirty image: the data, the weighting or the "
                                      "model of -continue have changed");
   SKW_TRY(skw_deconvolver_resume(checkpoint->deconvolver, archive, report));
-  skw_log(run->context, SKW_LOG_INFO, "Resuming from %s at major cycle %zu, after %zu iterations",
-          checkpoint->path.text, report->major_cycles, report->iterations);
+  skw_log(all->setup->context, SKW_LOG_INFO,
+          "Resuming from %s at major cycle %zu, after %zu iterations", checkpoint->path.text,
+          report->major_cycles, report->iterations);
   return SKW_OK;
 }
 
-skw_status skw_checkpoint_open(const skw_group *group, size_t first, skw_deconvolver *deconvolver,
-                               skw_checkpoint *checkpoint, skw_clean_report *report) {
-  checkpoint->run = group->run;
-  if (!group->run->checkpoints)
+skw_status skw_checkpoint_open(skw_checkpoint *checkpoint, skw_plane_index first,
+                               const skw_mirror *dirty, size_t count, skw_clean_report *report) {
+  if (!checkpoint->all->kept)
     return SKW_OK;
-  checkpoint->deconvolver = deconvolver;
-  checkpoint->path = path_of(group->run, group->planes[first].index);
-  checkpoint->dirty = sketch_set(group);
+  checkpoint->path = path_of(checkpoint->all, first);
+  checkpoint->dirty = sketch_set(checkpoint->context, dirty, count);
   if (access(checkpoint->path.text, F_OK) != 0)
     return SKW_OK;
   skw_archive archive;
@@ -172,12 +173,12 @@ skw_status skw_checkpoint_open(const skw_group *group, size_t first, skw_deconvo
 }
 
 skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
-  if (!checkpoint->run->checkpoints)
+  if (!checkpoint->all->kept)
     return SKW_OK;
   skw_archive archive;
   skw_archive_begin(&archive, signature, VERSION);
-  (void)skw_archive_number(&archive, checkpoint->run->weighting.counts_empty_cells);
-  skw_status status = exchange_settings(checkpoint->run, &archive);
+  (void)skw_archive_number(&archive, checkpoint->all->counts_empty_cells);
+  skw_status status = exchange_settings(checkpoint->all, &archive);
   skw_text_append(&archive.bytes, &checkpoint->dirty, sizeof checkpoint->dirty);
   if (status == SKW_OK)
     status = skw_deconvolver_save(checkpoint->deconvolver, &archive);
@@ -187,12 +188,12 @@ skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
   return status;
 }
 
-static skw_status remove_file(skw_run *run, const char *path) {
+static skw_status remove_file(skw_checkpoints *all, const char *path) {
   if (unlink(path) != 0 && errno != ENOENT)
-    skw_log(run->context, SKW_LOG_WARNING, "cannot remove %s: %s", path, strerror(errno));
+    skw_log(all->setup->context, SKW_LOG_WARNING, "cannot remove %s: %s", path, strerror(errno));
   return SKW_OK;
 }
 
-skw_status skw_checkpoints_remove(skw_run *run) {
-  return run->settings->dry_run ? SKW_OK : for_each_file(run, remove_file);
+void skw_checkpoints_remove(skw_checkpoints *all) {
+  (void)for_each_file(all, remove_file);
 }

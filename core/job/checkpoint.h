@@ -4,7 +4,8 @@
 #ifndef SKW_JOB_CHECKPOINT_H
 #define SKW_JOB_CHECKPOINT_H
 
-#include "job/group.h"
+#include "job/setup.h"
+#include "products/earlier/mask.h"
 
 enum { SKW_SKETCH_SUMS = 8 };
 
@@ -14,24 +15,34 @@ typedef struct skw_sketch {
   double norm, sums[SKW_SKETCH_SUMS];
 } skw_sketch;
 
+typedef struct skw_checkpoints {
+  const skw_job_setup *setup;
+  bool kept;
+  bool resumes;            /* from some of them */
+  bool counts_empty_cells; /* as in skw_weighting: what the job began with */
+  double mask_digest;
+} skw_checkpoints;
+
+/* Before the work: each file can be written, and those that exist are whole and of this job. The
+ * mask may be NULL. */
+skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mask,
+                                 skw_checkpoints *all);
+/* Once the whole job has succeeded. */
+void skw_checkpoints_remove(skw_checkpoints *all);
+
+/* That of one set. Fill in the first three fields. */
 typedef struct skw_checkpoint {
-  const skw_run *run;
+  const skw_checkpoints *all;
+  skw_context *context;
   skw_deconvolver *deconvolver;
   skw_path path;
   skw_sketch dirty;
 } skw_checkpoint;
 
-/* Before the work: each file can be written, and those that exist are whole and of this job.
- * The run takes its weighting from them. */
-skw_status skw_checkpoints_check(skw_run *run);
-
-/* Call it with a new deconvolver, while the set's residuals are its dirty images. If there is a
- * file, this resumes from it and fills `report`, which may want a major cycle. */
-skw_status skw_checkpoint_open(const skw_group *group, size_t first, skw_deconvolver *deconvolver,
-                               skw_checkpoint *checkpoint, skw_clean_report *report);
+/* Call it with a new deconvolver, and the set's dirty images. If there is a file, this resumes from
+ * it and fills `report`, which may want a major cycle. */
+skw_status skw_checkpoint_open(skw_checkpoint *checkpoint, skw_plane_index first,
+                               const skw_mirror *dirty, size_t count, skw_clean_report *report);
 skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint);
-
-/* Once the whole job has succeeded. */
-skw_status skw_checkpoints_remove(skw_run *run);
 
 #endif

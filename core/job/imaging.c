@@ -1,109 +1,169 @@
-/* The imaging task: check everything that can be checked, then work through the groups. */
-#include <math.h>
+/* The imaging task: check everything that can be checked, then run the pipeline. */
+#include "job/imaging.h"
 
-#include "job/beam_products.h"
-#include "job/checkpoint.h"
-#include "job/group.h"
-#include "job/mask.h"
-#include "job/products.h"
-#include "job/report.h"
-#include "job/rounds.h"
+#include <string.h>
+#include <unistd.h>
 
-/* The most that the driver holds beside the operator. */
-static size_t reserved_memory(const skw_run *run) {
-  const skw_job_settings *settings = run->settings;
-  const size_t channels = skw_job_joined_channels(settings);
-  const size_t joined = skw_job_joined_polarizations(settings);
-  const size_t planes = channels * settings->selection.polarization_count;
-  const size_t image_bytes = skw_run_pixels(run) * sizeof(float);
-  const size_t held = skw_products_held(settings) + skw_beam_images_held(settings);
-  if (!skw_job_has_model(settings))
-    return (1 + held) * image_bytes;
-  const size_t terms = skw_job_model_terms(settings);
-  size_t images = channels * (1 + joined) + terms;
-  if (skw_job_updates_model(settings) && planes * terms > images)
-    images = planes * terms;
-  if (run->division.within_team == SKW_SPLIT_CHANNELS && !skw_division_leads(&run->division))
-    images += skw_range_size(run->division.channels) * joined * terms; /* models that wait */
-  images += held + (settings->resume ? planes : 0);
-  const size_t deconvolvers = skw_job_updates_model(settings) ? planes / channels / joined : 1;
-  return images * image_bytes + (settings->fits_mask ? 2 * skw_run_pixels(run) + image_bytes : 0) +
-         deconvolvers *
-             skw_deconvolver_bytes(&settings->clean, &run->frame.geometry, channels, joined);
+#include "job/tasks.h"
+#include "products/earlier/stored_beam.h"
+#include "products/files.h"
+
+static skw_status open_inputs(skw_job_setup *setup, void *unused) {
+  (void)unused;
+  const unsigned model = skw_job_updates_model(setup->settings) ? SKW_ACCESS_MODEL : 0;
+  return skw_setup_open(setup, &setup->settings->selection, SKW_ACCESS_IMAGE | model);
 }
 
-static skw_status open_stack(skw_run *run, const char *prefix, skw_product product,
+static skw_status open_stack(const skw_imaging *task, const char *prefix, skw_product product,
                              skw_stack **stack) {
   if (!prefix)
     return SKW_OK;
-  SKW_TRY(skw_stack_open(run, prefix, product, run->resumes, stack));
-  return skw_stack_match(run, *stack);
+  const skw_job_setup *setup = task->setup;
+  skw_stack_request request = {setup->names, product, setup->settings->cube,
+                               task->checkpoints.resumes};
+  request.names.prefix = prefix;
+  SKW_TRY(skw_stack_open(setup->observation, &request, stack));
+  return skw_stack_match(*stack, setup->observation, &setup->frame);
 }
 
-static skw_status open_earlier_files(skw_run *run) {
-  const skw_job_settings *settings = run->settings;
+static skw_status open_earlier_files(skw_imaging *task) {
+  const skw_job_setup *setup = task->setup;
+  const skw_job_settings *settings = setup->settings;
   if (settings->fits_mask && skw_job_cleans(settings))
-    SKW_TRY(skw_mask_open(run->observation, settings->fits_mask, &run->frame, &run->mask));
-  SKW_TRY(skw_checkpoints_check(run));
+    SKW_TRY(skw_mask_open(setup->observation, settings->fits_mask, &setup->frame, &task->mask));
+  SKW_TRY(skw_checkpoints_check(setup, task->mask, &task->checkpoints));
   SKW_TRY(
-      open_stack(run, settings->resume ? settings->name : NULL, SKW_PRODUCT_MODEL, &run->models));
-  SKW_TRY(open_stack(run, settings->reuse_psf, SKW_PRODUCT_PSF, &run->psfs));
-  return open_stack(run, settings->reuse_dirty, SKW_PRODUCT_DIRTY, &run->dirty_images);
+      open_stack(task, settings->resume ? settings->name : NULL, SKW_PRODUCT_MODEL, &task->models));
+  SKW_TRY(open_stack(task, settings->reuse_psf, SKW_PRODUCT_PSF, &task->psfs));
+  return open_stack(task, settings->reuse_dirty, SKW_PRODUCT_DIRTY, &task->dirty_images);
 }
 
-static void warn_of_uneven_cube(const skw_run *run) {
-  const skw_output_channel *channels = run->observation->output_channels;
-  const size_t last = run->settings->selection.channels_out - 1;
+static bool stored_beams_fit(const skw_imaging *task) {
+  const skw_job_setup *setup = task->setup;
+  const skw_path first =
+      skw_product_path(&setup->names, (skw_plane_index){0}, SKW_PRODUCT_BEAM_0, ".fits");
+  const skw_status status =
+      setup->settings->grid_with_beam
+          ? skw_fail(SKW_ERROR_INPUT, "-grid-with-beam needs the beam of each pointing")
+          : skw_stored_beams_check(&task->products, setup->settings->beam_model != NULL);
+  if (status == SKW_OK)
+    skw_log(setup->context, SKW_LOG_INFO, "Primary beam: reusing %s", first.text);
+  else
+    skw_log(setup->context, access(first.text, F_OK) == 0 ? SKW_LOG_WARNING : SKW_LOG_INFO,
+            "no stored primary beam is reused: %s", skw_last_error());
+  return status == SKW_OK;
+}
+
+static skw_status choose_response(skw_job_setup *setup, skw_imaging *task) {
+  skw_response_settings *response = &task->products.response;
+  response->reused = skw_job_has_beam(setup->settings) && setup->settings->reuse_primary_beam &&
+                     stored_beams_fit(task);
+  if (!response->reused)
+    SKW_TRY(skw_setup_beams(setup));
+  if (setup->beams) {
+    response->grid = &setup->beams->grid;
+    response->name = skw_primary_beam_name(setup->primary_beam);
+  }
+  return SKW_OK;
+}
+
+static void warn_of_uneven_cube(const skw_job_setup *setup) {
+  const skw_output_channel *channels = setup->observation->output_channels;
+  const size_t last = setup->settings->selection.channels_out - 1;
   const double step = (channels[last].frequency - channels[0].frequency) / (double)last;
   double worst = 0;
   for (size_t c = 0; c < last; c++)
     worst = fmax(worst, fabs(channels[c].frequency - channels[0].frequency - (double)c * step));
   if (worst > 0.01 * step)
-    skw_log(run->context, SKW_LOG_WARNING,
+    skw_log(setup->context, SKW_LOG_WARNING,
             "the output channels are unevenly spaced, so a cube's FREQ axis is off by up to %.4g "
             "Hz; its BEAMS table has each plane's true frequency",
             worst);
 }
 
-static skw_status prepare(skw_run *run, void *unused) {
-  (void)unused;
-  const skw_job_settings *settings = run->settings;
-  SKW_TRY(
-      skw_run_open(run, &settings->selection,
-                   SKW_ACCESS_IMAGE | (skw_job_updates_model(settings) ? SKW_ACCESS_MODEL : 0)));
-  if (skw_division_leads(&run->division))
-    SKW_TRY(skw_check_outputs(run));
-  SKW_TRY(skw_run_choose_frame(run));
-  skw_expect_images(run->context, run->frame.geometry.width, run->frame.geometry.height);
-  skw_log_opening(run);
-  SKW_TRY(skw_run_prepare_beams(run));
-  if (settings->cube)
-    warn_of_uneven_cube(run);
-  run->weighting = settings->weighting;
-  SKW_TRY(open_earlier_files(run));
-  const bool subtracts =
-      settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1);
-  skw_operator_settings wanted = {.geometry = run->frame.geometry,
-                                  .tolerance = settings->tolerance,
-                                  .weighting = run->weighting,
-                                  .beams = run->beams,
-                                  .model_terms = subtracts ? skw_job_model_terms(settings) : 0,
-                                  .reserved_memory = reserved_memory(run)};
-  SKW_TRY(skw_run_choose_gridding(run, &wanted));
-  SKW_TRY(skw_operator_create(run->context, run->observation, &wanted, &run->op));
-  SKW_TRY(skw_primary(run->context, &run->primary));
-  return skw_products_create(run);
+static skw_status list_groups(skw_imaging *task) {
+  const skw_division *own = &task->setup->division;
+  const size_t size = skw_job_joined_channels(task->setup->settings);
+  const size_t across = task->groups_an_interval = skw_range_size(own->team_channels) / size;
+  task->group_count = skw_range_size(own->intervals) * across;
+  task->groups = skw_allocate(task->group_count, sizeof *task->groups);
+  task->own_parts = skw_allocate(task->group_count, sizeof *task->own_parts);
+  if (!task->groups || !task->own_parts)
+    return SKW_ERROR_MEMORY;
+  for (size_t g = 0; g < task->group_count; g++) {
+    const size_t first = own->team_channels.first + g % across * size;
+    task->own_parts[g] = task->groups[g] =
+        (skw_plane_group){own->intervals.first + g / across, {first, first + size}};
+    if (own->within_team == SKW_SPLIT_CHANNELS)
+      task->own_parts[g].channels = own->channels;
+  }
+  return SKW_OK;
 }
 
-skw_status skw_run_imaging(skw_run *run) {
-  const skw_job_settings *settings = run->settings;
-  const skw_workload work = {settings->selection.intervals_out, settings->selection.channels_out,
-                             settings->join_channels,
-                             settings->join_channels && skw_job_cleans(settings)};
-  SKW_TRY(skw_run_prepare(run, &work, prepare, NULL));
-  SKW_TRY(skw_stack_preserve(run, run->models));
-  SKW_TRY(skw_stack_preserve(run, run->psfs));
-  SKW_TRY(skw_stack_preserve(run, run->dirty_images));
-  return skw_run_rounds(run, &(skw_rounds){skw_job_joined_channels(settings),
-                                           skw_job_updates_model(settings), .work = skw_run_group});
+static skw_status prepare(skw_job_setup *setup, void *user) {
+  skw_imaging *task = user;
+  const skw_job_settings *settings = setup->settings;
+  task->products = skw_settle_products(setup);
+  SKW_TRY(skw_text_status(&task->products.cards));
+  if (skw_division_leads(&setup->division))
+    SKW_TRY(skw_check_outputs(setup->context, &task->products));
+  SKW_TRY(skw_setup_frame(setup));
+  task->products.frame = setup->frame;
+  skw_expect_images(setup->context, setup->frame.geometry.width, setup->frame.geometry.height);
+  skw_setup_announce(setup);
+  SKW_TRY(choose_response(setup, task));
+  if (settings->cube)
+    warn_of_uneven_cube(setup);
+  SKW_TRY(open_earlier_files(task));
+  SKW_TRY(skw_setup_gridding(setup, &task->gridding, &task->shares.effect_bytes));
+  task->gridding.weighting.counts_empty_cells = task->checkpoints.counts_empty_cells;
+  if (settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1))
+    task->gridding.model_terms = skw_job_model_terms(settings);
+  task->spill_path = skw_product_path(&setup->names, (skw_plane_index){0}, SKW_PRODUCT_MODEL, "");
+  SKW_TRY(list_groups(task));
+  return skw_share_out(task);
+}
+
+/* The job may replace an earlier file that another of its planes needs, or a resumed job would. */
+static skw_status preserve(const skw_imaging *task, skw_stack *stack) {
+  const skw_job_setup *setup = task->setup;
+  if (!stack || strcmp(stack->names.prefix, setup->names.prefix) != 0 ||
+      !(skw_stack_is_shuffled(stack) || (stack == task->models && task->checkpoints.kept)))
+    return SKW_OK;
+  return skw_ranks_agree(setup->ranks, skw_stack_preserve(stack, skw_rank(setup->ranks) == 0));
+}
+
+static skw_status run(skw_job_setup *setup, skw_imaging *task, skw_record *record) {
+  const skw_job_settings *settings = setup->settings;
+  const skw_preparation steps = {open_inputs, prepare, task, settings->join_channels,
+                                 settings->join_channels && skw_job_cleans(settings)};
+  SKW_TRY(skw_setup_prepare(setup, &steps, record));
+  if (settings->dry_run)
+    return skw_setup_conclude(setup, record);
+  SKW_TRY(preserve(task, task->models));
+  SKW_TRY(preserve(task, task->psfs));
+  SKW_TRY(preserve(task, task->dirty_images));
+  SKW_TRY(skw_run_pipeline(task, record));
+  SKW_TRY(skw_setup_conclude(setup, record));
+  if (skw_rank(setup->ranks) == 0)
+    skw_checkpoints_remove(&task->checkpoints);
+  return SKW_OK;
+}
+
+skw_status skw_task_image(skw_job_setup *setup, skw_record *record) {
+  skw_imaging task = {.setup = setup};
+  const skw_status status = run(setup, &task, record);
+  const bool discards = (status == SKW_OK || !task.checkpoints.kept) && !setup->settings->dry_run &&
+                        skw_rank(setup->ranks) == 0;
+  skw_stack *const stacks[] = {task.models, task.psfs, task.dirty_images};
+  for (size_t i = 0; i < sizeof stacks / sizeof(skw_stack *); i++) {
+    if (stacks[i] && discards)
+      skw_stack_discard_preserved(stacks[i]);
+    skw_stack_close(stacks[i]);
+  }
+  skw_mask_close(task.mask);
+  skw_text_release(&task.products.cards);
+  skw_release(task.groups);
+  skw_release(task.own_parts);
+  return status;
 }

@@ -1,14 +1,14 @@
 /* -predict-sources: from a source list to the model column. */
+#include "devices/processor.h"
 #include "effects/beams/choice.h"
-#include "job/report.h"
-#include "job/rounds.h"
 #include "job/source_choice.h"
+#include "job/tasks.h"
 #include "operator/catalogue/catalogue.h"
 #include "vis/input.h"
 
-static bool is_before_a_field(const skw_run *run, const skw_source *source) {
-  for (size_t i = 0; i < run->observation->input_count; i++) {
-    const skw_input *input = &run->observation->inputs[i];
+static bool is_before_a_field(const skw_job_setup *setup, const skw_source *source) {
+  for (size_t i = 0; i < setup->observation->input_count; i++) {
+    const skw_input *input = &setup->observation->inputs[i];
     const skw_set_info *info = input->reader->info;
     for (size_t f = 0; f < info->field_count; f++)
       if (input->fields[f] && skw_source_component(source, info->fields[f].ra, info->fields[f].dec,
@@ -32,9 +32,9 @@ static skw_selection selection_for(const skw_job_settings *settings, const skw_s
 }
 
 /* Other formats number their rows, and turn their phases, in ways of their own. */
-static skw_status check_sets(const skw_run *run) {
-  for (size_t i = 0; i < run->observation->input_count; i++) {
-    const skw_reader *reader = run->observation->inputs[i].reader;
+static skw_status check_sets(const skw_job_setup *setup) {
+  for (size_t i = 0; i < setup->observation->input_count; i++) {
+    const skw_reader *reader = setup->observation->inputs[i].reader;
     if (!skw_reader_has_model_columns(reader))
       return skw_fail(SKW_ERROR_INPUT, "%s: a model is predicted only for a MeasurementSet",
                       reader->path);
@@ -42,50 +42,63 @@ static skw_status check_sets(const skw_run *run) {
   return SKW_OK;
 }
 
-static skw_status prepare(skw_run *run, void *user) {
-  skw_sky *sky = user;
-  const skw_job_settings *settings = run->settings;
-  SKW_TRY(skw_sky_load(run->context, settings->sources.predicted, sky));
+typedef struct listing {
+  skw_sky sky;
+  skw_record *record;
+} listing;
+
+static skw_status open_files(skw_job_setup *setup, void *user) {
+  skw_sky *sky = &((listing *)user)->sky;
+  const skw_job_settings *settings = setup->settings;
+  SKW_TRY(skw_sky_load(setup->context, settings->sources.predicted, sky));
   const skw_selection selection = selection_for(settings, sky);
-  SKW_TRY(skw_run_open(run, &selection, run->options->model ? 0 : SKW_ACCESS_MODEL));
-  SKW_TRY(check_sets(run));
-  skw_log_opening(run);
-  const skw_source_choice choice = {settings->sources.predicted, run->observation->band.frequency,
-                                    run->observation->band.bandwidth, is_before_a_field,
-                                    "skipped, 90 degrees or more from every field"};
-  SKW_TRY(skw_choose_sources(run, &choice, sky));
-  if (settings->grid_with_beam)
-    SKW_TRY(skw_observation_beam(run->observation, settings->beam_model, &run->primary_beam));
-  return skw_primary(run->context, &run->primary);
+  SKW_TRY(skw_setup_open(setup, &selection, setup->options->model ? 0 : SKW_ACCESS_MODEL));
+  return check_sets(setup);
 }
 
-static void log_method(const skw_run *run, const skw_catalogue_tally *tally) {
+static skw_status prepare(skw_job_setup *setup, void *user) {
+  listing *list = user;
+  const skw_job_settings *settings = setup->settings;
+  skw_setup_announce(setup);
+  const skw_source_choice choice = {settings->sources.predicted, setup->observation->band.frequency,
+                                    setup->observation->band.bandwidth, is_before_a_field,
+                                    "skipped, 90 degrees or more from every field"};
+  SKW_TRY(skw_choose_sources(setup, &choice, &list->sky, list->record));
+  if (settings->grid_with_beam)
+    SKW_TRY(skw_observation_beam(setup->observation, settings->beam_model, &setup->primary_beam));
+  return skw_primary(setup->context, &(const skw_processor *){NULL});
+}
+
+static void log_method(const skw_job_setup *setup, const skw_catalogue_tally *tally) {
   if (tally->gridded_terms == 0)
-    skw_log(run->context, SKW_LOG_INFO, "Predicted by the direct sum");
+    skw_log(setup->context, SKW_LOG_INFO, "Predicted by the direct sum");
   else
-    skw_log(run->context, SKW_LOG_INFO,
+    skw_log(setup->context, SKW_LOG_INFO,
             "Predicted by gridding for %.1f %% of the sources, and by the direct sum for the rest",
             100 * tally->gridded_terms / tally->terms);
   if (tally->nodes < tally->samples)
-    skw_log(run->context, SKW_LOG_VERBOSE, "Compression along frequency left 1 sample in %.1f",
+    skw_log(setup->context, SKW_LOG_VERBOSE, "Compression along frequency left 1 sample in %.1f",
             tally->samples / tally->nodes);
 }
 
-skw_status skw_run_predict_sources(skw_run *run) {
-  skw_sky sky = {0};
+static skw_status predict(const skw_job_setup *setup, const listing *list) {
+  const skw_catalogue_request request = {
+      &list->sky, setup->primary_beam, setup->settings->tolerance,
+      (skw_sum_method)setup->settings->sources.method, setup->options};
+  skw_catalogue_tally tally;
+  SKW_TRY(SKW_TIMED(setup->context, "model column",
+                    skw_catalogue_predict(setup->observation, &request, &tally)));
+  list->record->counts.used = tally.predicted;
+  log_method(setup, &tally);
+  return SKW_OK;
+}
+
+skw_status skw_task_predict_sources(skw_job_setup *setup, skw_record *record) {
+  listing list = {.record = record};
   skw_status status =
-      skw_run_prepare(run, &(skw_workload){.intervals = 1, .channels = 1}, prepare, &sky);
-  if (status == SKW_OK && !run->settings->dry_run) {
-    const skw_catalogue_request request = {&sky, run->primary_beam, run->settings->tolerance,
-                                           (skw_sum_method)run->settings->sources.method,
-                                           run->options};
-    skw_catalogue_tally tally;
-    status = SKW_TIMED(run->context, "model column",
-                       skw_catalogue_predict(run->observation, &request, &tally));
-    run->record->counts.used = tally.predicted;
-    if (status == SKW_OK)
-      log_method(run, &tally);
-  }
-  skw_sky_release(&sky);
-  return status;
+      skw_setup_prepare(setup, &(skw_preparation){open_files, prepare, .user = &list}, record);
+  if (status == SKW_OK && !setup->settings->dry_run)
+    status = predict(setup, &list);
+  skw_sky_release(&list.sky);
+  return status == SKW_OK ? skw_setup_conclude(setup, record) : status;
 }

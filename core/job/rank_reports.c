@@ -3,21 +3,21 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "job/report.h"
+#include "devices/processor.h"
+#include "report/labels.h"
 
-void skw_log_division(const skw_run *run) {
+void skw_log_division(skw_context *context, const skw_division *own) {
   static const char *const axes[] = {"", "intervals", "output channels", "rows"};
-  const skw_division *own = &run->division;
-  const size_t ranks = skw_rank_count(run->ranks);
-  if (!run->ranks || skw_rank(run->ranks) > 0)
+  const size_t ranks = skw_rank_count(own->all);
+  if (!own->all || skw_rank(own->all) > 0)
     return;
   if (ranks == 1)
-    skw_log(run->context, SKW_LOG_INFO, "Ranks    only this one; start more with mpirun -n");
+    skw_log(context, SKW_LOG_INFO, "Ranks    only this one; start more with mpirun -n");
   else if (own->team_count == 1 || own->team_count == ranks)
-    skw_log(run->context, SKW_LOG_INFO, "Ranks    %zu share the %s", ranks,
+    skw_log(context, SKW_LOG_INFO, "Ranks    %zu share the %s", ranks,
             axes[own->team_count == 1 ? own->within_team : own->between_teams]);
   else
-    skw_log(run->context, SKW_LOG_INFO, "Ranks    %zu share the %s, in %zu teams", ranks,
+    skw_log(context, SKW_LOG_INFO, "Ranks    %zu share the %s, in %zu teams", ranks,
             axes[own->between_teams], own->team_count);
 }
 
@@ -52,8 +52,7 @@ static void pack_lists(const skw_record *record, skw_text *lists) {
       skw_text_append(lists, rest[i].data, rest[i].bytes);
 }
 
-static skw_status send_record(skw_run *run) {
-  skw_record *record = run->record;
+static skw_status send_record(skw_ranks *ranks, skw_record *record) {
   SKW_TRY(skw_text_status(&record->files));
   SKW_TRY(skw_text_status(&record->warnings));
   const heading top = {record->counts, record->result.plane_count, record->cycle_count,
@@ -62,9 +61,9 @@ static skw_status send_record(skw_run *run) {
   pack_lists(record, &lists);
   skw_status status = skw_text_status(&lists);
   if (status == SKW_OK)
-    status = skw_ranks_send(run->ranks, 0, &top, sizeof top);
+    status = skw_ranks_send(ranks, 0, &top, sizeof top);
   if (status == SKW_OK)
-    status = skw_ranks_send(run->ranks, 0, lists.chars, lists.length);
+    status = skw_ranks_send(ranks, 0, lists.chars, lists.length);
   skw_text_release(&lists);
   skw_record_release(record);
   *record = (skw_record){.start = record->start};
@@ -80,12 +79,20 @@ static bool is_known(const skw_text *warnings, const char *warning) {
   return false;
 }
 
-static skw_status unpack_lists(skw_run *run, size_t rank, const heading *top, const char *next) {
-  skw_record *record = run->record;
+typedef struct gathering {
+  skw_context *context;
+  skw_ranks *ranks;
+  const skw_names *names;
+  skw_record *record;
+} gathering;
+
+static skw_status unpack_lists(const gathering *into, size_t rank, const heading *top,
+                               const char *next) {
+  skw_record *record = into->record;
   for (size_t i = 0; i < top->planes; i++, next += sizeof(packed_plane)) {
     packed_plane packed;
     memcpy(&packed, next, sizeof packed);
-    packed.plane.polarization = skw_plane_polarization(run, packed.plane.index);
+    packed.plane.polarization = skw_plane_polarization(into->names, packed.plane.index);
     packed.plane.stop = packed.stop == SKW_CLEAN_RUNNING ? NULL : skw_clean_stop_name(packed.stop);
     SKW_TRY(skw_record_plane(record, &packed.plane));
   }
@@ -98,29 +105,30 @@ static skw_status unpack_lists(skw_run *run, size_t rank, const heading *top, co
     skw_text_add_entry(&record->files, next);
   for (const char *end = next + top->warning_bytes; next < end; next += strlen(next) + 1)
     if (!is_known(&record->warnings, next))
-      skw_log(run->context, SKW_LOG_WARNING, "rank %zu: %s", rank, next);
+      skw_log(into->context, SKW_LOG_WARNING, "rank %zu: %s", rank, next);
   return SKW_OK;
 }
 
-static skw_status receive_record(skw_run *run, size_t rank) {
+static skw_status receive_record(const gathering *into, size_t rank) {
   heading top;
-  SKW_TRY(skw_ranks_receive(run->ranks, rank, &top, sizeof top));
-  skw_sample_counts_add(&run->record->counts, &top.counts);
+  SKW_TRY(skw_ranks_receive(into->ranks, rank, &top, sizeof top));
+  skw_sample_counts_add(&into->record->counts, &top.counts);
   const size_t bytes = top.planes * sizeof(packed_plane) + top.cycles * sizeof(skw_cycle_record) +
                        top.file_bytes + top.warning_bytes;
   char *lists = skw_allocate(bytes, 1);
-  skw_status status = lists ? skw_ranks_receive(run->ranks, rank, lists, bytes) : SKW_ERROR_MEMORY;
+  skw_status status = lists ? skw_ranks_receive(into->ranks, rank, lists, bytes) : SKW_ERROR_MEMORY;
   if (status == SKW_OK)
-    status = unpack_lists(run, rank, &top, lists);
+    status = unpack_lists(into, rank, &top, lists);
   skw_release(lists);
   return status;
 }
 
-skw_status skw_gather_records(skw_run *run) {
-  if (skw_rank(run->ranks) > 0)
-    return send_record(run);
-  for (size_t rank = 1; rank < skw_rank_count(run->ranks); rank++)
-    SKW_TRY(receive_record(run, rank));
+skw_status skw_gather_records(skw_context *context, skw_ranks *ranks, const skw_names *names,
+                              skw_record *record) {
+  if (skw_rank(ranks) > 0)
+    return send_record(ranks, record);
+  for (size_t rank = 1; rank < skw_rank_count(ranks); rank++)
+    SKW_TRY(receive_record(&(gathering){context, ranks, names, record}, rank));
   return SKW_OK;
 }
 
@@ -131,16 +139,15 @@ typedef struct account {
   uint64_t samples;
 } account;
 
-skw_status skw_log_ranks(const skw_run *run) {
-  account own = {*skw_ranks_traffic(run->ranks), .threads = skw_context_threads(run->context),
-                 .samples = run->observation->samples_scanned};
+skw_status skw_log_ranks(skw_context *context, skw_ranks *ranks, uint64_t samples) {
+  account own = {*skw_ranks_traffic(ranks), .threads = skw_context_threads(context),
+                 .samples = samples};
   account *all = NULL;
-  (void)snprintf(own.devices, sizeof own.devices, "%s", skw_device_summary(run->context));
-  const skw_status status = skw_ranks_gather(run->ranks, &own, sizeof own, (void **)&all);
-  const size_t shown =
-      status == SKW_OK && skw_rank(run->ranks) == 0 ? skw_rank_count(run->ranks) : 0;
+  (void)snprintf(own.devices, sizeof own.devices, "%s", skw_device_summary(context));
+  const skw_status status = skw_ranks_gather(ranks, &own, sizeof own, (void **)&all);
+  const size_t shown = status == SKW_OK && skw_rank(ranks) == 0 ? skw_rank_count(ranks) : 0;
   for (size_t r = 0; r < shown; r++)
-    skw_log(run->context, SKW_LOG_INFO,
+    skw_log(context, SKW_LOG_INFO,
             "Rank %-3zu %s, %s, %d thread%s: %s samples visited, %.1f MB exchanged, %.2f s waited",
             r, all[r].traffic.host, all[r].devices, all[r].threads, all[r].threads == 1 ? "" : "s",
             skw_count_label(all[r].samples).text, 1e-6 * (double)all[r].traffic.bytes,

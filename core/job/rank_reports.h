@@ -1,15 +1,18 @@
-/* What the other ranks tell rank 0, which alone speaks for the job. Every rank makes each call. */
+/* What the ranks tell rank 0 about their work. */
 #ifndef SKW_JOB_RANK_REPORTS_H
 #define SKW_JOB_RANK_REPORTS_H
 
-#include "job/run.h"
+#include "cluster/division.h"
+#include "products/names.h"
+#include "products/record.h"
 
-void skw_log_division(const skw_run *run);
+void skw_log_division(skw_context *context, const skw_division *own);
 
-/* Moves what they have recorded so far to rank 0, which logs the warnings that are new to it. */
-skw_status skw_gather_records(skw_run *run);
+/* For every rank. Moves the others' records and warnings into that of rank 0. */
+skw_status skw_gather_records(skw_context *context, skw_ranks *ranks, const skw_names *names,
+                              skw_record *record);
 
-/* A line for each: where it ran, and how much it read and exchanged. */
-skw_status skw_log_ranks(const skw_run *run);
+/* For every rank. Logs each one's devices, the samples that it visited, and its traffic. */
+skw_status skw_log_ranks(skw_context *context, skw_ranks *ranks, uint64_t samples);
 
 #endif

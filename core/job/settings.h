@@ -2,7 +2,10 @@
 #ifndef SKW_JOB_SETTINGS_H
 #define SKW_JOB_SETTINGS_H
 
+#include <strings.h>
+
 #include "clean/deconvolve.h"
+#include "clean/restore.h"
 #include "effects/aterms/config.h"
 #include "vis/selection.h"
 #include "vis/weights/weighting.h"
@@ -17,19 +20,6 @@ typedef struct skw_sky_position {
   bool given;
   double ra, dec;
 } skw_sky_position;
-
-typedef enum skw_beam_choice {
-  SKW_BEAM_FITTED,
-  SKW_BEAM_THEORETICAL,
-  SKW_BEAM_GIVEN
-} skw_beam_choice;
-
-typedef struct skw_beam_settings {
-  skw_beam_choice choice;
-  double major, minor, angle; /* if given */
-  double fitting_size;
-  bool circular;
-} skw_beam_settings;
 
 /* For -predict-sources and -draw-model. */
 typedef struct skw_source_settings {
@@ -72,7 +62,7 @@ typedef struct skw_job_settings {
   skw_clean_settings clean;
   bool join_channels, join_polarizations;
   const char *fits_mask;
-  skw_beam_settings beam;
+  skw_restoring_settings beam;
 
   bool apply_primary_beam, grid_with_beam, reuse_primary_beam, save_psf_pb;
   const char *beam_model;
@@ -96,6 +86,15 @@ skw_status skw_job_settings_finish(skw_job_settings *settings);
 /* Its part that settles the gridder, and reads -aterm-config. */
 skw_status skw_gridding_settings_finish(skw_job_settings *settings);
 void skw_job_settings_release(skw_job_settings *settings);
+
+static inline bool skw_gridder_is(const char *gridder, const char *name) {
+  return gridder && strcasecmp(gridder, name) == 0;
+}
+
+/* WSClean holds the norm of a Mueller matrix to its limit, and that has the power in two places. */
+static inline double skw_least_response(const skw_job_settings *settings) {
+  return settings->primary_beam_limit * 0.7071067811865476;
+}
 
 static inline bool skw_job_restores_files(const skw_job_settings *settings) {
   return settings->restore[0] || settings->restore_list[0];

@@ -10,19 +10,19 @@ static const double absurd_flux = 1e30;
 
 typedef enum verdict { KEPT, OUT_OF_VIEW, NOT_FINITE, FAINT, VERDICTS } verdict;
 
-void skw_name_sources(const skw_run *run, skw_log_level level, const char *what,
+void skw_name_sources(const skw_job_setup *setup, skw_log_level level, const char *what,
                       const skw_source *sources, size_t count) {
   for (size_t first = 0; first < count; first += NAMES_A_LINE) {
     skw_text line = {0};
     for (size_t s = first; s < count && s < first + NAMES_A_LINE; s++)
       skw_text_print(&line, "%s%s", s > first ? ", " : "", sources[s].name);
     const char *names = line.chars ? line.chars : "";
-    const bool hidden = count > NAMES_A_LINE && !run->settings->verbose;
+    const bool hidden = count > NAMES_A_LINE && !setup->settings->verbose;
     if (first == 0)
-      skw_log(run->context, level, "%zu source%s %s: %s%s", count, count == 1 ? "" : "s", what,
+      skw_log(setup->context, level, "%zu source%s %s: %s%s", count, count == 1 ? "" : "s", what,
               names, hidden ? ", ... (-verbose names them all)" : "");
     else
-      skw_log(run->context, SKW_LOG_VERBOSE, "  and %s", names);
+      skw_log(setup->context, SKW_LOG_VERBOSE, "  and %s", names);
     skw_text_release(&line);
   }
 }
@@ -33,9 +33,9 @@ static double brightness(const skw_source *source, double frequency) {
   return fabs(stokes[0]);
 }
 
-static verdict judge(const skw_run *run, const skw_source_choice *choice,
+static verdict judge(const skw_job_setup *setup, const skw_source_choice *choice,
                      const skw_source *source) {
-  if (!choice->is_in_view(run, source))
+  if (!choice->is_in_view(setup, source))
     return OUT_OF_VIEW;
   for (int side = -1; side <= 1; side++) {
     double stokes[4];
@@ -43,7 +43,7 @@ static verdict judge(const skw_run *run, const skw_source_choice *choice,
     if (!(fabs(stokes[0]) + fabs(stokes[1]) + fabs(stokes[2]) + fabs(stokes[3]) < absurd_flux))
       return NOT_FINITE;
   }
-  return brightness(source, choice->frequency) < run->settings->sources.min_flux ? FAINT : KEPT;
+  return brightness(source, choice->frequency) < setup->settings->sources.min_flux ? FAINT : KEPT;
 }
 
 static int brighter_first(const void *left, const void *right, void *frequency) {
@@ -52,56 +52,57 @@ static int brighter_first(const void *left, const void *right, void *frequency) 
   return (a < b) - (a > b);
 }
 
-static void keep_brightest(const skw_run *run, double frequency, skw_sky *sky) {
-  const size_t most = run->settings->sources.max_count;
+static void keep_brightest(const skw_job_setup *setup, double frequency, skw_sky *sky) {
+  const size_t most = setup->settings->sources.max_count;
   if (most == 0 || sky->count <= most)
     return;
   qsort_r(sky->sources, sky->count, sizeof *sky->sources, brighter_first, &frequency);
-  skw_name_sources(run, SKW_LOG_INFO, "skipped, beyond -max-sources", sky->sources + most,
+  skw_name_sources(setup, SKW_LOG_INFO, "skipped, beyond -max-sources", sky->sources + most,
                    sky->count - most);
   sky->count = most;
 }
 
-static void give_frequency(const skw_run *run, double frequency, skw_sky *sky) {
+static void give_frequency(const skw_job_setup *setup, double frequency, skw_sky *sky) {
   size_t count = 0;
   for (size_t s = 0; s < sky->count; s++)
     count += sky->sources[s].reference_frequency == 0 && sky->sources[s].terms[0] != 0;
   if (count > 0)
-    skw_log(run->context, SKW_LOG_INFO,
+    skw_log(setup->context, SKW_LOG_INFO,
             "Fluxes with a spectral index but no reference frequency (%zu) are taken at %.6g MHz",
             count, 1e-6 * frequency);
   skw_sky_default_frequency(sky, frequency);
 }
 
-skw_status skw_choose_sources(const skw_run *run, const skw_source_choice *choice, skw_sky *sky) {
+skw_status skw_choose_sources(const skw_job_setup *setup, const skw_source_choice *choice,
+                              skw_sky *sky, skw_record *record) {
   const char *const reasons[VERDICTS] = {[OUT_OF_VIEW] = choice->out_of_view,
                                          [NOT_FINITE] = "skipped, with no finite flux in the band",
                                          [FAINT] = "skipped, below -min-flux"};
   skw_sky skipped[VERDICTS] = {0};
   skw_status status = SKW_OK;
   const size_t listed = sky->count;
-  give_frequency(run, choice->frequency, sky);
+  give_frequency(setup, choice->frequency, sky);
   sky->count = 0;
   for (size_t s = 0; s < listed && status == SKW_OK; s++) {
-    const verdict found = judge(run, choice, &sky->sources[s]);
+    const verdict found = judge(setup, choice, &sky->sources[s]);
     if (found == KEPT)
       sky->sources[sky->count++] = sky->sources[s];
     else
       status = skw_sky_add(&skipped[found], &sky->sources[s]);
   }
   for (verdict v = OUT_OF_VIEW; v < VERDICTS; v++) {
-    skw_name_sources(run, v == FAINT ? SKW_LOG_INFO : SKW_LOG_WARNING, reasons[v],
+    skw_name_sources(setup, v == FAINT ? SKW_LOG_INFO : SKW_LOG_WARNING, reasons[v],
                      skipped[v].sources, skipped[v].count);
     skw_sky_release(&skipped[v]);
   }
   SKW_TRY(status);
-  keep_brightest(run, choice->frequency, sky);
+  keep_brightest(setup, choice->frequency, sky);
   if (sky->count == 0)
     return skw_fail(SKW_ERROR_INPUT, "%s: none of its %zu sources is left to use", choice->path,
                     listed);
-  run->record->sources_listed = listed;
-  run->record->sources_used = sky->count;
-  skw_log(run->context, SKW_LOG_INFO, "Using %zu of the %zu sources in %s", sky->count, listed,
+  record->sources_listed = listed;
+  record->sources_used = sky->count;
+  skw_log(setup->context, SKW_LOG_INFO, "Using %zu of the %zu sources in %s", sky->count, listed,
           choice->path);
   return SKW_OK;
 }

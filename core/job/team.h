@@ -10,18 +10,19 @@
 
 typedef enum skw_image_kind { SKW_IMAGE_PSF, SKW_IMAGE_DIRTY, SKW_IMAGE_RESIDUAL } skw_image_kind;
 
-/* For every member. Loads its channels of the group. */
-skw_status skw_team_load(skw_group *group);
-/* Then for the leader, channel by channel: fills in the statistics of that channel's planes, and
- * its map of the beams, if there are any. */
-skw_status skw_team_describe(skw_group *group, size_t channel, float *response);
+/* For the leader, channel by channel of the group: fills in the statistics of that channel's
+ * planes, and its map of the beams, if there are any. */
+skw_status skw_team_describe(skw_group *group, size_t c);
 
-/* Makes the images of so many consecutive planes, on the primary device. */
-skw_status skw_team_image(skw_group *group, skw_image_kind kind, size_t first, size_t count,
+/* Makes the images of some planes, on the primary device. */
+skw_status skw_team_image(skw_group *group, skw_image_kind kind, skw_range planes,
                           skw_mirror *images);
 
-/* The last order for a group. It writes the models to the model column, if the job does that. */
-skw_status skw_team_finish(skw_group *group);
+/* Has whoever reads the samples of some planes keep their models for the model column. */
+skw_status skw_team_keep_models(skw_group *group, skw_range planes);
+
+/* The last order for a group. */
+skw_status skw_team_dismiss(skw_group *group);
 
 /* All that a member other than the leader does with a group that it has loaded. */
 skw_status skw_team_follow(skw_group *group);

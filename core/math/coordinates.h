@@ -6,6 +6,10 @@
 
 enum { SKW_LONGEST_SIDE = 1 << 17 };
 
+static inline size_t skw_pixel_count(const skw_geometry *g) {
+  return (size_t)g->width * g->height;
+}
+
 /* Between zero-based pixels and direction cosines, as skw_geometry defines them. */
 static inline double skw_pixel_l(const skw_geometry *g, double x) {
   return g->centre_l + (0.5 * g->width - x) * g->pixel_l;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "devices/images.h"
+
 typedef struct skw_beam_block {
   struct skw_beam_block *next;
   size_t first, rows, channels;
@@ -38,9 +40,7 @@ void skw_node_beams_clear(skw_node_beams *nodes) {
 }
 
 void skw_beam_work_clear(skw_beam_work *work) {
-  void *term = work->term.host;
-  skw_mirror_close(&work->term);
-  skw_release(term);
+  skw_images_release(&work->term, 1);
   skw_release(work->sum);
   *work = (skw_beam_work){.primary = work->primary};
 }
@@ -49,23 +49,8 @@ static size_t pixels_of(const skw_plane_beam *plane) {
   return (size_t)plane->beams->grid.geometry.width * plane->beams->grid.geometry.height;
 }
 
-static int threads_of(const skw_plane_beam *plane) {
-  return skw_context_threads(plane->beams->observation->context);
-}
-
-static skw_status create_term(skw_beam_work *work, const skw_plane_beam *plane) {
-  if (work->term.host)
-    return SKW_OK;
-  float *pixels = skw_allocate(pixels_of(plane), sizeof *pixels);
-  if (!pixels)
-    return SKW_ERROR_MEMORY;
-  const skw_status status =
-      skw_mirror_output(work->primary, pixels, pixels_of(plane) * sizeof *pixels, &work->term);
-  if (status != SKW_OK) {
-    skw_release(pixels);
-    work->term = (skw_mirror){0};
-  }
-  return status;
+static int threads_of(const skw_beam_work *work) {
+  return skw_context_threads(work->primary->context);
 }
 
 typedef enum image_step { MULTIPLY, ADD_PRODUCT, DIVIDE } image_step;
@@ -100,7 +85,7 @@ static void step_image(const skw_beam_work *work, const skw_plane_beam *plane, i
                        const float *map, float *image) {
   const size_t pixels = pixels_of(plane);
   const float *term = work->term.host;
-#pragma omp parallel for num_threads(threads_of(plane)) schedule(dynamic, 64)
+#pragma omp parallel for num_threads(threads_of(work)) schedule(dynamic, 64)
   for (size_t first = 0; first < pixels; first += SKW_BEAM_SPAN) {
     const size_t count = pixels - first < SKW_BEAM_SPAN ? pixels - first : SKW_BEAM_SPAN;
     float values[SKW_BEAM_SPAN];
@@ -118,7 +103,7 @@ static const float *map_of(const skw_beam_pass *pass, size_t k) {
 /* to = c_k from, or with `adds`, to += c_k from. */
 static void scale_nodes(const skw_beam_pass *pass, size_t k, const skw_complex *from, bool adds,
                         skw_complex *to) {
-#pragma omp parallel num_threads(threads_of(pass->plane))
+#pragma omp parallel num_threads(threads_of(pass->work))
   for (const skw_beam_block *block = pass->nodes->blocks; block; block = block->next) {
     const float *factors = block->coefficients + k * block->channels;
 #pragma omp for nowait
@@ -139,7 +124,7 @@ static void scale_nodes(const skw_beam_pass *pass, size_t k, const skw_complex *
 static skw_status predict_terms(const skw_beam_pass *pass, const skw_buffer *model,
                                 skw_complex *term_values, skw_complex *values) {
   skw_beam_work *work = pass->work;
-  SKW_TRY(create_term(work, pass->plane));
+  SKW_TRY(skw_image_create(work->primary, pixels_of(pass->plane), &work->term));
   if (pass->nodes->expansion->rank == 0)
     memset(values, 0, pass->nodes->count * sizeof *values);
   for (size_t k = 0; k < pass->nodes->expansion->rank; k++) {
@@ -169,10 +154,10 @@ skw_status skw_beam_image_begin(skw_beam_work *work, const skw_plane_beam *plane
     work->sum = skw_allocate(pixels_of(plane), sizeof *work->sum);
   if (!work->sum)
     return SKW_ERROR_MEMORY;
-#pragma omp parallel for num_threads(threads_of(plane))
+#pragma omp parallel for num_threads(threads_of(work))
   for (size_t y = 0; y < geometry->height; y++)
     memset(work->sum + y * geometry->width, 0, geometry->width * sizeof *work->sum);
-  return create_term(work, plane);
+  return skw_image_create(work->primary, pixels_of(plane), &work->term);
 }
 
 static skw_status add_terms(const skw_beam_pass *pass, const skw_complex *values, double scale,
@@ -202,7 +187,7 @@ static skw_status add_terms(const skw_beam_pass *pass, const skw_complex *values
 /* Turns predictions into what they leave of the weighted values. */
 static void subtract(const skw_beam_pass *pass, const skw_complex *values, const float *weights,
                      skw_complex *predicted) {
-#pragma omp parallel for simd num_threads(threads_of(pass->plane))
+#pragma omp parallel for simd num_threads(threads_of(pass->work))
   for (size_t i = 0; i < pass->nodes->count; i++) {
     predicted[i].re = values[i].re - weights[i] * predicted[i].re;
     predicted[i].im = values[i].im - weights[i] * predicted[i].im;

@@ -1,4 +1,5 @@
 /* The PSF, the dirty image and the residual of a loaded plane. */
+#include "operator/sparse.h"
 #include "operator/state.h"
 
 typedef struct request {
@@ -20,8 +21,73 @@ static skw_status add_through_beams(request *wanted, const skw_weighted_nodes *n
   const skw_beam_pass pass = {&wanted->op->beam_work, &wanted->plane->beam, &nodes->set.beams,
                               nodes->set.transform};
   return skw_beam_image_add(&pass, nodes->values[p], nodes->weights[p][0],
-                            wanted->model->term_count ? wanted->model->terms[0] : NULL,
+                            wanted->model->term_count ? wanted->model->terms[0]->buffer : NULL,
                             1 / wanted->plane->statistics[p].weight_sum);
+}
+
+/* Takes one term's weighted prediction off the values. */
+static skw_status subtract_sum(const request *wanted, const skw_weighted_nodes *nodes, size_t term,
+                               const skw_sparse_model *sparse, skw_complex *left) {
+  const skw_operator *op = wanted->op;
+  skw_complex *predicted = term ? skw_allocate(nodes->set.count, sizeof *predicted) : left;
+  if (!predicted)
+    return SKW_ERROR_MEMORY;
+  const skw_status status = skw_sparse_predict(op->context, sparse, &nodes->set.coordinates,
+                                               op->settings.tolerance, predicted);
+  const skw_complex *values = term ? left : nodes->values[wanted->polarization];
+  const float *weights = nodes->weights[wanted->polarization][term];
+#pragma omp parallel for num_threads(skw_context_threads(op->context))
+  for (size_t i = 0; i < nodes->set.count; i++)
+    left[i] = (skw_complex){values[i].re - weights[i] * predicted[i].re,
+                            values[i].im - weights[i] * predicted[i].im};
+  if (term)
+    skw_release(predicted);
+  return status;
+}
+
+static skw_status image_less_sums(const request *wanted, const skw_weighted_nodes *nodes,
+                                  const skw_sparse_model *sparse, skw_pass pass) {
+  skw_complex *left = skw_allocate(nodes->set.count, sizeof *left);
+  skw_attachment *attached = NULL;
+  skw_status status = left ? SKW_OK : SKW_ERROR_MEMORY;
+  for (size_t t = 0; status == SKW_OK && t < wanted->model->term_count; t++)
+    status = subtract_sum(wanted, nodes, t, &sparse[t], left);
+  if (status == SKW_OK)
+    status = skw_transform_attach_values(nodes->set.transform, left, &attached);
+  pass.values = attached;
+  if (status == SKW_OK)
+    status = skw_transform_image(nodes->set.transform, &pass);
+  skw_transform_detach(nodes->set.transform, attached);
+  skw_release(left);
+  return status;
+}
+
+static skw_status grid_residual(const request *wanted, const skw_weighted_nodes *nodes,
+                                skw_pass pass) {
+  for (size_t t = 0; t < wanted->model->term_count; t++) {
+    pass.model = wanted->model->terms[t]->buffer;
+    pass.weights = nodes->attached_weights[wanted->polarization][t];
+    SKW_TRY(skw_transform_residual(nodes->set.transform, &pass));
+    pass.values = NULL;
+    pass.accumulate = true;
+  }
+  return SKW_OK;
+}
+
+static skw_status add_residual(const request *wanted, const skw_weighted_nodes *nodes,
+                               skw_pass pass) {
+  const size_t terms = wanted->model->term_count;
+  skw_sparse_model sparse[SKW_MAX_MODEL_TERMS] = {0};
+  skw_status status = SKW_OK;
+  for (size_t t = 0; status == SKW_OK && t < terms && (t == 0 || sparse[t - 1].found); t++)
+    status = skw_sparse_find(&wanted->op->settings, wanted->model->terms[t], nodes->set.count,
+                             &sparse[t]);
+  if (status == SKW_OK)
+    status = sparse[terms - 1].found ? image_less_sums(wanted, nodes, sparse, pass)
+                                     : grid_residual(wanted, nodes, pass);
+  for (size_t t = 0; t < terms; t++)
+    skw_sparse_release(&sparse[t]);
+  return status;
 }
 
 static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
@@ -37,15 +103,7 @@ static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
   pass.weights = wanted->model ? NULL : nodes->attached_weights[p][0];
   if (!wanted->model || wanted->model->term_count == 0)
     return skw_transform_image(nodes->set.transform, &pass);
-
-  for (size_t t = 0; t < wanted->model->term_count; t++) {
-    pass.model = wanted->model->terms[t];
-    pass.weights = nodes->attached_weights[p][t];
-    SKW_TRY(skw_transform_residual(nodes->set.transform, &pass));
-    pass.values = NULL;
-    pass.accumulate = true;
-  }
-  return SKW_OK;
+  return add_residual(wanted, nodes, pass);
 }
 
 /* Images the nodes that have been streamed in so far, and lets go of them. */
@@ -76,8 +134,10 @@ static skw_status stream_slab(void *user, const skw_slab *slab) {
 }
 
 static skw_status stream(request *wanted) {
-  skw_status status = skw_store_visit(
-      &wanted->op->store, &(skw_visit){wanted->plane->extent, true, stream_slab, wanted});
+  const skw_load *load = &wanted->op->load;
+  skw_status status =
+      skw_feed_visit(load->feed, wanted->op->context,
+                     &(skw_visit){load->place, wanted->plane->extent, true, stream_slab, wanted});
   if (status == SKW_OK)
     status = flush(wanted);
   skw_operator_drop_nodes(wanted->op);
@@ -94,7 +154,7 @@ static skw_status add_all(request *wanted) {
 
 static skw_status make_image(skw_operator *op, size_t channel, size_t polarization,
                              const skw_plane_model *model, skw_buffer *image) {
-  const skw_range loaded = op->group.channels;
+  const skw_range loaded = op->load.group.channels;
   if (op->residence == SKW_UNLOADED || channel < loaded.first || channel >= loaded.end ||
       polarization >= op->polarizations)
     return skw_fail(SKW_ERROR_ARGUMENT, "output channel %zu, polarisation %zu is not loaded",
@@ -127,6 +187,6 @@ skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polari
     return skw_fail(SKW_ERROR_ARGUMENT, "the model has %zu terms, but %zu were prepared for",
                     model->term_count, op->settings.model_terms);
   SKW_TRY(make_image(op, channel, polarization, model, image));
-  return skw_gain_response_divide(&op->planes[channel - op->group.channels.first].response,
+  return skw_gain_response_divide(&op->planes[channel - op->load.group.channels.first].response,
                                   op->primary, image);
 }

@@ -8,66 +8,45 @@
 
 enum { COVERAGE_DRAWS = 16384 }; /* from each plane of each slab */
 
-static skw_status begin_group(skw_operator *op, const skw_plane_group *group) {
+static skw_status begin_group(skw_operator *op, const skw_load *load) {
+  const skw_range channels = load->group.channels;
+  const bool same_band = channels.first == op->load.group.channels.first;
   skw_operator_drop_planes(op);
-  skw_loaded_plane *planes = skw_allocate_zeroed(skw_range_size(group->channels), sizeof *planes);
+  if (!same_band)
+    skw_compressor_forget(op->compressor);
+  skw_loaded_plane *planes = skw_allocate_zeroed(skw_range_size(channels), sizeof *planes);
   if (!planes)
     return SKW_ERROR_MEMORY;
   op->planes = planes;
-  op->group = *group;
-  for (size_t c = group->channels.first; c < group->channels.end; c++, planes++) {
-    uint64_t rows = 0;
+  op->load = *load;
+  op->counts = (skw_sample_counts){0};
+  for (size_t c = channels.first; c < channels.end; c++, planes++) {
     planes->channel = &op->observation->output_channels[c];
-    planes->extent = skw_operator_extent(op, &(skw_plane_group){group->interval, {c, c + 1}});
-    SKW_TRY(skw_observation_measure(op->observation, planes->extent, &rows, &planes->samples));
+    planes->extent =
+        skw_group_extent(op->observation, (skw_plane_group){load->group.interval, {c, c + 1}});
+    planes->samples = skw_observation_measure(op->observation, planes->extent).samples;
     SKW_TRY(skw_weight_grid_init(op->context, &op->settings.weighting, &op->settings.geometry,
                                  &planes->grid));
-    SKW_TRY(skw_plane_beam_init(&planes->beam, op->settings.beams, planes->channel));
+    SKW_TRY(skw_plane_beam_init(op->context, &planes->beam, op->settings.beams, planes->channel));
   }
   return SKW_OK;
 }
 
-typedef struct density_pass {
-  skw_weight_grid *grid;
-  skw_range channels;
-} density_pass;
-
-/* As in WSClean, the first polarisation's weights make the density for all of them. */
-static skw_status add_density(void *user, const skw_slab *slab) {
-  const density_pass *pass = user;
-  const skw_slab_view view = skw_slab_columns(slab, pass->channels, 0);
-  skw_span_begin(pass->grid->context, "weight density");
-  const skw_status status = skw_weight_grid_add(pass->grid, &view);
-  skw_span_end(pass->grid->context);
-  return status;
-}
-
-static skw_status fill_grid(skw_operator *op, skw_weight_grid *grid, skw_extent extent,
-                            skw_ranks *sharers) {
-  density_pass pass = {grid, extent.channels};
-  skw_weight_grid_clear(grid);
-  SKW_TRY(skw_store_visit(&op->store, &(skw_visit){extent, false, add_density, &pass}));
-  SKW_TRY(skw_weight_grid_combine(grid, sharers));
-  skw_span_begin(op->context, "weight factors");
-  const skw_status status = skw_weight_grid_finish(grid);
-  skw_span_end(op->context);
-  SKW_TRY(status);
-  return skw_operator_check_room(op);
-}
-
 static skw_status prepare_weights(skw_operator *op) {
-  const skw_division *own = &op->observation->division;
-  if (!skw_weight_grid_needs_samples(&op->band_grid))
+  const skw_load *load = &op->load;
+  if (!skw_weight_grid_needs_samples(&op->planes->grid))
     return SKW_OK;
-  if (!op->settings.weighting.multi_frequency) {
-    for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
-      SKW_TRY(fill_grid(op, &op->planes[p].grid, op->planes[p].extent, skw_same_planes(own)));
-  } else if (op->band_grid_interval != op->group.interval) {
-    op->band_grid_interval = SIZE_MAX;
-    const skw_extent band =
-        skw_operator_extent(op, &(skw_plane_group){op->group.interval, own->channels});
-    SKW_TRY(fill_grid(op, &op->band_grid, band, skw_same_interval(own)));
-    op->band_grid_interval = op->group.interval;
+  if (op->settings.weighting.multi_frequency) {
+    op->band_grid = op->planes->grid;
+    SKW_TRY(skw_band_weights_borrow(load->band_weights, load->group.interval, load->feed,
+                                    load->place, &op->band_grid));
+    op->has_band_grid = true;
+    return skw_operator_check_room(op->context, &op->settings, skw_operator_factor_bytes(op));
+  }
+  for (size_t p = 0; p < skw_loaded_planes(op); p++) {
+    SKW_TRY(skw_fill_weight_grid(&op->planes[p].grid, load->feed, load->place, op->planes[p].extent,
+                                 skw_same_planes(&op->observation->division)));
+    SKW_TRY(skw_operator_check_room(op->context, &op->settings, skw_operator_factor_bytes(op)));
   }
   return SKW_OK;
 }
@@ -95,8 +74,10 @@ static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const sk
   const skw_slab_view view = skw_slab_columns(slab, plane->extent.channels, 0);
   if (!skw_operator_weigh(op, plane, slab, plane->sums))
     return SKW_OK;
-  add_coverage(&op->coverage, &view);
-  SKW_TRY(skw_gain_response_add(&plane->response, op->settings.aterms, &view));
+  if (op->load.coverage)
+    add_coverage(op->load.coverage, &view);
+  SKW_TRY(skw_gain_response_add(skw_context_threads(op->context), &plane->response,
+                                op->settings.aterms, &view));
   SKW_TRY(skw_plane_beam_weigh(&plane->beam, slab, &view));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
@@ -114,7 +95,7 @@ static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const sk
 
 static skw_status load_slab(void *user, const skw_slab *slab) {
   skw_operator *op = user;
-  for (size_t p = 0; p < skw_range_size(op->group.channels); p++)
+  for (size_t p = 0; p < skw_loaded_planes(op); p++)
     SKW_TRY(load_plane(op, &op->planes[p], slab));
   return SKW_OK;
 }
@@ -147,26 +128,22 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
   return SKW_OK;
 }
 
-static skw_status load(skw_operator *op, const skw_plane_group *group) {
-  SKW_TRY(begin_group(op, group));
-  SKW_TRY(skw_operator_read_ahead(op));
+static skw_status load_group(skw_operator *op, const skw_load *load) {
+  SKW_TRY(begin_group(op, load));
   SKW_TRY(prepare_weights(op));
   op->residence = SKW_RESIDENT;
-  SKW_TRY(skw_store_visit(&op->store,
-                          &(skw_visit){skw_operator_extent(op, group), true, load_slab, op}));
-  if (op->residence == SKW_RESIDENT &&
-      group->channels.end == op->observation->division.channels.end) {
-    skw_weight_grid_clear(&op->band_grid);
-    op->band_grid_interval = SIZE_MAX;
-  }
-  for (size_t p = 0; p < skw_range_size(group->channels); p++)
+  const skw_extent extent = skw_group_extent(op->observation, load->group);
+  SKW_TRY(skw_feed_visit(load->feed, op->context,
+                         &(skw_visit){load->place, extent, true, load_slab, op}));
+  if (op->residence == SKW_RESIDENT)
+    skw_operator_drop_band_grid(op);
+  for (size_t p = 0; p < skw_loaded_planes(op); p++)
     SKW_TRY(finish_plane(op, &op->planes[p]));
-  return skw_operator_check_not_empty(op);
+  return SKW_OK;
 }
 
-skw_status skw_operator_load(skw_operator *op, const skw_plane_group *group) {
-  SKW_TRY(skw_operator_check_group(op, group));
-  const skw_status status = load(op, group);
+skw_status skw_operator_load(skw_operator *op, const skw_load *load) {
+  const skw_status status = load_group(op, load);
   if (status != SKW_OK)
     skw_operator_unload(op);
   return status;

@@ -4,36 +4,52 @@
 
 #include "vis/cells.h"
 
-skw_status skw_node_set_add(skw_node_set *set, skw_packing *packing) {
-  if (set->packing_count == set->packing_capacity) {
-    const size_t capacity = 2 * set->packing_capacity + 16;
-    skw_packing **longer = skw_reallocate(set->packings, capacity, sizeof(skw_packing *));
+skw_status skw_node_compressor(skw_context *context, const skw_operator_settings *settings,
+                               skw_compression usual, skw_compressor **compressor) {
+  const skw_gridding *gridding = &settings->gridding;
+  const bool exact = gridding->screens || gridding->method == SKW_GRIDDING_DIRECT;
+  SKW_TRY(skw_compressor_create(skw_context_services(context), &settings->geometry,
+                                settings->tolerance, exact ? SKW_COMPRESS_NOTHING : usual,
+                                compressor));
+  skw_compressor_allow(*compressor, skw_beams_delay(settings->beams));
+  return SKW_OK;
+}
+
+skw_status skw_node_set_add(skw_node_set *set, skw_node_part part) {
+  if (set->part_count == set->part_capacity) {
+    const size_t capacity = 2 * set->part_capacity + 16;
+    skw_node_part *longer = skw_reallocate(set->parts, capacity, sizeof part);
     if (!longer) {
-      skw_packing_destroy(packing);
+      skw_packing_destroy(part.packing);
       return SKW_ERROR_MEMORY;
     }
-    set->packings = longer;
-    set->packing_capacity = capacity;
+    set->parts = longer;
+    set->part_capacity = capacity;
   }
-  set->packings[set->packing_count++] = packing;
-  set->count += skw_packing_size(packing);
+  set->parts[set->part_count++] = part;
+  const skw_coordinates nodes = skw_part_nodes(&part);
+  set->count += skw_coordinates_count(&nodes);
+  return SKW_OK;
+}
+
+skw_status skw_node_set_close(skw_node_set *set) {
+  size_t block_count = 0;
+  for (size_t p = 0; p < set->part_count; p++)
+    block_count += skw_part_nodes(&set->parts[p]).block_count;
+  set->blocks = skw_allocate(block_count, sizeof *set->blocks);
+  if (!set->blocks)
+    return SKW_ERROR_MEMORY;
+  set->coordinates = (skw_coordinates){sizeof set->coordinates, 0, set->blocks};
+  for (size_t p = 0; p < set->part_count; p++) {
+    const skw_coordinates nodes = skw_part_nodes(&set->parts[p]);
+    for (size_t b = 0; b < nodes.block_count; b++)
+      set->blocks[set->coordinates.block_count++] = nodes.blocks[b];
+  }
   return SKW_OK;
 }
 
 skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
                              const skw_operator_settings *settings, const float *mask) {
-  size_t block_count = 0;
-  for (size_t p = 0; p < set->packing_count; p++)
-    block_count += skw_packing_nodes(set->packings[p])->block_count;
-  set->blocks = skw_allocate(block_count, sizeof *set->blocks);
-  if (!set->blocks)
-    return SKW_ERROR_MEMORY;
-  set->coordinates = (skw_coordinates){sizeof set->coordinates, 0, set->blocks};
-  for (size_t p = 0; p < set->packing_count; p++) {
-    const skw_coordinates *nodes = skw_packing_nodes(set->packings[p]);
-    for (size_t b = 0; b < nodes->block_count; b++)
-      set->blocks[set->coordinates.block_count++] = nodes->blocks[b];
-  }
   skw_span_begin(context, "plan");
   const skw_status status =
       skw_transform_create(context, &settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance,
@@ -43,14 +59,14 @@ skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
 }
 
 static void destroy_packings(skw_node_set *set) {
-  while (set->packing_count)
-    skw_packing_destroy(set->packings[--set->packing_count]);
+  while (set->part_count)
+    skw_packing_destroy(set->parts[--set->part_count].packing);
 }
 
 void skw_node_set_clear(skw_node_set *set) {
   skw_transform_destroy(set->transform);
   destroy_packings(set);
-  skw_release(set->packings);
+  skw_release(set->parts);
   skw_release(set->blocks);
   skw_node_beams_clear(&set->beams);
   *set = (skw_node_set){0};
@@ -104,17 +120,18 @@ static void raise_weights(const skw_slab_view *view, const skw_output_channel *c
   }
 }
 
-skw_status skw_weighted_nodes_add(skw_weighted_nodes *nodes, const skw_slab *slab,
-                                  const skw_output_channel *channel, skw_packing *packing) {
+skw_status skw_weighted_nodes_add(skw_context *context, skw_weighted_nodes *nodes,
+                                  const skw_slab *slab, const skw_output_channel *channel,
+                                  skw_packing *packing) {
   const size_t first = nodes->set.count;
-  SKW_TRY(skw_node_set_add(&nodes->set, packing));
+  SKW_TRY(skw_node_set_add(&nodes->set, (skw_node_part){.packing = packing}));
   for (size_t p = 0; p < nodes->polarizations; p++) {
     const skw_slab_view view = skw_slab_columns(slab, channel->channels, p);
     const skw_channel_span span = {view.block.channels, view.row_stride, view.values, view.weights};
     SKW_TRY(skw_packing_compress(packing, &span, 1, nodes->values[p] + first,
                                  nodes->weights[p][0] + first));
     for (size_t t = 1; t < nodes->terms; t++) {
-      raise_weights(&view, channel, skw_context_threads(slab->observation->context));
+      raise_weights(&view, channel, skw_context_threads(context));
       SKW_TRY(skw_packing_compress(packing, &span, 1, NULL, nodes->weights[p][t] + first));
     }
   }
@@ -166,13 +183,15 @@ skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *conte
                                    const skw_operator_settings *settings) {
   if (nodes->polarizations > 1)
     SKW_TRY(merge_masks(nodes, skw_context_threads(context)));
+  SKW_TRY(skw_node_set_close(&nodes->set));
   SKW_TRY(skw_node_set_plan(&nodes->set, context, settings,
                             nodes->mask ? nodes->mask : nodes->weights[0][0]));
   if (skw_is_shifted(&settings->geometry))
     SKW_TRY(attach_centre(nodes, context, &settings->geometry));
   skw_transform *transform = nodes->set.transform;
   if (!skw_transform_needs_inputs(transform)) {
-    destroy_packings(&nodes->set);
+    if (!settings->sums_sparse_models || !settings->model_terms)
+      destroy_packings(&nodes->set);
     skw_release(nodes->mask);
     nodes->mask = NULL;
   }

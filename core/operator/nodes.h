@@ -5,14 +5,24 @@
 #include "devices/transform.h"
 #include "gridding/compress.h"
 #include "operator/beam_passes.h"
-#include "operator/operator.h"
+#include "operator/settings.h"
 #include "vis/slab.h"
 
-/* The nodes of several packings, numbered one packing after another. Zeroed, it is empty. */
+/* Screens change along a row, and the direct sum takes no shortcut: neither allows compression. */
+skw_status skw_node_compressor(skw_context *context, const skw_operator_settings *settings,
+                               skw_compression usual, skw_compressor **compressor);
+
+/* Rows of one slab: compressed, or with no packing, the slab's own. */
+typedef struct skw_node_part {
+  skw_packing *packing;
+  skw_block rows;
+} skw_node_part;
+
+/* The nodes of several parts, numbered one part after another. Zeroed, it is empty. */
 typedef struct skw_node_set {
   size_t count;
-  size_t packing_count, packing_capacity;
-  skw_packing **packings;
+  size_t part_count, part_capacity;
+  skw_node_part *parts;
   skw_block *blocks;
   skw_coordinates coordinates;
   skw_transform *transform;
@@ -23,9 +33,16 @@ static inline size_t skw_packing_size(const skw_packing *packing) {
   return skw_coordinates_count(skw_packing_nodes(packing));
 }
 
+static inline skw_coordinates skw_part_nodes(const skw_node_part *part) {
+  return part->packing ? *skw_packing_nodes(part->packing)
+                       : (skw_coordinates){sizeof(skw_coordinates), 1, &part->rows};
+}
+
 /* Takes the packing, even if it fails. */
-skw_status skw_node_set_add(skw_node_set *set, skw_packing *packing);
-/* Creates the transform. Nothing may be added afterwards. */
+skw_status skw_node_set_add(skw_node_set *set, skw_node_part part);
+/* Sets the coordinates. Nothing may be added afterwards. */
+skw_status skw_node_set_close(skw_node_set *set);
+/* Then creates the transform. */
 skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
                              const skw_operator_settings *settings, const float *mask);
 void skw_node_set_clear(skw_node_set *set);
@@ -52,8 +69,9 @@ void skw_weighted_nodes_destroy(skw_weighted_nodes *nodes);
 
 /* Compresses an output channel's columns of a weighted slab, and spoils their weights. Takes their
  * packing, even if it fails. */
-skw_status skw_weighted_nodes_add(skw_weighted_nodes *nodes, const skw_slab *slab,
-                                  const skw_output_channel *channel, skw_packing *packing);
+skw_status skw_weighted_nodes_add(skw_context *context, skw_weighted_nodes *nodes,
+                                  const skw_slab *slab, const skw_output_channel *channel,
+                                  skw_packing *packing);
 skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
                                    const skw_operator_settings *settings);
 

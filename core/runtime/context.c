@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/crew.h"
 #include "runtime/host.h"
 #include "runtime/placement.h"
 #include "runtime/plain_locale.h"
@@ -16,16 +17,19 @@
 #include "runtime/spans.h"
 
 struct skw_context {
-  skw_services services;       /* first, for skw_context_of */
+  skw_services services; /* first, for skw_context_of */
+  size_t memory_budget, grid_budget;
+  void *pool;
+  skw_context *root; /* itself, unless it is a fork; only the root's other fields are used */
+
   skw_context_options options; /* only the callbacks stay valid */
   skw_settings settings;
-  size_t memory_budget, grid_budget;
   atomic_bool cancelled;
+  skw_halt halt;
   pthread_mutex_t callback_lock;
   skw_spans *spans;
   skw_placement *placement;
   const skw_context_parts *parts;
-  void *pool;
 };
 
 const char *skw_version(void) {
@@ -57,23 +61,28 @@ size_t skw_memory_budget(const skw_context *context) {
 }
 
 const skw_settings *skw_context_settings(const skw_context *context) {
-  return &context->settings;
+  return &context->root->settings;
 }
 
 skw_spans *skw_context_spans(const skw_context *context) {
-  return context->spans;
+  return context->root->spans;
 }
 
 skw_placement *skw_context_placement(const skw_context *context) {
-  return context->placement;
+  return context->root->placement;
 }
 
 struct skw_pool *skw_context_pool(const skw_context *context) {
   return context->pool;
 }
 
+skw_halt *skw_context_halt(const skw_context *context) {
+  return &context->root->halt;
+}
+
 static void log_list(skw_context *context, skw_log_level level, const char *format,
                      va_list arguments) {
+  context = context->root;
   if (!context->options.log)
     return;
   char message[4096];
@@ -91,6 +100,7 @@ void skw_log(skw_context *context, skw_log_level level, const char *format, ...)
 }
 
 void skw_progress(skw_context *context, const char *stage, double done, double total) {
+  context = context->root;
   if (!context->options.progress)
     return;
   (void)pthread_mutex_lock(&context->callback_lock);
@@ -107,7 +117,9 @@ void skw_context_resume(skw_context *context) {
 }
 
 skw_status skw_check_cancelled(const skw_context *context) {
-  if (atomic_load_explicit(&context->cancelled, memory_order_relaxed))
+  const skw_context *root = context->root;
+  if (atomic_load_explicit(&root->cancelled, memory_order_relaxed) ||
+      atomic_load_explicit(&root->halt.status, memory_order_relaxed) != SKW_OK)
     return skw_fail(SKW_ERROR_CANCELLED, "interrupted");
   return SKW_OK;
 }
@@ -131,11 +143,14 @@ static skw_status serve_check_cancelled(const skw_services *services) {
   return skw_check_cancelled(skw_context_of(services));
 }
 
+/* Reading, computing and writing may each have threads. */
+enum { STAGES = 3 };
+
 static size_t budget_among(const skw_context *context, size_t processes) {
   const skw_settings *settings = &context->settings;
   const double share = (double)skw_host_memory("") * settings->memory_percent / 100;
-  const size_t budget =
-      (size_t)fmin(share / (double)processes, skw_host_address_room(context->services.threads));
+  const size_t budget = (size_t)fmin(share / (double)processes,
+                                     skw_host_address_room(STAGES * context->services.threads - 2));
   return settings->memory_bytes && settings->memory_bytes < budget ? settings->memory_bytes
                                                                    : budget;
 }
@@ -177,12 +192,13 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
 }
 
 skw_status skw_context_make(const skw_context_options *options, const skw_context_parts *parts,
- skw_context **context) {
+                            skw_context **context) {
   *context = NULL; /* until it is whole, since another thread may be waiting to cancel it */
   skw_context *created = skw_allocate_zeroed(1, sizeof *created);
   if (!created)
     return SKW_ERROR_MEMORY;
   (void)pthread_mutex_init(&created->callback_lock, NULL);
+  created->root = created;
   created->parts = parts;
   created->pool = skw_allocate_zeroed(1, parts->pool_bytes);
   locale_t before = skw_plain_locale_enter();
@@ -195,6 +211,18 @@ skw_status skw_context_make(const skw_context_options *options, const skw_contex
   return status;
 }
 
+skw_status skw_context_fork(skw_context *parent, int threads, skw_context **child) {
+  skw_context *forked = *child = skw_allocate_zeroed(1, sizeof *forked);
+  if (!forked)
+    return SKW_ERROR_MEMORY;
+  forked->root = parent->root;
+  forked->services = parent->services;
+  forked->services.threads = threads;
+  forked->memory_budget = parent->memory_budget;
+  forked->pool = skw_allocate_zeroed(1, parent->root->parts->pool_bytes);
+  return forked->pool ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
 skw_status skw_context_finish(skw_context *context) {
   return skw_spans_close_trace(context->spans);
 }
@@ -203,10 +231,12 @@ void skw_context_destroy(skw_context *context) {
   if (!context)
     return;
   if (context->pool)
-    context->parts->close_pool(context->pool);
+    context->root->parts->close_pool(context->pool);
   skw_release(context->pool);
-  skw_placement_destroy(context->placement);
-  skw_spans_destroy(context->spans);
-  (void)pthread_mutex_destroy(&context->callback_lock);
+  if (context == context->root) {
+    skw_placement_destroy(context->placement);
+    skw_spans_destroy(context->spans);
+    (void)pthread_mutex_destroy(&context->callback_lock);
+  }
   skw_release(context);
 }

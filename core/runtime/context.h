@@ -20,6 +20,9 @@ typedef struct skw_context_parts {
 /* As skw_context_create. The parts must outlive it. */
 skw_status skw_context_make(const skw_context_options *options, const skw_context_parts *parts,
                             skw_context **context);
+/* For a thread that works beside others: its own threads and devices, with the parent's settings,
+ * log, timers and cancelling. Destroy it before the parent, even after a failure. */
+skw_status skw_context_fork(skw_context *parent, int threads, skw_context **child);
 struct skw_pool *skw_context_pool(const skw_context *context);
 
 const skw_services *skw_context_services(const skw_context *context);
@@ -42,6 +45,12 @@ void skw_log(skw_context *context, skw_log_level level, const char *format, ...)
 void skw_progress(skw_context *context, const char *stage, double done, double total);
 /* SKW_ERROR_CANCELLED, with a message, once skw_context_cancel has been called. Cheap. */
 skw_status skw_check_cancelled(const skw_context *context);
+
+/* Evaluates a call that returns a status, as a stage that is announced and timed. */
+#define SKW_TIMED(context, stage, call)                                                            \
+  (skw_begin_stage(context, stage), skw_end_stage(context, call))
+void skw_begin_stage(skw_context *context, const char *stage);
+skw_status skw_end_stage(skw_context *context, skw_status status);
 
 /* Nested timers. `name` must be a string literal. End a span on the thread that began it. */
 void skw_span_begin(skw_context *context, const char *name);

@@ -4,11 +4,15 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "runtime/host.h"
+
+enum { SAMPLE_NANOSECONDS = 4000000 };
 enum { MAX_NODES = 512, MAX_DEPTH = 32, ROOT = -1, UNRECORDED = -2 };
 
 typedef struct node {
@@ -23,6 +27,8 @@ struct skw_spans {
   double origin;
   FILE *trace;
   char trace_path[PATH_MAX];
+  pthread_t sampler;
+  atomic_bool samples;
 };
 
 typedef struct open_span {
@@ -44,6 +50,25 @@ static skw_status fail_to_write(const char *path) {
   return skw_fail(SKW_ERROR_OUTPUT, "cannot write the trace %s: %s", path, strerror(errno));
 }
 
+/* Spans show only the thread that began them, so the trace also counts all that have work. */
+static void *sample_threads(void *user) {
+  skw_spans *spans = user;
+  for (skw_busy_threads before = {-1, -1}; spans->samples;) {
+    const skw_busy_threads now = skw_host_busy_threads();
+    if (now.running != before.running || now.on_disk != before.on_disk) {
+      (void)pthread_mutex_lock(&spans->lock);
+      (void)fprintf(spans->trace,
+                    ",\n{\"name\": \"threads\", \"ph\": \"C\", \"pid\": %d, \"ts\": %.0f, "
+                    "\"args\": {\"running\": %d, \"on disk\": %d}}",
+                    (int)getpid(), 1e6 * (skw_now() - spans->origin), now.running, now.on_disk);
+      (void)pthread_mutex_unlock(&spans->lock);
+    }
+    before = now;
+    (void)nanosleep(&(struct timespec){.tv_nsec = SAMPLE_NANOSECONDS}, NULL);
+  }
+  return NULL;
+}
+
 static skw_status open_trace(skw_spans *spans, const char *path) {
   spans->trace = fopen(path, "we");
   if (!spans->trace)
@@ -53,6 +78,9 @@ static skw_status open_trace(skw_spans *spans, const char *path) {
                 "{\"traceEvents\": [\n{\"name\": \"process_name\", \"ph\": \"M\", \"pid\": %d, "
                 "\"args\": {\"name\": \"skyweft\"}}",
                 (int)getpid());
+  spans->samples = true;
+  if (pthread_create(&spans->sampler, NULL, sample_threads, spans) != 0)
+    spans->samples = false;
   return SKW_OK;
 }
 
@@ -69,6 +97,8 @@ static bool end_trace(skw_spans *spans) {
   FILE *trace = spans->trace;
   if (!trace)
     return true;
+  if (atomic_exchange(&spans->samples, false))
+    (void)pthread_join(spans->sampler, NULL);
   spans->trace = NULL;
   const bool written = fputs("\n]}\n", trace) >= 0 && !ferror(trace);
   return fclose(trace) == 0 && written;
@@ -150,6 +180,16 @@ void skw_span_end(skw_context *context) {
   if (spans->trace)
     write_event(spans, total->name, start, seconds);
   (void)pthread_mutex_unlock(&spans->lock);
+}
+
+void skw_begin_stage(skw_context *context, const char *stage) {
+  skw_progress(context, stage, 0, 0);
+  skw_span_begin(context, stage);
+}
+
+skw_status skw_end_stage(skw_context *context, skw_status status) {
+  skw_span_end(context);
+  return status;
 }
 
 /* The first child of `parent` that comes after node `after`, or ROOT. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "vis/band.h"
+#include "vis/reader_times.h"
 
 enum { ROWS_AT_ONCE = 512, KIND_BITS = (1 << SKW_MAX_CORRELATIONS) - 1 };
 
@@ -222,7 +223,7 @@ static skw_status replace_index(skw_reader *reader) {
   reader->row_counts = made.counts;
   reader->ordered_rows = made.numbers;
   reader->ordered_times = made.times;
-  return status;
+  return status == SKW_OK ? skw_reader_index_times(reader) : status;
 }
 
 skw_status skw_hands_join(skw_reader *reader, const uint8_t *windows) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "vis/hands.h"
+#include "vis/reader_times.h"
 
 enum { LIST_SIZE = 160 };
 
@@ -288,21 +289,13 @@ skw_status skw_input_batches(const skw_input *input, const uint8_t *windows, skw
   return skw_reader_batches(input->reader, &rows, batches);
 }
 
-skw_status skw_input_count_rows(skw_input *input, skw_range time_steps) {
-  if (time_steps.first == input->counted_steps.first && time_steps.end == input->counted_steps.end)
-    return SKW_OK;
-  skw_batches batches;
-  SKW_TRY(skw_input_batches(input, input->windows, time_steps, INT32_MAX, &batches));
-  for (size_t window = 0; window < input->reader->info->window_count; window++)
-    input->maps[window].rows = 0;
-  for (size_t b = 0; b < batches.count; b++)
-    for (size_t c = 0; c < batches.batches[b].chunk_count; c++) {
-      const skw_chunk *chunk = &batches.batches[b].chunks[c];
-      input->maps[chunk->window].rows += chunk->rows;
-    }
-  input->counted_steps = time_steps;
-  skw_batches_release(&batches);
-  return SKW_OK;
+uint64_t skw_input_rows(const skw_input *input, size_t window, skw_range time_steps) {
+  const skw_range fields = skw_reader_fields_in(input->reader, time_steps);
+  skw_range rows = {0, 0};
+  for (size_t field = fields.first; field < fields.end; field++)
+    if (input->fields[field])
+      rows.end += skw_range_size(skw_reader_places_in(input->reader, field, window, time_steps));
+  return skw_range_size(input->parts > 1 ? skw_range_part(rows, input->part, input->parts) : rows);
 }
 
 static size_t count_below(const uint32_t *ascending, size_t count, size_t limit) {

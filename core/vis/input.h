@@ -12,7 +12,6 @@ typedef struct skw_window_map {
   uint32_t *merged;     /* each one's index in the observation's merged list */
   uint32_t *file_order; /* each one's index in the file; NULL if the file has them in this order */
   skw_formula formulas[SKW_MAX_POLARIZATIONS];
-  uint64_t rows; /* selected, in the time steps that were last counted */
 } skw_window_map;
 
 struct skw_input {
@@ -21,10 +20,9 @@ struct skw_input {
   skw_sample_unit unit;
   uint8_t *fields, *windows; /* non-zero for those that are selected, and have rows */
   skw_window_map *maps;      /* [window_count] */
-  skw_range counted_steps;
-  size_t part, parts; /* of the selected rows, for this rank */
-  bool takes_model;   /* its model column is to be written */
-  bool column_begun;  /* and is now marked as incomplete */
+  size_t part, parts;        /* of the selected rows, for this rank */
+  bool takes_model;          /* its model column is to be written */
+  bool column_begun;         /* and is now marked as incomplete */
 };
 
 /* Close it whether or not this succeeds. */
@@ -46,8 +44,8 @@ static inline skw_log_level skw_input_warning_level(const skw_selection *selecti
 skw_status skw_input_batches(const skw_input *input, const uint8_t *windows, skw_range time_steps,
                              size_t max_rows, skw_batches *batches);
 
-/* Sets `rows` in every map. */
-skw_status skw_input_count_rows(skw_input *input, skw_range time_steps);
+/* How many of them one window has. */
+uint64_t skw_input_rows(const skw_input *input, size_t window, skw_range time_steps);
 
 /* The positions in an ascending list of merged channels that hold those of a range. */
 skw_range skw_channels_within(const uint32_t *merged, size_t count, skw_range wanted);

@@ -87,12 +87,22 @@ static skw_status begin(skw_observation *observation, skw_input *input) {
   return SKW_OK;
 }
 
-skw_status skw_model_column_write(skw_observation *observation, skw_slab *slab) {
-  SKW_TRY(await_turn(observation));
-  SKW_TRY(begin(observation, &observation->inputs[slab->input - observation->inputs]));
-  skw_span_begin(observation->context, "write model column");
-  const skw_status status = skw_slab_write(slab);
-  skw_span_end(observation->context);
+skw_status skw_model_column_write(skw_context *context, skw_observation *observation,
+                                  skw_slab *slab) {
+  /* Threads write side by side to a lone set. Among several, beginning one would pause another. */
+  const bool alone = observation->input_count == 1;
+  skw_monitor_enter(&observation->column_lock);
+  skw_status status = await_turn(observation);
+  if (status == SKW_OK)
+    status = begin(observation, &observation->inputs[slab->input - observation->inputs]);
+  if (alone)
+    skw_monitor_leave(&observation->column_lock, false);
+  skw_span_begin(context, "write model column");
+  if (status == SKW_OK)
+    status = skw_slab_write(context, slab);
+  skw_span_end(context);
+  if (!alone)
+    skw_monitor_leave(&observation->column_lock, false);
   return status;
 }
 

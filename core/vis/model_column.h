@@ -11,7 +11,8 @@
 #include "vis/slab.h"
 
 /* As skw_slab_write, once the column is ready and it is this rank's turn. */
-skw_status skw_model_column_write(skw_observation *observation, skw_slab *slab);
+skw_status skw_model_column_write(skw_context *context, skw_observation *observation,
+                                  skw_slab *slab);
 
 /* Every rank must end each pass, even if it had nothing to write. A process that is alone finishes
  * the columns with its `last`. */

@@ -152,8 +152,9 @@ static skw_status split_times(skw_observation *observation) {
 
 static skw_status count_rows(skw_observation *observation) {
   const skw_selection *selection = &observation->selection;
-  SKW_TRY(skw_observation_measure(observation, observation->whole, &observation->rows,
-                                  &observation->samples));
+  const skw_amount whole = skw_observation_measure(observation, observation->whole);
+  observation->rows = whole.rows;
+  observation->samples = whole.samples;
   if (observation->samples == 0)
     return skw_fail(SKW_ERROR_INPUT,
                     "%s: the selected fields have no rows in the selected time steps and channels",
@@ -224,6 +225,7 @@ skw_status skw_observation_open(skw_context *context, const char *const *paths, 
   if (!opened)
     return SKW_ERROR_MEMORY;
   opened->context = context;
+  opened->column_lock = (skw_monitor)SKW_MONITOR_INIT;
   opened->selection = *selection;
   const skw_status status = describe(opened, paths, path_count, access);
   if (status == SKW_OK)
@@ -266,7 +268,6 @@ void skw_observation_divide(skw_observation *observation, const skw_division *di
     skw_input *input = &observation->inputs[i];
     input->part = skw_rank(skw_same_planes(division));
     input->parts = skw_rank_count(skw_same_planes(division));
-    input->counted_steps = (skw_range){0};
   }
 }
 
@@ -279,19 +280,18 @@ skw_extent skw_observation_extent(const skw_observation *observation, skw_range 
       {outputs[channels.first].channels.first, outputs[channels.end - 1].channels.end}};
 }
 
-skw_status skw_observation_measure(skw_observation *observation, skw_extent extent, uint64_t *rows,
-                                   uint64_t *samples) {
-  *rows = *samples = 0;
+skw_amount skw_observation_measure(const skw_observation *observation, skw_extent extent) {
+  skw_amount amount = {0, 0};
   for (size_t i = 0; i < observation->input_count; i++) {
-    skw_input *input = &observation->inputs[i];
-    SKW_TRY(skw_input_count_rows(input, extent.time_steps));
+    const skw_input *input = &observation->inputs[i];
     for (size_t window = 0; window < input->reader->info->window_count; window++) {
       const size_t channels = skw_range_size(skw_input_channels(input, window, extent.channels));
-      *rows += channels ? input->maps[window].rows : 0;
-      *samples += channels * input->maps[window].rows;
+      const uint64_t rows = channels ? skw_input_rows(input, window, extent.time_steps) : 0;
+      amount.rows += rows;
+      amount.samples += channels * rows;
     }
   }
-  return SKW_OK;
+  return amount;
 }
 
 skw_status skw_observation_survey(const skw_observation *observation, skw_survey *survey) {

@@ -3,7 +3,7 @@
 #define SKW_VIS_OBSERVATION_H
 
 #include "cluster/division.h"
-#include "runtime/context.h"
+#include "runtime/crew.h"
 #include "vis/reader_survey.h"
 #include "vis/selection.h"
 
@@ -17,6 +17,12 @@ typedef struct skw_interval {
   skw_range time_steps;
   double first_time, last_time; /* MJD seconds, at the middle of a step */
 } skw_interval;
+
+/* Consecutive output channels of one interval, in all the selected polarisations. */
+typedef struct skw_plane_group {
+  size_t interval;
+  skw_range channels;
+} skw_plane_group;
 
 /* Some time steps and some channels of the merged list, in the selected fields and windows. */
 typedef struct skw_extent {
@@ -49,13 +55,12 @@ typedef struct skw_observation {
   uint64_t rows_in_other_fields;
   uint64_t samples; /* selected rows times their selected channels */
 
-  bool identifies_rows; /* slabs keep the stations and the time of each row */
+  skw_division division;            /* this rank's part; at first, everything */
+  _Atomic uint64_t samples_scanned; /* by this rank, in all its passes */
+  bool has_turn, model_unfinished;  /* see vis/model_column.h */
+  skw_monitor column_lock;
 
-  skw_division division;           /* this rank's part; at first, everything */
-  uint64_t samples_scanned;        /* by this rank, in all its passes */
-  bool has_turn, model_unfinished; /* see vis/model_column.h */
-
-  skw_context *context;
+  skw_context *context; /* that opened it; a stage that reads it passes its own */
   size_t input_count;
   skw_input *inputs; /* see vis/input.h */
 } skw_observation;
@@ -87,9 +92,18 @@ void skw_observation_divide(skw_observation *observation, const skw_division *di
 skw_extent skw_observation_extent(const skw_observation *observation, skw_range intervals,
                                   skw_range channels);
 
-/* Counts an extent's rows and samples, without reading them. */
-skw_status skw_observation_measure(skw_observation *observation, skw_extent extent, uint64_t *rows,
-                                   uint64_t *samples);
+static inline skw_extent skw_group_extent(const skw_observation *observation,
+                                          skw_plane_group group) {
+  return skw_observation_extent(observation, (skw_range){group.interval, group.interval + 1},
+                                group.channels);
+}
+
+typedef struct skw_amount {
+  uint64_t rows, samples;
+} skw_amount;
+
+/* Counts them, without reading them. */
+skw_amount skw_observation_measure(const skw_observation *observation, skw_extent extent);
 
 /* The uv coverage of the selected fields, from which skw_survey_suggest chooses an image. */
 skw_status skw_observation_survey(const skw_observation *observation, skw_survey *survey);

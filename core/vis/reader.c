@@ -15,6 +15,7 @@
 #include "vis/hands.h"
 #include "vis/reader_frames.h"
 #include "vis/reader_index.h"
+#include "vis/reader_times.h"
 
 static skw_status named(const skw_reader *reader, skw_status status) {
   return status == SKW_OK ? SKW_OK : skw_fail(status, "%s: %s", reader->path, skw_last_error());
@@ -68,6 +69,7 @@ static skw_status open_set(const skw_services *services, skw_reader *reader) {
   reader->info = memcpy(&reader->own_info, reader->given_info,
                         size < sizeof reader->own_info ? size : sizeof reader->own_info);
   SKW_TRY(skw_reader_index(services, reader));
+  SKW_TRY(skw_reader_index_times(reader));
   return skw_reader_turn_fields(reader);
 }
 
@@ -97,6 +99,7 @@ void skw_reader_close(skw_reader *reader) {
   skw_release((void *)reader->row_counts);
   skw_release(reader->ordered_rows);
   skw_release(reader->ordered_times);
+  skw_reader_release_times(reader);
   skw_hands_destroy(reader->hands);
   skw_release(reader->fields);
   skw_release(reader->v_angles);

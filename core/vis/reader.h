@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include "runtime/range.h"
 #include "skyweft/reader.h"
 
 typedef struct skw_hands skw_hands;
@@ -27,6 +28,9 @@ typedef struct skw_reader {
   skw_set *set;
   uint64_t *ordered_rows;
   uint32_t *ordered_times;
+  size_t *starts;       /* of each field and window in those, and their end: see reader_times.h */
+  skw_range *fields_at; /* [time_count] */
+  uint32_t *by_time; /* places in those, by field, window and time; NULL if they are so ordered */
   const skw_set_info *given_info; /* the format's */
   skw_set_info own_info;
   skw_field *fields; /* and */

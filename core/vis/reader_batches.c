@@ -1,8 +1,9 @@
 /* Cutting the selected rows into batches of chunks. */
+#include <stdlib.h>
+
 #include "runtime/error.h"
 #include "runtime/memory.h"
-#include "vis/reader.h"
-#include "vis/selection.h"
+#include "vis/reader_times.h"
 
 /* The rows of one window that are still to be placed. */
 typedef struct queue {
@@ -22,24 +23,44 @@ typedef struct cutter {
   const skw_row_selection *selection;
   skw_batches *batches; /* only counted while it has no arrays */
   size_t chunk_count;
-  queue *queues;            /* [window_count] */
-  uint32_t *selected_times; /* beside batches->row_numbers, where only some times are wanted */
-  share *shares;            /* [window_count] */
+  queue *queues; /* [window_count] */
+  skw_range steps, fields;
+  /* Beside batches->row_numbers, where the wanted times do not lie together in the file. */
+  uint32_t *selected_times;
+  size_t selected;
+  share *shares; /* [window_count] */
 } cutter;
 
-static void keep_selected_times(cutter *cut, queue *from) {
-  const size_t offset = (size_t)(from->rows - cut->reader->ordered_rows);
-  uint64_t *rows = cut->batches->row_numbers + offset;
-  uint32_t *times = cut->selected_times + offset;
-  const size_t first = cut->selection->first_time, end = cut->selection->end_time;
-  size_t kept = 0;
-  for (size_t i = 0; i < from->left; i++) {
-    if (from->times[i] < first || (end && from->times[i] >= end))
-      continue;
-    rows[kept] = from->rows[i];
-    times[kept++] = from->times[i];
+static int by_place(const void *left, const void *right) {
+  const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+  return (a > b) - (a < b);
+}
+
+static skw_range places_of(const cutter *cut, size_t field, size_t window) {
+  const skw_row_selection *selection = cut->selection;
+  const bool wanted = (!selection->fields || selection->fields[field]) &&
+                      (!selection->windows || selection->windows[window]);
+  return wanted ? skw_reader_places_in(cut->reader, field, window, cut->steps) : (skw_range){0, 0};
+}
+
+static queue selected_rows(cutter *cut, size_t field, size_t window) {
+  const skw_reader *reader = cut->reader;
+  const skw_range places = places_of(cut, field, window);
+  const size_t count = skw_range_size(places);
+  if (!cut->selected_times)
+    return (queue){reader->ordered_rows + places.first, reader->ordered_times + places.first,
+                   count};
+  uint64_t *rows = cut->batches->row_numbers + cut->selected;
+  uint32_t *times = cut->selected_times + cut->selected;
+  cut->selected += count;
+  for (size_t i = 0; i < count; i++)
+    times[i] = reader->by_time[places.first + i];
+  qsort(times, count, sizeof *times, by_place); /* a chunk's rows ascend */
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = reader->ordered_rows[times[i]];
+    times[i] = reader->ordered_times[times[i]];
   }
-  *from = (queue){rows, times, kept};
+  return (queue){rows, times, count};
 }
 
 static size_t count_before(size_t position, size_t start, size_t count) {
@@ -109,24 +130,14 @@ static int cut_batch(cutter *cut, uint32_t field, int by_time) {
 }
 
 static void cut_all(cutter *cut) {
-  const skw_reader *reader = cut->reader;
-  const skw_row_selection *selection = cut->selection;
-  const size_t windows = reader->info->window_count;
-  size_t start = 0;
-  cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
+  const size_t windows = cut->reader->info->window_count;
+  cut->selected = cut->chunk_count = cut->batches->count = cut->batches->rows = 0;
   for (size_t w = 0; w < windows; w++)
     cut->shares[w].passed = 0;
-  for (uint32_t field = 0; field < reader->info->field_count; field++) {
+  for (uint32_t field = (uint32_t)cut->fields.first; field < cut->fields.end; field++) {
     for (size_t w = 0; w < windows; w++) {
-      const size_t rows = reader->row_counts[field * windows + w];
-      const int wanted = (!selection->fields || selection->fields[field]) &&
-                         (!selection->windows || selection->windows[w]);
-      cut->queues[w] =
-          (queue){reader->ordered_rows + start, reader->ordered_times + start, wanted ? rows : 0};
-      if (cut->selected_times)
-        keep_selected_times(cut, &cut->queues[w]);
+      cut->queues[w] = selected_rows(cut, field, w);
       keep_wanted_part(&cut->shares[w], &cut->queues[w]);
-      start += rows;
     }
     const int by_time = should_cut_by_time(cut->queues, windows);
     while (cut_batch(cut, field, by_time))
@@ -136,25 +147,25 @@ static void cut_all(cutter *cut) {
 
 static skw_status count_and_fill(cutter *cut) {
   const skw_reader *reader = cut->reader;
-  const size_t end = cut->selection->end_time;
+  const skw_row_selection *selection = cut->selection;
   skw_batches *batches = cut->batches;
-  if (cut->selection->first_time > 0 || (end && end < reader->time_count)) {
-    batches->row_numbers = skw_allocate(reader->info->rows, sizeof *batches->row_numbers);
-    cut->selected_times = skw_allocate(reader->info->rows, sizeof *cut->selected_times);
+  size_t selected = 0;
+  /* Each window is divided by itself, since ranks may read different windows together. */
+  for (size_t w = 0; w < reader->info->window_count; w++) {
+    skw_range rows = {0, 0};
+    for (size_t field = cut->fields.first; field < cut->fields.end; field++)
+      rows.end += skw_range_size(places_of(cut, field, w));
+    cut->shares[w].wanted =
+        selection->parts > 1 ? skw_range_part(rows, selection->part, selection->parts) : rows;
+    selected += rows.end;
+  }
+  if (reader->by_time && (cut->steps.first > 0 || cut->steps.end < reader->time_count)) {
+    batches->row_numbers = skw_allocate(selected, sizeof *batches->row_numbers);
+    cut->selected_times = skw_allocate(selected, sizeof *cut->selected_times);
     if (!batches->row_numbers || !cut->selected_times)
       return SKW_ERROR_MEMORY;
   }
-  share *const shares = cut->shares, *const last = shares + reader->info->window_count;
-  for (share *own = shares; own < last; own++)
-    own->wanted = (skw_range){0, SIZE_MAX};
   cut_all(cut);
-  /* Each window is divided by itself, since ranks may read different windows together. */
-  if (cut->selection->parts > 1) {
-    for (share *own = shares; own < last; own++)
-      own->wanted =
-          skw_range_part((skw_range){0, own->passed}, cut->selection->part, cut->selection->parts);
-    cut_all(cut);
-  }
   batches->batches = skw_allocate(batches->count, sizeof *batches->batches);
   batches->chunks = skw_allocate(cut->chunk_count, sizeof *batches->chunks);
   if (!batches->batches || !batches->chunks)
@@ -169,6 +180,9 @@ skw_status skw_reader_batches(const skw_reader *reader, const skw_row_selection 
   if (selection->max_rows == 0)
     return skw_fail(SKW_ERROR_ARGUMENT, "%s: a chunk must have room for a row", reader->path);
   cutter cut = {.reader = reader, .selection = selection, .batches = batches};
+  cut.steps = (skw_range){selection->first_time,
+                          selection->end_time ? selection->end_time : reader->time_count};
+  cut.fields = skw_reader_fields_in(reader, cut.steps);
   cut.queues = skw_allocate(reader->info->window_count, sizeof *cut.queues);
   cut.shares = skw_allocate(reader->info->window_count, sizeof *cut.shares);
   const skw_status status = cut.queues && cut.shares ? count_and_fill(&cut) : SKW_ERROR_MEMORY;

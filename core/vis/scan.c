@@ -8,6 +8,7 @@ enum { STACKED_CHANNELS = 2048 };
 
 /* A scan of one input. */
 typedef struct pass {
+  skw_context *context;
   skw_observation *observation;
   const skw_scan *scan;
   skw_input *input;
@@ -36,17 +37,18 @@ static skw_status hand_over(pass *state, skw_slab **slab) {
   state->samples_done += full->rows * full->channels;
   state->observation->samples_scanned += full->rows * full->channels;
   SKW_TRY(state->scan->take(state->scan->user, full));
-  skw_progress(state->observation->context, state->scan->for_model ? "predicting" : "reading",
+  skw_progress(state->context, state->scan->for_model ? "predicting" : "reading",
                (double)state->samples_done, (double)state->samples);
   return SKW_OK;
 }
 
 static skw_status add_chunk(pass *state, const skw_chunk *chunk, skw_slab **stack) {
   skw_slab *next = NULL;
-  skw_span_begin(state->observation->context, "read coordinates");
-  skw_status status =
-      skw_slab_create(state->observation, state->input, chunk, state->scan->extent.channels, &next);
-  skw_span_end(state->observation->context);
+  skw_span_begin(state->context, "read coordinates");
+  const skw_slab_request request = {state->observation, state->input, state->scan->extent.channels,
+                                    state->scan->columns};
+  skw_status status = skw_slab_create(state->context, &request, chunk, &next);
+  skw_span_end(state->context);
   SKW_TRY(status);
   if (*stack && (*stack)->channels + next->channels <= STACKED_CHANNELS &&
       skw_slab_can_stack(*stack, next)) {
@@ -83,7 +85,8 @@ static size_t choose_windows(pass *state) {
     widest_slab = channels > widest_slab ? channels : widest_slab;
   }
   const size_t row_bytes =
-      skw_slab_bytes(state->observation, windows + 1, total < widest_slab ? total : widest_slab);
+      skw_slab_bytes(state->observation, state->scan->columns,
+                     (skw_amount){windows + 1, total < widest_slab ? total : widest_slab});
   return row_bytes < state->scan->slab_bytes ? state->scan->slab_bytes / row_bytes : 1;
 }
 
@@ -104,10 +107,9 @@ static skw_status scan_input(pass *state) {
   return status == SKW_OK ? skw_reader_check_unchanged(state->input->reader) : status;
 }
 
-skw_status skw_scan_run(skw_observation *observation, const skw_scan *scan) {
-  pass state = {.observation = observation, .scan = scan};
-  uint64_t rows = 0;
-  SKW_TRY(skw_observation_measure(observation, scan->extent, &rows, &state.samples));
+skw_status skw_scan_run(skw_context *context, skw_observation *observation, const skw_scan *scan) {
+  pass state = {context, observation, scan,
+                .samples = skw_observation_measure(observation, scan->extent).samples};
   for (size_t i = 0; i < observation->input_count; i++) {
     state.input = &observation->inputs[i];
     if (!scan->for_model || state.input->takes_model)

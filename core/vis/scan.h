@@ -1,4 +1,4 @@
-/* A pass over an observation, slab by slab. */
+/* A pass over an observation, slab by slab. Several may run at once. */
 #ifndef SKW_VIS_SCAN_H
 #define SKW_VIS_SCAN_H
 
@@ -11,8 +11,9 @@ typedef struct skw_scan {
   /* Gets each slab, with coordinates but no samples, and owns it even if it fails. */
   skw_status (*take)(void *user, skw_slab *slab);
   void *user;
+  unsigned columns; /* a sum of skw_slab_column */
 } skw_scan;
 
-skw_status skw_scan_run(skw_observation *observation, const skw_scan *scan);
+skw_status skw_scan_run(skw_context *context, skw_observation *observation, const skw_scan *scan);
 
 #endif

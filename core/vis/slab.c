@@ -11,8 +11,8 @@ enum { PIECE_BYTES = 384 << 10 }; /* of scratch memory: it should stay in a core
 /* Farther than any antenna has been from another. Files hold such numbers in flagged rows. */
 static const double absurd_baseline = 1e12;
 
-skw_status skw_slab_share_rows(skw_slab *slab, size_t row_bytes, skw_rows_work *work) {
-  skw_context *context = slab->observation->context;
+skw_status skw_slab_share_rows(skw_context *context, skw_slab *slab, size_t row_bytes,
+                               skw_rows_work *work) {
   const int threads = skw_context_threads(context);
   const size_t fair = slab->rows / (size_t)threads, cached = PIECE_BYTES / row_bytes;
   const size_t piece = 1 + (fair < cached ? fair : cached);
@@ -79,7 +79,8 @@ static skw_status read_coordinates(skw_slab *slab, skw_range rows, void *scratch
   return SKW_OK;
 }
 
-static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range channels) {
+static skw_status fill_slab(skw_context *context, skw_slab *slab, const skw_chunk *chunk,
+                            skw_range channels, unsigned columns) {
   const skw_observation *observation = slab->observation;
   const skw_field *field = &slab->input->reader->info->fields[slab->field];
   const bool rephased = !observation->selection.own_frames &&
@@ -98,12 +99,11 @@ static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range ch
       !slab->wavenumbers || !slab->merged)
     return SKW_ERROR_MEMORY;
 
-  if (observation->identifies_rows) {
-    slab->stations = skw_allocate(slab->rows, 2 * sizeof *slab->stations);
-    slab->times = skw_allocate(slab->rows, sizeof *slab->times);
-    if (!slab->stations || !slab->times)
-      return SKW_ERROR_MEMORY;
-  }
+  if (columns & SKW_SLAB_STATIONS &&
+      !(slab->stations = skw_allocate(slab->rows, 2 * sizeof *slab->stations)))
+    return SKW_ERROR_MEMORY;
+  if (columns & SKW_SLAB_TIMES && !(slab->times = skw_allocate(slab->rows, sizeof *slab->times)))
+    return SKW_ERROR_MEMORY;
   memcpy(part->row_numbers, chunk->row_numbers, slab->rows * sizeof *part->row_numbers);
   /* The window's own frequencies, which may differ by rounding from those of the merged list. */
   const skw_window_map *map = &slab->input->maps[chunk->window];
@@ -113,21 +113,21 @@ static skw_status fill_slab(skw_slab *slab, const skw_chunk *chunk, skw_range ch
     slab->wavenumbers[c] =
         frequencies[map->file_order ? map->file_order[own] : own] / SKW_SPEED_OF_LIGHT;
   }
-  return skw_slab_share_rows(slab, 2 * sizeof(int32_t), read_coordinates);
+  return skw_slab_share_rows(context, slab, 2 * sizeof(int32_t), read_coordinates);
 }
 
-skw_status skw_slab_create(const skw_observation *observation, const skw_input *input,
-                           const skw_chunk *chunk, skw_range channels, skw_slab **slab) {
-  const skw_range own = skw_input_channels(input, chunk->window, channels);
+skw_status skw_slab_create(skw_context *context, const skw_slab_request *request,
+                           const skw_chunk *chunk, skw_slab **slab) {
+  const skw_range own = skw_input_channels(request->input, chunk->window, request->channels);
   *slab = skw_allocate(1, sizeof **slab);
   if (!*slab)
     return SKW_ERROR_MEMORY;
-  **slab = (skw_slab){.observation = observation,
-                      .input = input,
+  **slab = (skw_slab){.observation = request->observation,
+                      .input = request->input,
                       .field = chunk->field,
                       .rows = chunk->rows,
                       .channels = skw_range_size(own)};
-  const skw_status status = fill_slab(*slab, chunk, own);
+  const skw_status status = fill_slab(context, *slab, chunk, own, request->columns);
   if (status != SKW_OK) {
     skw_slab_destroy(*slab);
     *slab = NULL;
@@ -151,9 +151,9 @@ void skw_slab_destroy(skw_slab *slab) {
 }
 
 static bool same_identities(const skw_slab *a, const skw_slab *b) {
-  return !a->stations ||
-         (memcmp(a->stations, b->stations, 2 * a->rows * sizeof *a->stations) == 0 &&
-          memcmp(a->times, b->times, a->rows * sizeof *a->times) == 0);
+  return (!a->stations ||
+          memcmp(a->stations, b->stations, 2 * a->rows * sizeof *a->stations) == 0) &&
+         (!a->times || memcmp(a->times, b->times, a->rows * sizeof *a->times) == 0);
 }
 
 bool skw_slab_can_stack(const skw_slab *below, const skw_slab *above) {
@@ -205,9 +205,10 @@ skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t 
                          .weights = slab->weights ? slab->weights + offset : NULL};
 }
 
-size_t skw_slab_bytes(const skw_observation *observation, uint64_t rows, uint64_t samples) {
+size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_amount amount) {
   const size_t row = 4 * sizeof(double) + sizeof(uint64_t) + 1 +
-                     (observation->identifies_rows ? 2 * sizeof(int32_t) + sizeof(double) : 0);
+                     (columns & SKW_SLAB_STATIONS ? 2 * sizeof(int32_t) : 0) +
+                     (columns & SKW_SLAB_TIMES ? sizeof(double) : 0);
   const size_t sample = sizeof(skw_complex) + sizeof(float);
-  return rows * row + samples * observation->selection.polarization_count * sample;
+  return amount.rows * row + amount.samples * observation->selection.polarization_count * sample;
 }

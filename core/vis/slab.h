@@ -6,6 +6,9 @@
 #include "vis/counts.h"
 #include "vis/input.h"
 
+/* What a consumer needs of each row, beside its coordinates and samples. */
+typedef enum skw_slab_column { SKW_SLAB_STATIONS = 1, SKW_SLAB_TIMES = 2 } skw_slab_column;
+
 /* One window's share of a slab. */
 typedef struct skw_slab_part {
   uint32_t window;
@@ -23,7 +26,7 @@ typedef struct skw_slab {
   double *uvw;         /* [rows][3], towards the observation's centre; zeros where not finite */
   double *paths;       /* [rows], from the field's centre to the observation's; NULL if the same */
   int32_t *stations;   /* [rows][2], and */
-  double *times;       /* [rows]; NULL unless the observation identifies rows */
+  double *times;       /* [rows]; each is NULL unless it was asked for */
   double *wavenumbers; /* [channels], ascending */
   uint32_t *merged;    /* [channels], indices into the observation's merged list */
   size_t part_count;
@@ -42,9 +45,16 @@ typedef struct skw_slab_view {
   float *weights;
 } skw_slab_view;
 
-/* Reads the coordinates of a chunk, for its channels within a range of the merged list. */
-skw_status skw_slab_create(const skw_observation *observation, const skw_input *input,
-                           const skw_chunk *chunk, skw_range channels, skw_slab **slab);
+typedef struct skw_slab_request {
+  const skw_observation *observation;
+  const skw_input *input;
+  skw_range channels; /* of the merged list */
+  unsigned columns;   /* a sum of skw_slab_column */
+} skw_slab_request;
+
+/* Reads the coordinates of a chunk. */
+skw_status skw_slab_create(skw_context *context, const skw_slab_request *request,
+                           const skw_chunk *chunk, skw_slab **slab);
 /* Destroys those that follow it too. NULL is fine. */
 void skw_slab_destroy(skw_slab *slab);
 
@@ -56,16 +66,16 @@ skw_status skw_slab_stack(skw_slab *below, skw_slab *above);
 /* For a range of the merged list. It has no channels if the slab has none of those. */
 skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t polarization);
 
-/* What slabs with values and weights take, for so many rows of the files and samples. */
-size_t skw_slab_bytes(const skw_observation *observation, uint64_t rows, uint64_t samples);
+/* What slabs with values and weights take, for so many rows of the files, and samples. */
+size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_amount amount);
 
 /* Fills the values and weights: the selected polarisations, at the observation's centre and in its
  * unit. */
-skw_status skw_slab_read(skw_slab *slab);
+skw_status skw_slab_read(skw_context *context, skw_slab *slab);
 
 /* Writes the values to the model column, and leaves them in the field's own frame and unit. Rows
  * and channels that are not selected keep what they hold. */
-skw_status skw_slab_write(skw_slab *slab);
+skw_status skw_slab_write(skw_context *context, skw_slab *slab);
 
 /* Sets the cells of some rows of a part from the values as they are, and the rest to zero. */
 void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
@@ -74,7 +84,8 @@ void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range r
 /* Calls `work` on all the threads for a few consecutive rows at a time, with
  * `row_bytes` of scratch memory for each of them. Passes on the first failure and its message. */
 typedef skw_status skw_rows_work(skw_slab *slab, skw_range rows, void *scratch);
-skw_status skw_slab_share_rows(skw_slab *slab, size_t row_bytes, skw_rows_work *work);
+skw_status skw_slab_share_rows(skw_context *context, skw_slab *slab, size_t row_bytes,
+                               skw_rows_work *work);
 
 /* The rows of the file that some rows of a part came from. */
 skw_chunk skw_slab_chunk(const skw_slab *slab, const skw_slab_part *part, skw_range rows);

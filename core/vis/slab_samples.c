@@ -154,13 +154,13 @@ static skw_status read_rows(skw_slab *slab, skw_range rows, void *scratch) {
   return SKW_OK;
 }
 
-skw_status skw_slab_read(skw_slab *slab) {
+skw_status skw_slab_read(skw_context *context, skw_slab *slab) {
   const size_t count = sample_index(slab, slab->observation->selection.polarization_count, 0, 0);
   slab->values = skw_allocate(count, sizeof *slab->values);
   slab->weights = skw_allocate(count, sizeof *slab->weights);
   if (!slab->values || !slab->weights)
     return SKW_ERROR_MEMORY;
-  return skw_slab_share_rows(slab, largest_cell(slab) * READ_BYTES, read_rows);
+  return skw_slab_share_rows(context, slab, largest_cell(slab) * READ_BYTES, read_rows);
 }
 
 static bool is_selected(uint8_t row_cause) {
@@ -223,6 +223,6 @@ static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
   return SKW_OK;
 }
 
-skw_status skw_slab_write(skw_slab *slab) {
-  return skw_slab_share_rows(slab, largest_cell(slab) * sizeof(skw_complex), write_rows);
+skw_status skw_slab_write(skw_context *context, skw_slab *slab) {
+  return skw_slab_share_rows(context, slab, largest_cell(slab) * sizeof(skw_complex), write_rows);
 }

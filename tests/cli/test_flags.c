@@ -53,7 +53,7 @@ Test(flags, lists_units_and_old_spellings) {
   cr_assert_eq(settings.clean.scales[1], 5.5);
   cr_assert_float_eq(sin(settings.shift.ra), sin(-15 * degree), 1e-12);
   cr_assert_float_eq(settings.shift.dec, -degree / 2, 1e-12);
-  cr_assert_eq(settings.beam.choice, SKW_BEAM_GIVEN);
+  cr_assert_eq(settings.beam.choice, SKW_RESTORING_GIVEN);
   ASSERT_OK(parse("-no-mf-weighting -join-channels -field 1 -field all a.ms"));
   cr_assert(!settings.weighting.multi_frequency && settings.selection.all_fields);
 }

@@ -4,8 +4,9 @@
 
 TestSuite(checkpoint, .init = observe_two_points);
 
+/* With one thread, the planes' cycles come in a known order. */
 static void stop(const char *flags, int cycles) {
-  interrupt(test_format("-checkpoint " JOB "%s -name p a.ms", flags), cycles);
+  interrupt(test_format("-j 1 -checkpoint " JOB "%s -name p a.ms", flags), cycles);
 }
 
 static void assert_resumes(const char *flags, int cycles, const char *says, const char *part) {
@@ -34,6 +35,10 @@ Test(checkpoint, planes_that_were_finished_are_not_cleaned_again) {
   assert_resumes("-mgain 0.5 -channels-out 2", 8, "p-0000-model.checkpoint at major cycle 5",
                  "0000-");
   assert_resumes("-mgain 1 -channels-out 2", 1, "after 600 iterations", "0000-");
+}
+
+Test(checkpoint, planes_that_were_cleaned_side_by_side_resume) {
+  assert_resumes("-j 3 -mgain 0.5 -channels-out 4", 7, ".checkpoint at major cycle", "MFS-");
 }
 
 Test(checkpoint, a_continued_job_resumes_from_the_models_that_it_began_with) {

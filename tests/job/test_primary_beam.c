@@ -99,7 +99,7 @@ static void add_channel(sums *total, const skw_slab *slab, size_t c, int probe) 
 }
 
 static skw_status add_slab(void *user, skw_slab *slab) {
-  ASSERT_OK(skw_slab_read(slab));
+  ASSERT_OK(skw_slab_read(slab->observation->context, slab));
   for (size_t c = 0; c < slab->channels; c++)
     for (int probe = 0; probe < PROBES; probe++)
       add_channel(user, slab, c, probe);
@@ -118,8 +118,8 @@ static sums sum_drifts(bool less_model) {
                                  (const char *[]){test_path("a.ms"), test_path("b.ms")}, 2,
                                  &selection, SKW_ACCESS_IMAGE, &observation));
   sums total = {0};
-  ASSERT_OK(
-      skw_scan_run(observation, &(skw_scan){observation->whole, 1 << 24, false, add_slab, &total}));
+  ASSERT_OK(skw_scan_run(observation->context, observation,
+                         &(skw_scan){observation->whole, 1 << 24, false, add_slab, &total, 0}));
   skw_observation_close(observation);
   return total;
 }

@@ -4,7 +4,7 @@
 #include "cluster/division.h"
 #include "cluster/neighbours.h"
 #include "support/support.h"
-#include "vis/reader.h"
+#include "vis/reader_times.h"
 
 enum { MOST = 7 };
 
@@ -38,13 +38,14 @@ static unsigned rows_of_part(const uint8_t windows[2], size_t part) {
   static const uint64_t counts[] = {5, 1, 1, 5};
   static uint64_t rows[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
   static uint32_t times[12];
-  const skw_reader reader = {.info = &info,
-                             .time_count = 1,
-                             .row_counts = counts,
-                             .ordered_rows = rows,
-                             .ordered_times = times};
+  skw_reader reader = {.info = &info,
+                       .time_count = 1,
+                       .row_counts = counts,
+                       .ordered_rows = rows,
+                       .ordered_times = times};
   const skw_row_selection wanted = {.windows = windows, .max_rows = 4, .part = part, .parts = 3};
   skw_batches batches;
+  ASSERT_OK(skw_reader_index_times(&reader));
   ASSERT_OK(skw_reader_batches(&reader, &wanted, &batches));
   unsigned found = 0;
   for (const skw_batch *batch = batches.batches; batch < batches.batches + batches.count; batch++)
@@ -52,6 +53,7 @@ static unsigned rows_of_part(const uint8_t windows[2], size_t part) {
       for (size_t r = 0; r < batch->chunks[c].rows; r++)
         found |= 1U << batch->chunks[c].row_numbers[r];
   skw_batches_release(&batches);
+  skw_reader_release_times(&reader);
   return found;
 }
 

@@ -3,6 +3,7 @@
 #define SKW_TESTS_VIS_RIG_H
 
 #include "made_set.h"
+#include "operator/operator.h"
 
 #define RIG_TOLERANCE 1e-5
 /* Against a direct sum: the tolerance, with room for looking at only a few pixels. */
@@ -15,13 +16,19 @@ typedef struct rig {
   unsigned access;
   skw_operator_settings settings;
   skw_context *context;
+  size_t reserved;     /* bytes of the budget that the operator does not get */
   size_t spare_memory; /* if not 0, the budget is only this much above the least that works */
+  bool by_channel;     /* one feed has a group for each channel, to be loaded in order */
 
   skw_observation *observation;
   skw_operator *op;
+  skw_plane_group groups[8];
+  skw_feed *feed;
+  skw_band_weights *band_weights;
+  skw_coverage *coverage;
   const skw_processor *primary;
-  size_t buffer_count;
-  skw_buffer *buffers[64];
+  size_t mirror_count;
+  skw_mirror mirrors[64];
 } rig;
 
 /* Either way, close it. */
@@ -36,6 +43,10 @@ float *rig_residual(rig *r, size_t channel, size_t polarization, const skw_plane
 /* One Stokes parameter of a sky, as the model of an output channel, with one term or two. */
 skw_plane_model rig_model(rig *r, const made_source *sky, size_t channel, size_t stokes,
                           size_t terms);
+
+/* Writes all the planes of a sky to the model column. The rig's polarisations must be the first of
+ * IQUV. From the interval `failing` on, the models cannot be read. */
+skw_status rig_predict(rig *r, const made_source *sky, size_t terms, size_t failing);
 
 /* Asserts that the dirty image is the direct sum of the samples, with the rig's weighting and the
  * density of `dense`, and that the plane's statistics are theirs. */

@@ -52,14 +52,12 @@ static skw_status load(rig *r) {
 }
 
 static skw_status predict(rig *r) {
-  const skw_plane_model models[2] = {{2, {r->buffers[0], r->buffers[1]}}};
-  return skw_operator_predict(r->op, &(skw_plane_group){0, {0, 1}}, models);
+  return rig_predict(r, made_sky, 2, SIZE_MAX);
 }
 
 Test(allocations, a_failure_is_reported_and_the_operator_still_works) {
   rig r = small_rig();
   ASSERT_OK(rig_open(&r));
-  (void)rig_model(&r, made_sky, 0, 0, 2);
   ASSERT_OK(load(&r));
   const float *before = rig_dirty(&r, 0, 0);
   fail_each_allocation(open_again, &r);

@@ -28,10 +28,7 @@ Test(conventions, the_model_column_follows_those_of_its_set) {
     cr_assert(skw_set_feeds(&input->reader->own_info, angles[k][0], angles[k][1]));
     input->reader->own_info.summed_hands = 1;
     input->unit = skw_unit_parse("mJy");
-    skw_plane_model models[4];
-    for (size_t p = 0; p < 4; p++)
-      models[p] = rig_model(&r, made_sky, 0, p, 1);
-    ASSERT_OK(skw_operator_predict(r.op, &(skw_plane_group){0, {0, 1}}, models));
+    ASSERT_OK(rig_predict(&r, made_sky, 1, SIZE_MAX));
     rig_close(&r);
 
     const size_t count = set->rows * skw_window_cell(set->windows);

@@ -24,19 +24,19 @@ static double column_error(const made_set *set, const char *path, const char *co
   return worst;
 }
 
-/* Predicts the sky in all the rig's polarisations, which must be the first of IQUV. */
-static void predict(rig *r, const made_source *sky, size_t interval, skw_range channels) {
-  const size_t count = r->observation->selection.polarization_count;
-  skw_plane_model *models = test_allocate(skw_range_size(channels) * count, sizeof *models);
-  for (size_t i = 0; i < skw_range_size(channels) * count; i++)
-    models[i] = rig_model(r, sky, channels.first + i / count, i % count, 2);
-  ASSERT_OK(skw_operator_predict(r->op, &(skw_plane_group){interval, channels}, models));
+static size_t calls_of(skw_context *context, const char *span) {
+  skw_span_total totals[64];
+  const size_t count = skw_span_totals(context, 0, totals, 64);
+  for (size_t i = 0; i < count; i++)
+    if (strcmp(totals[i].name, span) == 0)
+      return totals[i].calls;
+  return 0;
 }
 
 static void predict_whole(rig r, const made_source *sky) {
   r.access = SKW_ACCESS_MODEL;
   ASSERT_OK(rig_open(&r));
-  predict(&r, sky, 0, (skw_range){0, r.observation->selection.channels_out});
+  ASSERT_OK(rig_predict(&r, sky, 2, SIZE_MAX));
   rig_close(&r);
 }
 
@@ -60,6 +60,22 @@ Test(models, a_sloped_spectrum_leaves_no_residual_in_any_plane) {
   rig_close(&r);
 }
 
+Test(models, a_few_pixels_are_summed_directly_to_the_same_residual_and_column) {
+  const made_set *set = made_set_create((made_shape){.stations = 16, .sky = sloped_sky});
+  rig r = {.paths = {made_set_write(set, "a.ms")},
+           .selection = iquv,
+           .access = SKW_ACCESS_IMAGE | SKW_ACCESS_MODEL,
+           .settings = {.model_terms = 2, .sums_sparse_models = true}};
+  ASSERT_OK(rig_open(&r));
+  ASSERT_OK(rig_load(&r, 0, 0, 1));
+  const skw_plane_model model = rig_model(&r, sloped_sky, 0, 1, 2);
+  cr_assert_lt(norm(rig_residual(&r, 0, 1, &model)), RIG_LIMIT * norm(rig_dirty(&r, 0, 1)));
+  ASSERT_OK(rig_predict(&r, sloped_sky, 2, SIZE_MAX));
+  cr_assert_gt(calls_of(r.context, "sum components"), 0);
+  rig_close(&r);
+  cr_assert_lt(column_error(set, r.paths[0], "MODEL_DATA"), RIG_LIMIT);
+}
+
 Test(models, the_column_gets_every_correlation_in_each_rows_own_frame) {
   const made_shape shapes[] = {
       {.stations = 24, .channels = 32, .channel_step = 4e6, .two_fields = true, .sky = sloped_sky},
@@ -80,7 +96,7 @@ Test(models, the_column_gets_every_correlation_in_each_rows_own_frame) {
   }
 }
 
-Test(models, planes_may_be_predicted_one_by_one_and_the_last_completes_the_column) {
+Test(models, the_column_is_marked_until_the_last_interval_has_been_written) {
   const made_set *set = made_set_create((made_shape){.sky = sloped_sky});
   const rig fresh = {
       .paths = {made_set_write(set, "a.ms")},
@@ -92,15 +108,13 @@ Test(models, planes_may_be_predicted_one_by_one_and_the_last_completes_the_colum
       .access = SKW_ACCESS_MODEL};
   const rig subtracting = {.paths = {fresh.paths[0]},
                            .selection = {.model_column = "SKY", .subtract_model = true}};
-  for (size_t planes = 1; planes <= 6; planes += 5) {
-    rig r = fresh;
-    ASSERT_OK(rig_open(&r));
-    for (size_t i = 0; i < planes; i++)
-      predict(&r, sloped_sky, i / 3, (skw_range){i % 3, i % 3 + 1});
-    rig_close(&r);
-    if (planes < 6)
-      rig_check_refused(subtracting, SKW_ERROR_INPUT, "column SKY is half written");
-  }
+  rig stopped = fresh;
+  stopped.context = test_context_with((skw_context_options){.threads = 1});
+  ASSERT_OK(rig_open(&stopped));
+  ASSERT_FAILS(rig_predict(&stopped, sloped_sky, 2, 1), SKW_ERROR_INPUT, "no such model");
+  rig_close(&stopped);
+  rig_check_refused(subtracting, SKW_ERROR_INPUT, "column SKY is half written");
+  predict_whole(fresh, sloped_sky);
   cr_assert_lt(column_error(set, fresh.paths[0], "SKY"), RIG_LIMIT);
   rig r = subtracting;
   ASSERT_OK(rig_open(&r));
@@ -167,21 +181,12 @@ Test(memory, a_streamed_job_gives_the_same_images_and_column) {
     images[streamed][1] = rig_dirty(&r, 0, 1);
     images[streamed][2] = rig_residual(&r, 0, 1, &other);
     if (streamed)
-      predict(&r, sloped_sky, 0, (skw_range){0, 1});
+      ASSERT_OK(rig_predict(&r, sloped_sky, 2, SIZE_MAX));
     rig_close(&r);
   }
   for (size_t i = 0; i < 3; i++)
     cr_assert_lt(skw_relative_error(images[1][i], images[0][i], pixels), RIG_LIMIT);
   cr_assert_lt(column_error(set, path, "MODEL_DATA"), RIG_LIMIT);
-}
-
-static size_t slabs_read(skw_context *context) {
-  skw_span_total totals[64];
-  const size_t count = skw_span_totals(context, 0, totals, 64);
-  for (size_t i = 0; i < count; i++)
-    if (strcmp(totals[i].name, "read samples") == 0)
-      return totals[i].calls;
-  return 0;
 }
 
 Test(memory, a_cube_is_read_once_where_it_fits_and_is_the_same_where_it_does_not) {
@@ -192,7 +197,8 @@ Test(memory, a_cube_is_read_once_where_it_fits_and_is_the_same_where_it_does_not
     rig r = {.paths = {path},
              .selection.channels_out = 6,
              .settings.weighting = skw_default_weighting(),
-             .spare_memory = spare[i]};
+             .spare_memory = spare[i],
+             .by_channel = true};
     r.settings.weighting.multi_frequency = true;
     ASSERT_OK(rig_open(&r));
     for (size_t k = 0; k < 6; k++) {
@@ -202,7 +208,7 @@ Test(memory, a_cube_is_read_once_where_it_fits_and_is_the_same_where_it_does_not
         roomy[k] = dirty;
       cr_assert_lt(skw_relative_error(dirty, roomy[k], pixels), RIG_LIMIT);
     }
-    cr_assert_eq(slabs_read(r.context) == 1, i == 0);
+    cr_assert_eq(calls_of(r.context, "read samples") == 1, i == 0);
     rig_close(&r);
   }
 }
@@ -210,6 +216,6 @@ Test(memory, a_cube_is_read_once_where_it_fits_and_is_the_same_where_it_does_not
 Test(memory, a_job_that_cannot_fit_is_refused_with_the_figure) {
   rig r = {.paths = {made_set_write(made_set_create((made_shape){0}), "a.ms")},
            .context = test_context_with((skw_context_options){.memory_bytes = 1 << 30}),
-           .settings = {.geometry = made_geometry, .reserved_memory = (size_t)3 << 30}};
+           .reserved = (size_t)3 << 30};
   rig_check_refused(r, SKW_ERROR_MEMORY, "needs 3.");
 }

@@ -93,13 +93,15 @@ Test(weights, contradictory_settings_are_refused) {
 }
 
 Test(weights, the_coverage_map_holds_the_weight_twice) {
-  rig r = {.paths = {made_set_write(made_set_create(shape), "a.ms")}};
+  rig r = {.paths = {made_set_write(made_set_create(shape), "a.ms")},
+           .coverage = test_allocate(1, sizeof(skw_coverage))};
+  r.coverage->extent = 0.5 / fmin(made_geometry.pixel_l, made_geometry.pixel_m);
   ASSERT_OK(rig_open(&r));
   ASSERT_OK(rig_load(&r, 0, 0, 1));
   double total = 0;
   for (int v = 0; v < SKW_COVERAGE_SIDE; v++)
     for (int u = 0; u < SKW_COVERAGE_SIDE; u++)
-      total += skw_operator_coverage(r.op)->weight[v][u];
+      total += r.coverage->weight[v][u];
   cr_assert_float_eq(total / skw_operator_statistics(r.op, 0, 0)->weight_sum, 2, 1e-4);
   rig_close(&r);
 }

@@ -32,7 +32,7 @@ skw_status skw_gain_response_combine(skw_gain_response *response, const skw_ater
   return skw_ranks_reduce(ranks, SKW_SUM_DOUBLES, response->weights, aterms->screens.count);
 }
 
-skw_status skw_gain_response_add(skw_gain_response *response, const skw_aterms *aterms,
+skw_status skw_gain_response_add(int threads, skw_gain_response *response, const skw_aterms *aterms,
                                  const skw_slab_view *view) {
   if (!aterms || !aterms->has_amplitudes || response->map)
     return SKW_OK;
@@ -43,7 +43,7 @@ skw_status skw_gain_response_add(skw_gain_response *response, const skw_aterms *
     const uint32_t band = screens->of_channel(aterms, block->wavenumbers[first]);
     while (end < block->channels && screens->of_channel(aterms, block->wavenumbers[end]) == band)
       end++;
-#pragma omp parallel for num_threads(skw_context_threads(aterms->observation->context))
+#pragma omp parallel for num_threads(threads)
     for (size_t row = 0; row < block->rows; row++) {
       double weight = 0;
       for (size_t c = first; c < end; c++)

@@ -14,8 +14,8 @@ typedef struct skw_gain_response {
 } skw_gain_response;
 
 /* Adds a view's imaging weights. Does nothing if `aterms` is NULL, or holds only phases. */
-skw_status skw_gain_response_add(skw_gain_response *response, const struct skw_aterms *aterms,
-                                 const skw_slab_view *view);
+skw_status skw_gain_response_add(int threads, skw_gain_response *response,
+                                 const struct skw_aterms *aterms, const skw_slab_view *view);
 /* Adds the weights of the ranks that have other rows of the plane. */
 skw_status skw_gain_response_combine(skw_gain_response *response, const struct skw_aterms *aterms,
                                      skw_ranks *ranks);

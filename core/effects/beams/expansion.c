@@ -110,9 +110,8 @@ static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left
   return SKW_OK;
 }
 
-skw_status skw_beam_expansion_fit(const skw_beams *beams, size_t cluster,
+skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, size_t cluster,
                                   const skw_beam_knots *knots, skw_beam_expansion *expansion) {
-  skw_context *context = beams->observation->context;
   *expansion = (skw_beam_expansion){.knots = *knots,
                                     .members = skw_allocate(beams->pointing_count, sizeof(size_t))};
   if (!expansion->members)

@@ -21,7 +21,7 @@ typedef struct skw_beam_expansion {
 } skw_beam_expansion;
 
 /* Clear it even after a failure. */
-skw_status skw_beam_expansion_fit(const skw_beams *beams, size_t cluster,
+skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, size_t cluster,
                                   const skw_beam_knots *knots, skw_beam_expansion *expansion);
 void skw_beam_expansion_clear(skw_beam_expansion *expansion);
 

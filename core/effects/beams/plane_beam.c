@@ -2,9 +2,9 @@
 
 #include <omp.h>
 
-skw_status skw_plane_beam_init(skw_plane_beam *plane, const skw_beams *beams,
+skw_status skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, const skw_beams *beams,
                                const skw_output_channel *channel) {
-  *plane = (skw_plane_beam){.beams = beams};
+  *plane = (skw_plane_beam){.beams = beams, .context = context};
   if (!beams)
     return SKW_OK;
   const double *frequencies = beams->observation->frequencies;
@@ -30,7 +30,7 @@ skw_status skw_plane_beam_weigh(skw_plane_beam *plane, const skw_slab *slab,
   if (!plane->beams)
     return SKW_OK;
   const size_t channels = view->block.channels, padded = (channels + 15) / 8 * 8;
-  const int threads = skw_context_threads(slab->observation->context);
+  const int threads = skw_context_threads(plane->context);
   double *sums = skw_allocate_zeroed((size_t)threads * padded, sizeof *sums);
   if (!sums)
     return SKW_ERROR_MEMORY;
@@ -102,7 +102,7 @@ static void take_root(skw_plane_beam *plane, double largest_share) {
 skw_status skw_plane_beam_respond(skw_plane_beam *plane) {
   if (!plane->beams)
     return SKW_OK;
-  skw_context *context = plane->beams->observation->context;
+  skw_context *context = plane->context;
   const skw_beam_grid *grid = &plane->beams->grid;
   const int threads = skw_context_threads(context);
   SKW_TRY(skw_ranks_reduce(skw_same_planes(&plane->beams->observation->division), SKW_SUM_DOUBLES,
@@ -131,7 +131,8 @@ skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t cluster,
   *expansion = kept;
   if (kept->members)
     return SKW_OK;
-  const skw_status status = skw_beam_expansion_fit(plane->beams, cluster, &plane->knots, kept);
+  const skw_status status =
+      skw_beam_expansion_fit(plane->context, plane->beams, cluster, &plane->knots, kept);
   if (status != SKW_OK)
     skw_beam_expansion_clear(kept);
   return status;

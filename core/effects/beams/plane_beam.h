@@ -7,6 +7,7 @@
 /* Without beams, it is zeroed, and the functions below do nothing. */
 typedef struct skw_plane_beam {
   const skw_beams *beams;
+  skw_context *context;
   skw_beam_knots knots;
   double *weights;                /* [pointing_count][knots.count] */
   float *response;                /* a map; NULL until it has been found */
@@ -15,7 +16,7 @@ typedef struct skw_plane_beam {
 } skw_plane_beam;
 
 /* `beams` may be NULL. Clear it even after a failure. */
-skw_status skw_plane_beam_init(skw_plane_beam *plane, const skw_beams *beams,
+skw_status skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, const skw_beams *beams,
                                const skw_output_channel *channel);
 void skw_plane_beam_clear(skw_plane_beam *plane);
 

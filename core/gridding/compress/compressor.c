@@ -43,9 +43,7 @@ void skw_compressor_allow(skw_compressor *compressor, double delay) {
   compressor->factor_delay = compressor->compression == SKW_COMPRESS_RESIDUALS ? 2 * delay : delay;
 }
 
-void skw_compressor_destroy(skw_compressor *compressor) {
-  if (!compressor)
-    return;
+void skw_compressor_forget(skw_compressor *compressor) {
   while (compressor->lists) {
     skw_channel_list *list = compressor->lists;
     compressor->lists = list->next;
@@ -54,6 +52,12 @@ void skw_compressor_destroy(skw_compressor *compressor) {
     skw_release(list->wavenumbers);
     skw_release(list);
   }
+}
+
+void skw_compressor_destroy(skw_compressor *compressor) {
+  if (!compressor)
+    return;
+  skw_compressor_forget(compressor);
   skw_bases_free(&compressor->bases);
   skw_release(compressor);
 }

@@ -23,14 +23,18 @@ struct skw_packing {
   int32_t *stations;
 };
 
+bool skw_compressor_may_help(const skw_compressor *compressor, const skw_block *rows) {
+  return compressor->compression != SKW_COMPRESS_NOTHING && rows->channels >= FEWEST_CHANNELS &&
+         rows->rows * rows->channels >= FEWEST_SAMPLES;
+}
+
 /* Counts the rows of each class, and gives up on compression if it would save too little. */
 static skw_status classify(skw_compressor *compressor, skw_channel_list *list,
                            const skw_block *rows, uint8_t *classes,
                            size_t counts[SKW_ROW_CLASSES]) {
   const size_t samples = rows->rows * rows->channels;
   double nodes = INFINITY;
-  if (compressor->compression != SKW_COMPRESS_NOTHING && rows->channels >= FEWEST_CHANNELS &&
-      samples >= FEWEST_SAMPLES) {
+  if (skw_compressor_may_help(compressor, rows)) {
 #pragma omp parallel for num_threads(compressor->services->threads) reduction(+ : counts[:SKW_ROW_CLASSES])
     for (size_t r = 0; r < rows->rows; r++) {
       classes[r] = (uint8_t)skw_compressor_class(compressor, list, rows->uvw + 3 * r);

@@ -165,7 +165,7 @@ static skw_status give_part(prediction *state, const skw_slab *slab, const skw_s
 static skw_status deliver(prediction *state, skw_slab *slab) {
   state->tally->predicted += count_samples(slab);
   if (!state->view.request->caller->model)
-    return skw_model_column_write(state->observation, slab);
+    return skw_model_column_write(state->observation->context, state->observation, slab);
   for (size_t p = 0; p < slab->part_count; p++)
     SKW_TRY(give_part(state, slab, &slab->parts[p]));
   return SKW_OK;
@@ -196,9 +196,13 @@ skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalog
   const size_t threads = (size_t)skw_context_threads(observation->context);
   const size_t wanted = request->sky->count < LONG_LIST ? threads * SLAB_A_THREAD : LARGE_SLAB;
   const size_t room = skw_memory_budget(observation->context) / 8;
-  const skw_scan scan = {observation->whole, wanted < room ? wanted : room, !request->caller->model,
-                         take_slab, &state};
-  skw_status status = skw_scan_run(observation, &scan);
+  const skw_scan scan = {observation->whole,
+                         wanted < room ? wanted : room,
+                         !request->caller->model,
+                         take_slab,
+                         &state,
+                         0};
+  skw_status status = skw_scan_run(observation->context, observation, &scan);
   if (status == SKW_OK && !request->caller->model)
     status = skw_model_column_end_pass(observation, true);
   skw_compressor_destroy(state.compressor);

@@ -1,0 +1,183 @@
+#include "operator/predicted_plane.h"
+
+#include <string.h>
+
+#include "devices/images.h"
+#include "math/coordinates.h"
+#include "operator/sparse.h"
+
+enum { ROWS_IN_CACHE = 64 };
+
+skw_status skw_predicted_plane_add(skw_predicted_plane *plane, skw_compressor *compressor,
+                                   const skw_operator_settings *settings, const skw_slab *slab,
+                                   size_t *bytes) {
+  skw_node_part part = {NULL, skw_slab_columns(slab, plane->channel->channels, 0).block};
+  if (part.rows.channels == 0)
+    return SKW_OK;
+  if (skw_compressor_may_help(compressor, &part.rows))
+    SKW_TRY(skw_packing_create(compressor, &part.rows, &part.packing));
+  const skw_coordinates nodes = skw_part_nodes(&part);
+  *bytes +=
+      skw_node_bytes(settings, (skw_amount){part.packing ? slab->rows : 0, 0}, 0) +
+      skw_coordinates_count(&nodes) * plane->polarizations * plane->terms * sizeof(skw_complex);
+  SKW_TRY(skw_node_set_add(&plane->set, part));
+  return skw_node_beams_add(&plane->set.beams, &plane->beam, slab, &nodes);
+}
+
+typedef struct transforming {
+  skw_predicted_plane *plane;
+  skw_context *context;
+  const skw_operator_settings *settings;
+  skw_beam_work beam_work;
+  skw_mirror image;
+  skw_sparse_model sparse;
+} transforming;
+
+static skw_status predict_image(transforming *state, skw_complex *values) {
+  skw_predicted_plane *plane = state->plane;
+  skw_node_set *set = &plane->set;
+  if (!plane->beam.beams)
+    SKW_TRY(skw_sparse_find(state->settings, &state->image, set->count, &state->sparse));
+  if (state->sparse.found)
+    return skw_sparse_predict(state->context, &state->sparse, &set->coordinates,
+                              state->settings->tolerance, values);
+  if (!set->transform)
+    SKW_TRY(skw_node_set_plan(set, state->context, state->settings, NULL));
+  const skw_beam_pass through = {&state->beam_work, &plane->beam, &set->beams, set->transform};
+  return plane->beam.beams ? skw_beam_predict(&through, state->image.buffer, values)
+                           : skw_transform_predict(set->transform, state->image.buffer, values);
+}
+
+static skw_status predict_terms(transforming *state, const skw_model_source *source) {
+  skw_predicted_plane *plane = state->plane;
+  SKW_TRY(skw_primary(state->context, &state->beam_work.primary));
+  SKW_TRY(skw_node_set_close(&plane->set));
+  for (size_t k = 0; k < plane->polarizations * plane->terms; k++) {
+    skw_complex *values = plane->values + k * plane->set.count;
+    skw_model_index index = plane->index;
+    index.polarization = k / plane->terms;
+    index.term = k % plane->terms;
+    float *pixels = NULL;
+    skw_images_release(&state->image, 1);
+    skw_sparse_release(&state->sparse);
+    SKW_TRY(source->read(source->user, state->context, index, &pixels));
+    if (!pixels) {
+      memset(values, 0, plane->set.count * sizeof *values);
+      continue;
+    }
+    SKW_TRY(skw_image_adopt(state->beam_work.primary, skw_pixel_count(&state->settings->geometry),
+                            pixels, &state->image));
+    SKW_TRY(predict_image(state, values));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_predicted_plane_transform(skw_predicted_plane *plane, skw_context *context,
+                                         const skw_operator_settings *settings,
+                                         const skw_model_source *source) {
+  if (plane->set.count == 0)
+    return SKW_OK;
+  plane->values =
+      skw_allocate(plane->polarizations * plane->terms * plane->set.count, sizeof *plane->values);
+  transforming state = {plane, context, .settings = settings};
+  const skw_status status = plane->values ? predict_terms(&state, source) : SKW_ERROR_MEMORY;
+  skw_transform_destroy(plane->set.transform);
+  plane->set.transform = NULL;
+  skw_sparse_release(&state.sparse);
+  skw_images_release(&state.image, 1);
+  skw_beam_work_clear(&state.beam_work);
+  return status;
+}
+
+/* One step of Horner's rule: some rows become `term` plus themselves times the spectral offset. */
+static void add_term(const skw_slab_view *view, skw_range rows, const skw_output_channel *channel,
+                     const skw_complex *term) {
+  for (size_t c = 0; c < view->block.channels; c++) {
+    const float offset = skw_spectral_offset(channel, view->block.wavenumbers[c]);
+    for (size_t r = rows.first; r < rows.end; r++) {
+      skw_complex *value = &view->values[r * view->row_stride + c];
+      const skw_complex lower = term[r * view->block.channels + c];
+      *value = (skw_complex){lower.re + offset * value->re, lower.im + offset * value->im};
+    }
+  }
+}
+
+static const skw_complex *nodes_of(const skw_predicted_plane *plane, size_t polarization,
+                                   size_t term) {
+  return plane->values + (polarization * plane->terms + term) * plane->set.count + plane->next_node;
+}
+
+static skw_range rows_from(size_t first, const skw_slab *slab) {
+  return (skw_range){first,
+                     first + ROWS_IN_CACHE < slab->rows ? first + ROWS_IN_CACHE : slab->rows};
+}
+
+static skw_status interpolate(const skw_predicted_plane *plane, const skw_packing *packing,
+                              size_t polarization, int threads, const skw_slab *slab) {
+  const skw_slab_view view = skw_slab_columns(slab, plane->channel->channels, polarization);
+  const size_t channels = view.block.channels;
+  size_t term = plane->terms - 1;
+  SKW_TRY(skw_packing_expand(packing, nodes_of(plane, polarization, term),
+                             &(skw_channel_span){channels, view.row_stride, view.values, NULL}, 1));
+  skw_complex *lower = skw_allocate(term ? slab->rows * channels : 0, sizeof *lower);
+  skw_status status = lower ? SKW_OK : SKW_ERROR_MEMORY;
+  while (status == SKW_OK && term--) {
+    status = skw_packing_expand(packing, nodes_of(plane, polarization, term),
+                                &(skw_channel_span){channels, channels, lower, NULL}, 1);
+#pragma omp parallel for num_threads(threads)
+    for (size_t first = 0; first < slab->rows; first += ROWS_IN_CACHE)
+      add_term(&view, rows_from(first, slab), plane->channel, lower);
+  }
+  skw_release(lower);
+  return status;
+}
+
+/* NULL if the slab has none of the plane's channels. */
+static const skw_node_part *part_for(const skw_predicted_plane *plane, const skw_slab *slab) {
+  if (plane->next_part == plane->set.part_count)
+    return NULL;
+  const skw_node_part *part = &plane->set.parts[plane->next_part];
+  return part->rows.uvw == slab->uvw ? part : NULL;
+}
+
+/* Narrow planes share cache lines, so they all fill a few rows together. */
+static void copy_unpacked(const skw_predicted_plane *planes, size_t count, int threads,
+                          const skw_slab *slab) {
+#pragma omp parallel for num_threads(threads)
+  for (size_t first = 0; first < slab->rows; first += ROWS_IN_CACHE)
+    for (const skw_predicted_plane *plane = planes; plane < planes + count; plane++) {
+      const skw_node_part *part = part_for(plane, slab);
+      for (size_t p = 0; part && !part->packing && p < plane->polarizations; p++) {
+        const skw_slab_view view = skw_slab_columns(slab, plane->channel->channels, p);
+        for (size_t term = plane->terms; term-- > 0;)
+          add_term(&view, rows_from(first, slab), plane->channel, nodes_of(plane, p, term));
+      }
+    }
+}
+
+skw_status skw_predicted_planes_expand(skw_predicted_plane *planes, size_t count, int threads,
+                                       skw_slab *slab) {
+  slab->values = skw_allocate_zeroed(planes->polarizations * slab->rows * slab->channels,
+                                     sizeof *slab->values);
+  if (!slab->values)
+    return SKW_ERROR_MEMORY;
+  copy_unpacked(planes, count, threads, slab);
+  for (skw_predicted_plane *plane = planes; plane < planes + count; plane++) {
+    const skw_node_part *part = part_for(plane, slab);
+    if (!part)
+      continue;
+    for (size_t p = 0; part->packing && p < plane->polarizations; p++)
+      SKW_TRY(interpolate(plane, part->packing, p, threads, slab));
+    const skw_coordinates nodes = skw_part_nodes(part);
+    plane->next_node += skw_coordinates_count(&nodes);
+    plane->next_part++;
+  }
+  return SKW_OK;
+}
+
+void skw_predicted_plane_empty(skw_predicted_plane *plane) {
+  skw_node_set_clear(&plane->set);
+  skw_release(plane->values);
+  plane->values = NULL;
+  plane->next_part = plane->next_node = 0;
+}

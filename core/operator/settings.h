@@ -1,0 +1,61 @@
+/* What imaging and predicting are both told, and the memory that they need. */
+#ifndef SKW_OPERATOR_SETTINGS_H
+#define SKW_OPERATOR_SETTINGS_H
+
+#include "devices/transform.h"
+#include "effects/beams/beams.h"
+#include "gridding/compress.h"
+#include "vis/weights/weighting.h"
+
+enum { SKW_MAX_MODEL_TERMS = 4 };
+
+typedef struct skw_operator_memory {
+  size_t room; /* for samples, weight factors and nodes together */
+  size_t slab_bytes;
+  size_t grid_limit; /* for one padded grid; 0 for none */
+  size_t grids;      /* what the padded grids, or the density, then take beside the room */
+  size_t factors;    /* the most that one plane's weight factors take */
+} skw_operator_memory;
+
+typedef struct skw_operator_settings {
+  skw_geometry geometry;
+  double tolerance;
+  skw_weighting weighting;
+  size_t model_terms;     /* the most that skw_operator_residual will get; 0 if it is not used */
+  const skw_beams *beams; /* NULL, or primary beams that outlive the operator. Where they are
+                           * gridded, a model has only one term */
+  skw_gridding gridding;
+  const struct skw_aterms *aterms; /* NULL, or what its screens belong to */
+  bool sums_sparse_models;         /* a model of few pixels may go round the gridder */
+  skw_operator_memory memory;
+} skw_operator_settings;
+
+/* The smallest memory budget, in bytes, that skw_operator_fit accepts with nothing reserved. Reads
+ * all the coordinates. */
+skw_status skw_operator_least_memory(const skw_observation *observation,
+                                     const skw_operator_settings *settings, double *bytes);
+
+/* Gives one operator all of the budget but `reserved` bytes and the program's own. Reads no
+ * visibilities. A job that cannot fit is refused, with the figure that it needs. */
+skw_status skw_operator_fit(const skw_observation *observation, size_t reserved,
+                            skw_operator_settings *settings);
+
+/* The room in which so many planes' nodes fit, even if nothing compresses. */
+size_t skw_operator_ample_room(const skw_observation *observation,
+                               const skw_operator_settings *settings, skw_amount amount,
+                               size_t planes);
+
+/* What nodes take once they are planned, with `payload` bytes of values and weights at each. */
+size_t skw_node_bytes(const skw_operator_settings *settings, skw_amount nodes, size_t payload);
+/* That payload, for imaging. */
+size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polarizations);
+/* Refuses the job if weight factors of this size leave too little to work in. */
+skw_status skw_operator_check_room(skw_context *context, const skw_operator_settings *settings,
+                                   size_t factors);
+
+/* The columns that its slabs need. */
+static inline unsigned skw_operator_columns(const skw_operator_settings *settings) {
+  return settings->gridding.screens ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0;
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "products/earlier/mask.h"
+
+#include <string.h>
+
+#include "io/archive.h"
+#include "products/earlier/band_match.h"
+
+/* In pixels: a mask need only cover the right ones. */
+static const double tolerance = 0.25;
+
+struct skw_mask {
+  const skw_observation *observation;
+  const char *path;
+  size_t pixels;
+  skw_fits_image header;
+  skw_band_list bands;
+  uint8_t *only_plane; /* of a file that has but one */
+};
+
+static void add_pixels(skw_context *context, const skw_mask *mask, const float *pixels,
+                       uint8_t *allowed) {
+#pragma omp parallel for simd num_threads(skw_context_threads(context))
+  for (size_t i = 0; i < mask->pixels; i++)
+    allowed[i] |= fabsf(pixels[i]) > 0; /* a blank pixel is closed */
+}
+
+static skw_status add_plane(skw_context *context, const skw_mask *mask, size_t channel,
+                            size_t polarization, uint8_t *allowed) {
+  skw_fits_image file;
+  skw_status status = skw_fits_read_plane(
+      mask->path, channel, mask->observation->selection.polarizations[polarization], &file);
+  if (status == SKW_OK &&
+      (size_t)file.frame.geometry.width * file.frame.geometry.height != mask->pixels)
+    status = skw_fail(SKW_ERROR_INPUT, "%s has changed while the job ran", mask->path);
+  if (status == SKW_OK)
+    add_pixels(context, mask, file.pixels, allowed);
+  skw_fits_image_release(&file);
+  return status;
+}
+
+skw_status skw_mask_open(const skw_observation *observation, const char *path,
+                         const skw_fits_frame *frame, skw_mask **opened) {
+  skw_mask *mask = *opened = skw_allocate_zeroed(1, sizeof *mask);
+  if (!mask)
+    return SKW_ERROR_MEMORY;
+  *mask = (skw_mask){observation, path,
+                     .pixels = (size_t)frame->geometry.width * frame->geometry.height};
+  const skw_fits_image *header = &mask->header;
+  SKW_TRY(skw_fits_read_cube(path, &mask->header));
+  SKW_TRY(skw_fits_check_frame(path, header, frame, tolerance));
+  for (size_t p = 0; p < observation->selection.polarization_count; p++)
+    SKW_TRY(skw_fits_find_polarization(path, header, observation->selection.polarizations[p],
+                                       &(size_t){0}));
+  SKW_TRY(skw_list_bands(observation, path, header->bands, header->channels, &mask->bands));
+  SKW_TRY(skw_check_bands(observation, path, &mask->bands, header->frame.spectral_frame));
+  if (header->channels * header->polarizations > 1)
+    return SKW_OK;
+  mask->only_plane = skw_allocate_zeroed(mask->pixels, 1);
+  if (!mask->only_plane)
+    return SKW_ERROR_MEMORY;
+  SKW_TRY(add_plane(observation->context, mask, 0, 0, mask->only_plane));
+  if (!memchr(mask->only_plane, 1, mask->pixels))
+    skw_log(observation->context, SKW_LOG_WARNING,
+            "the mask %s is empty, so nothing can be cleaned", path);
+  return SKW_OK;
+}
+
+void skw_mask_close(skw_mask *mask) {
+  if (!mask)
+    return;
+  skw_fits_image_release(&mask->header);
+  skw_band_list_release(&mask->bands);
+  skw_release(mask->only_plane);
+  skw_release(mask);
+}
+
+skw_status skw_mask_draw(skw_context *context, const skw_mask *mask, skw_range channels,
+                         skw_range polarizations, uint8_t **allowed) {
+  *allowed = skw_allocate_zeroed(mask->pixels, 1);
+  if (!*allowed)
+    return SKW_ERROR_MEMORY;
+  if (mask->only_plane) {
+    memcpy(*allowed, mask->only_plane, mask->pixels);
+    return SKW_OK;
+  }
+  if (mask->header.polarizations == 1)
+    polarizations.end = polarizations.first + 1;
+  const size_t first = skw_bands_within(mask->observation, &mask->bands, channels.first).first;
+  const size_t end = skw_bands_within(mask->observation, &mask->bands, channels.end - 1).end;
+  for (size_t place = first; place < end; place++)
+    for (size_t p = polarizations.first; p < polarizations.end; p++)
+      SKW_TRY(add_plane(context, mask, mask->bands.sorted[place].plane, p, *allowed));
+  return SKW_OK;
+}
+
+skw_status skw_mask_checksum(const skw_mask *mask, uint64_t *sum) {
+  const skw_selection *selection = &mask->observation->selection;
+  const size_t channels = mask->header.channels > 1 ? selection->channels_out : 1;
+  const size_t polarizations = mask->header.polarizations > 1 ? selection->polarization_count : 1;
+  skw_status status = SKW_OK;
+  *sum = skw_checksum(NULL, 0);
+  for (size_t k = 0; status == SKW_OK && k < channels * polarizations; k++) {
+    const size_t c = k / polarizations, p = k % polarizations;
+    uint8_t *allowed = NULL;
+    status = skw_mask_draw(mask->observation->context, mask, (skw_range){c, c + 1},
+                           (skw_range){p, p + 1}, &allowed);
+    if (status == SKW_OK)
+      skw_checksum_add(sum, allowed, mask->pixels);
+    skw_release(allowed);
+  }
+  return status;
+}

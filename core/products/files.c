@@ -1,0 +1,98 @@
+#include "products/files.h"
+
+#include "io/output_file.h"
+#include "io/preview.h"
+#include "products/header.h"
+
+enum { PNG_SIDE = 2048 };
+
+static bool has_png(const skw_product_settings *settings, skw_plane_index index,
+                    skw_product product) {
+  return settings->png && !skw_goes_into_cube(settings, index) &&
+         product == (settings->written[SKW_PRODUCT_IMAGE] ? SKW_PRODUCT_IMAGE : SKW_PRODUCT_PSF);
+}
+
+static bool has_fits(const skw_product_settings *settings, skw_plane_index index) {
+  return !settings->caller->no_fits_files && !skw_goes_into_cube(settings, index);
+}
+
+static skw_status check_plane(const skw_product_settings *settings, skw_plane_index index) {
+  skw_plane_index file = index;
+  if (skw_goes_into_cube(settings, index))
+    file.channel = SKW_CHANNEL_CUBE;
+  for (skw_product product = 0; product < SKW_PRODUCTS; product++) {
+    if (settings->written[product] && !settings->caller->no_fits_files)
+      SKW_TRY(skw_output_check(skw_product_path(&settings->names, file, product, ".fits").text));
+    if (has_png(settings, index, product))
+      SKW_TRY(skw_output_check(skw_product_path(&settings->names, index, product, ".png").text));
+  }
+  return SKW_OK;
+}
+
+skw_status skw_check_outputs(skw_context *context, const skw_product_settings *settings) {
+  const skw_names *names = &settings->names;
+  const int first = names->channels > 1 ? SKW_CHANNEL_MFS : 0;
+  const int end = settings->cube ? 1 : (int)names->channels;
+  for (int interval = 0; interval < (int)names->intervals; interval++) {
+    for (int channel = first; channel < end; channel++)
+      for (int p = 0; p < (int)names->polarization_count; p++)
+        SKW_TRY(check_plane(settings, (skw_plane_index){interval, channel, p}));
+    for (int pb = 0; settings->source_list && pb <= settings->written[SKW_PRODUCT_IMAGE_PB]; pb++)
+      SKW_TRY(skw_output_check(skw_source_list_path(names, interval, pb).text));
+    SKW_TRY(skw_check_cancelled(context));
+  }
+  if (!settings->report)
+    return SKW_OK;
+  SKW_TRY(skw_output_check(skw_report_path(names, ".json").text));
+  return skw_output_check(skw_report_path(names, ".html").text);
+}
+
+skw_status skw_save_png(skw_context *context, const char *path, const skw_pixels *pixels) {
+  skw_preview preview;
+  skw_status status = skw_preview_create(pixels, PNG_SIDE, skw_context_threads(context), &preview);
+  if (status == SKW_OK)
+    status = skw_text_save(&preview.png, path);
+  skw_text_release(&preview.png);
+  return status;
+}
+
+static skw_status write_fits(skw_context *context, const skw_product_settings *settings,
+                             const skw_delivery *image) {
+  const skw_plane_index index = image->plane.index;
+  const skw_path path = skw_product_path(&settings->names, index, image->product, ".fits");
+  if (image->product == SKW_PRODUCT_BEAM_15 &&
+      skw_output_link(skw_product_path(&settings->names, index, SKW_PRODUCT_BEAM_0, ".fits").text,
+                      path.text))
+    return SKW_OK;
+  skw_text header = {0};
+  skw_plane_header(settings, &image->plane, image->product, &header);
+  skw_status status = skw_text_status(&header);
+  if (status == SKW_OK)
+    status = skw_fits_save_source(path.text, &header, &image->pixels, image->count,
+                                  skw_context_threads(context));
+  skw_text_release(&header);
+  return status;
+}
+
+skw_status skw_write_files(skw_context *context, const skw_product_settings *settings,
+                           const skw_delivery *image) {
+  const skw_plane_index index = image->plane.index;
+  if (has_fits(settings, index))
+    SKW_TRY(write_fits(context, settings, image));
+  if (!has_png(settings, index, image->product))
+    return SKW_OK;
+  const skw_pixels view = skw_image_view(&settings->frame.geometry, image->pixels.values);
+  return skw_save_png(
+      context, skw_product_path(&settings->names, index, image->product, ".png").text, &view);
+}
+
+void skw_list_files(const skw_product_settings *settings, const skw_delivery *image,
+                    skw_text *list) {
+  const skw_plane_index index = image->plane.index;
+  if (has_fits(settings, index))
+    skw_text_add_entry(list,
+                       skw_product_path(&settings->names, index, image->product, ".fits").text);
+  if (has_png(settings, index, image->product))
+    skw_text_add_entry(list,
+                       skw_product_path(&settings->names, index, image->product, ".png").text);
+}

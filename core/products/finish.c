@@ -1,0 +1,151 @@
+#include "products/finish.h"
+
+#include "products/files.h"
+#include "products/response.h"
+
+static bool collector_needs_pixels(const skw_product_settings *settings,
+                                   const skw_delivery *image) {
+  const skw_plane_index index = image->plane.index;
+  return !image->saved || settings->caller->image || skw_goes_into_cube(settings, index) ||
+         skw_feeds_mean(settings, index, image->product) ||
+         (settings->report && skw_plane_is_main(&settings->names, index));
+}
+
+static skw_status send(const skw_outlet *outlet, const skw_plane *plane, skw_product product,
+                       skw_pixel_source pixels) {
+  const skw_product_settings *settings = outlet->settings;
+  SKW_TRY(skw_check_cancelled(outlet->context));
+  skw_delivery image = {SKW_DELIVER_IMAGE,
+                        *plane,
+                        product,
+                        outlet->saves,
+                        skw_pixel_count(&settings->frame.geometry),
+                        pixels};
+  if (outlet->saves)
+    SKW_TRY(SKW_TIMED(outlet->context, pixels.make ? "primary beam" : "write",
+                      skw_write_files(outlet->context, settings, &image)));
+  if (!collector_needs_pixels(settings, &image))
+    image.count = 0;
+  return outlet->deliver(outlet->user, &image);
+}
+
+static skw_status send_quotient(const skw_outlet *outlet, const skw_plane *plane,
+                                skw_product product, const float *pixels) {
+  if (!outlet->settings->written[product])
+    return SKW_OK;
+  skw_response response;
+  skw_status status = skw_response_open(outlet->context, outlet->settings, plane, &response);
+  /* The model stays finite, so that it can be predicted. */
+  const skw_quotient wanted = {&response, pixels, product == SKW_PRODUCT_MODEL_PB ? INFINITY : NAN};
+  if (status == SKW_OK)
+    status = send(outlet, plane, product, (skw_pixel_source){NULL, skw_make_quotient, &wanted});
+  skw_response_close(&response);
+  return status;
+}
+
+/* Sends an image, and then the -pb one that goes with it. */
+static skw_status send_image(const skw_outlet *outlet, const skw_plane *plane, skw_product product,
+                             const float *pixels) {
+  /* Zeros would pass for a measurement. The model stays finite, so that it can be predicted. */
+  float *blank = NULL;
+  if (plane->statistics.weight_sum <= 0 && product != SKW_PRODUCT_MODEL) {
+    const size_t count = skw_pixel_count(&outlet->settings->frame.geometry);
+    pixels = blank = skw_allocate(count, sizeof *blank);
+    if (!blank)
+      return SKW_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+      blank[i] = NAN;
+  }
+  skw_status status = send(outlet, plane, product, (skw_pixel_source){.values = pixels});
+  for (skw_product made = SKW_PRODUCT_PSF_PB; made <= SKW_PRODUCT_IMAGE_PB; made++)
+    if (status == SKW_OK && skw_product_origin(made) == product)
+      status = send_quotient(outlet, plane, made, pixels);
+  skw_release(blank);
+  return status;
+}
+
+skw_status skw_finish_response(const skw_outlet *outlet, const skw_plane *plane) {
+  for (skw_product product = SKW_PRODUCT_BEAM; product <= SKW_PRODUCT_BEAM_15; product++)
+    SKW_TRY(send_quotient(outlet, plane, product, NULL));
+  return SKW_OK;
+}
+
+skw_status skw_finish_channel(const skw_outlet *outlet, const skw_plane *plane) {
+  const skw_response_settings *response = &outlet->settings->response;
+  const size_t count = response->grid ? skw_beam_grid_size(response->grid) : 0;
+  float peak = 0;
+  for (size_t i = 0; i < count; i++)
+    peak = fmaxf(peak, plane->response[i]);
+  if (count > 0 && plane->statistics.weight_sum > 0 && peak <= response->limit)
+    skw_log(outlet->context, SKW_LOG_WARNING,
+            "the primary beam is below -primary-beam-limit all over the image, so the -pb images "
+            "will be blank; check the fields' DELAY_DIR");
+  if (count > 0)
+    SKW_TRY(skw_finish_response(outlet, plane));
+  const skw_delivery channel = {SKW_DELIVER_CHANNEL, *plane, .count = count,
+                                .pixels = {.values = plane->response}};
+  return outlet->deliver(outlet->user, &channel);
+}
+
+static skw_status choose_beam(const skw_outlet *outlet, skw_plane *plane, const float *psf) {
+  const skw_restoring_settings *beam = &outlet->settings->restoring;
+  plane->beam = (skw_restoring_beam){0};
+  if (beam->choice == SKW_RESTORING_GIVEN) {
+    plane->beam = (skw_restoring_beam){beam->major, beam->minor, beam->angle};
+    return SKW_OK;
+  }
+  if (plane->statistics.weight_sum <= 0 || plane->statistics.longest_baseline <= 0)
+    return SKW_OK;
+  const skw_beam_fit fit = {1 / plane->statistics.longest_baseline, beam->fitting_size,
+                            beam->circular};
+  plane->beam = (skw_restoring_beam){fit.theoretical, fit.theoretical, 0};
+  if (beam->choice == SKW_RESTORING_THEORETICAL)
+    return SKW_OK;
+  return SKW_TIMED(outlet->context, "restore",
+                   skw_beam_fit_psf(outlet->context, &outlet->settings->frame.geometry, psf, &fit,
+                                    &plane->beam));
+}
+
+skw_status skw_finish_psf(const skw_outlet *outlet, skw_plane *plane, const float *psf) {
+  SKW_TRY(choose_beam(outlet, plane, psf));
+  return send_image(outlet, plane, SKW_PRODUCT_PSF, psf);
+}
+
+/* `model` is NULL where the image is the dirty one, and is then left as it is. */
+static skw_status restore(const skw_outlet *outlet, skw_plane *plane, float *image,
+                          const float *model) {
+  const skw_geometry *geometry = &outlet->settings->frame.geometry;
+  const int threads = skw_context_threads(outlet->context);
+  const skw_pixels view = skw_image_view(geometry, image),
+                   components = skw_image_view(geometry, model);
+  const bool has_samples = plane->statistics.weight_sum > 0;
+  plane->noise = skw_pixels_noise(&view).sigma;
+  plane->model_flux = model ? skw_pixels_sum(&components, threads) : 0;
+  if (model && has_samples)
+    SKW_TRY(skw_restore(outlet->context, geometry, &plane->beam, model, image));
+  plane->peak = skw_pixels_peak(&view, threads);
+  if (plane->peak.not_finite > 0 && has_samples)
+    skw_log(outlet->context, SKW_LOG_WARNING,
+            "%s has %zu pixels that are not finite: some samples or weights are too large for "
+            "single precision, and should be flagged",
+            skw_product_label(&outlet->settings->names, plane->index, SKW_PRODUCT_IMAGE).text,
+            plane->peak.not_finite);
+  return SKW_OK;
+}
+
+skw_status skw_finish_dirty(const skw_outlet *outlet, skw_plane *plane, const float *dirty) {
+  if (outlet->settings->written[SKW_PRODUCT_DIRTY])
+    SKW_TRY(send_image(outlet, plane, SKW_PRODUCT_DIRTY, dirty));
+  if (outlet->settings->written[SKW_PRODUCT_MODEL])
+    return SKW_OK;
+  SKW_TRY(restore(outlet, plane, (float *)dirty, NULL));
+  return send_image(outlet, plane, SKW_PRODUCT_IMAGE, dirty);
+}
+
+skw_status skw_finish_cleaned(const skw_outlet *outlet, skw_plane *plane, float *residual,
+                              const float *model) {
+  SKW_TRY(send_image(outlet, plane, SKW_PRODUCT_RESIDUAL, residual));
+  SKW_TRY(send_image(outlet, plane, SKW_PRODUCT_MODEL, model));
+  SKW_TRY(SKW_TIMED(outlet->context, "restore", restore(outlet, plane, residual, model)));
+  return send_image(outlet, plane, SKW_PRODUCT_IMAGE, residual);
+}

@@ -1,0 +1,35 @@
+#include "products/record.h"
+
+/* The array with room for one more, or NULL. It doubles when its count is a power of two. */
+static void *with_room(void *items, size_t count, size_t item_size) {
+  return count & (count - 1) ? items : skw_reallocate(items, count ? 2 * count : 1, item_size);
+}
+
+skw_status skw_record_plane(skw_record *record, const skw_job_plane *plane) {
+  skw_job_plane *planes = with_room(record->planes, record->result.plane_count, sizeof *plane);
+  if (!planes)
+    return SKW_ERROR_MEMORY;
+  planes[record->result.plane_count++] = *plane;
+  record->planes = planes;
+  return SKW_OK;
+}
+
+skw_status skw_record_cycle(skw_record *record, const skw_cycle_record *cycle) {
+  skw_cycle_record *cycles = with_room(record->cycles, record->cycle_count, sizeof *cycle);
+  if (!cycles)
+    return SKW_ERROR_MEMORY;
+  cycles[record->cycle_count++] = *cycle;
+  record->cycles = cycles;
+  return SKW_OK;
+}
+
+void skw_record_release(skw_record *record) {
+  skw_release(record->planes);
+  skw_release(record->cycles);
+  skw_release(record->coverage);
+  skw_text_release(&record->files);
+  skw_text_release(&record->warnings);
+  skw_text_release(&record->json);
+  for (int i = 0; i < SKW_PICTURES; i++)
+    skw_text_release(&record->pictures[i].png);
+}
