@@ -31,6 +31,10 @@ def _find_prefix() -> Path:
 def _load(path: Path) -> c.CDLL:
     if not path.exists():
         raise ImportError(f"skyweft's library {path} does not exist")
+    # OpenMP reads these as it is loaded. Threads that spin would starve another job's.
+    wanted = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "1000"}
+    added = wanted if os.environ.keys().isdisjoint(wanted) else {}
+    os.environ.update(added)
     try:
         return c.CDLL(str(path))
     except OSError as error:
@@ -38,6 +42,9 @@ def _load(path: Path) -> c.CDLL:
             f"cannot load {path}: {error}. It needs the system's cfitsio, ERFA, hwloc, libpng, "
             "libyaml, libltdl and libgomp, in the versions that it was built with"
         ) from None
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 _prefix = _find_prefix()
