@@ -45,8 +45,7 @@ static inline wide pixel_depth(axis_terms column, axis_terms row, screen_paramet
 }
 
 /* The corrections times e(-w * depth). `axes` holds the columns' terms, then the rows'. */
-static inline float2 pixel_screen(__global const axis_terms *axes, uint x, uint y,
-                                  screen_parameters p) {
+static inline float2 w_phase(__global const axis_terms *axes, uint x, uint y, screen_parameters p) {
   const axis_terms column = axes[x], row = axes[p.width + y];
   return phasor_of(wide_product(p.w, pixel_depth(column, row, p))) *
          (column.correction * row.correction);
@@ -67,8 +66,8 @@ lines_to_image(__global const axis_terms *axes, __global const float2 *lines, __
   if (above_horizon(axes + p.width + y, x)) {
     const uint place = wrapped(y + p.length - p.height / 2, p.length);
     const float2 value = lines[(size_t)line * p.length + place];
-    const float2 screen = pixel_screen(axes, x, y, p);
-    sum += p.scale * (value.x * screen.x + value.y * screen.y);
+    const float2 phase = w_phase(axes, x, y, p);
+    sum += p.scale * (value.x * phase.x + value.y * phase.y);
   }
   image[pixel] = sum;
 }
@@ -82,6 +81,6 @@ image_to_lines(__global const axis_terms *axes, __global float2 *lines, __global
   const uint y = wrapped(place + p.height / 2, p.length);
   const float flux = y < p.height ? image[(size_t)y * p.width + x] : 0.0f;
   lines[(size_t)line * p.length + place] = flux != 0.0f && above_horizon(axes + p.width + y, x)
-                                               ? pixel_screen(axes, x, y, p) * flux
+                                               ? w_phase(axes, x, y, p) * flux
                                                : complex_of(0.0f, 0.0f);
 }

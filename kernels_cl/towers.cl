@@ -1,15 +1,15 @@
 /* Steps 2 and 3 of tiling.h and their adjoints. The transforms between them are the library's.
  *
- * `screens` holds e(plane_offsets[k] * subgrid_depth) / subgrid^2 for each plane. */
+ * `phases` holds e(plane_offsets[k] * subgrid_depth) / subgrid^2 for each plane. */
 
-static inline float2 brick_screen(brick_job brick, wide depth) {
+static inline float2 brick_w_phase(brick_job brick, wide depth) {
   return conjugate(phasor_of(wide_product(brick.w, depth)));
 }
 
 /* A work-item for each cell, and a row of groups for each tower. */
 KERNEL(GROUP, 1)
 collapse_towers(__global const tower_job *towers, __global const brick_job *bricks,
-                __global const wide *depths, __global const float2 *screens,
+                __global const wide *depths, __global const float2 *phases,
                 __global const float2 *planes, __global float2 *subgrids, batch_parameters p) {
   const size_t cell = get_global_id(0), area = p.subgrid * p.subgrid;
   const tower_job tower = towers[p.first_tower + get_global_id(1)];
@@ -18,24 +18,24 @@ collapse_towers(__global const tower_job *towers, __global const brick_job *bric
     __global const float2 *column = planes + (b - p.first_brick) * p.planes * area + cell;
     float2 sum = complex_of(0.0f, 0.0f);
     for (uint k = 0; k < p.planes; k++)
-      sum = sum + times(column[k * area], screens[k * area + cell]);
-    total = total + times(sum, brick_screen(bricks[b], depths[cell]));
+      sum = sum + times(column[k * area], phases[k * area + cell]);
+    total = total + times(sum, brick_w_phase(bricks[b], depths[cell]));
   }
   subgrids[get_global_id(1) * area + cell] = total;
 }
 
 KERNEL(GROUP, 1)
 raise_towers(__global const tower_job *towers, __global const brick_job *bricks,
-             __global const wide *depths, __global const float2 *screens, __global float2 *planes,
+             __global const wide *depths, __global const float2 *phases, __global float2 *planes,
              __global const float2 *subgrids, batch_parameters p) {
   const size_t cell = get_global_id(0), area = p.subgrid * p.subgrid;
   const tower_job tower = towers[p.first_tower + get_global_id(1)];
   const float2 base = subgrids[get_global_id(1) * area + cell];
   for (uint b = tower.first_brick; b < tower.first_brick + tower.brick_count; b++) {
     __global float2 *column = planes + (b - p.first_brick) * p.planes * area + cell;
-    const float2 value = times(base, conjugate(brick_screen(bricks[b], depths[cell])));
+    const float2 value = times(base, conjugate(brick_w_phase(bricks[b], depths[cell])));
     for (uint k = 0; k < p.planes; k++)
-      column[k * area] = times(value, conjugate(screens[k * area + cell]));
+      column[k * area] = times(value, conjugate(phases[k * area + cell]));
   }
 }
 

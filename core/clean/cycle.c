@@ -33,7 +33,7 @@ static bool has_major_cycles(const skw_deconvolver *self) {
 }
 
 static skw_minor_round round_of(skw_deconvolver *self) {
-  return (skw_minor_round){.field = &self->field,
+  return (skw_minor_round){.residuals = &self->residuals,
                            .psfs = &self->psfs,
                            .settings = &self->settings,
                            .lists = self->lists,
@@ -42,19 +42,19 @@ static skw_minor_round round_of(skw_deconvolver *self) {
 
 /* The report's peak ignores the local noise, whose map changes from cycle to cycle. */
 static skw_status measure(skw_deconvolver *self) {
-  SKW_TRY(skw_clean_field_average(&self->field));
-  skw_search search = skw_clean_field_search(&self->field, NULL);
+  SKW_TRY(skw_clean_residuals_average(&self->residuals));
+  skw_search search = skw_clean_residuals_search(&self->residuals, NULL);
   search.emphasis = (skw_raster){0};
   float peak = 0;
   SKW_TRY(skw_raster_maxima(&self->device, &search, NULL, &peak));
   self->report.peak = peak;
   self->earlier_noise = self->report.iterations > 0 ? self->report.noise : INFINITY;
-  return skw_clean_field_noise(&self->field, &self->report.noise);
+  return skw_clean_residuals_noise(&self->residuals, &self->report.noise);
 }
 
 static skw_status revisit_lists(skw_deconvolver *self) {
   for (size_t s = 0; s < self->scales.count; s++)
-    SKW_TRY(skw_list_revisit(&self->field, s, &self->model.scales[s], &self->lists[s]));
+    SKW_TRY(skw_list_revisit(&self->residuals, s, &self->model.scales[s], &self->lists[s]));
   return SKW_OK;
 }
 
@@ -69,7 +69,7 @@ static skw_status find_peaks(skw_deconvolver *self, float pixel_peak, peaks *fou
   }
   for (size_t s = 0; s < self->scales.count; s++) {
     const skw_scale *scale = &self->scales.each[s];
-    const skw_search search = skw_clean_field_search(&self->field, scale);
+    const skw_search search = skw_clean_residuals_search(&self->residuals, scale);
     if (!self->psfs.visible[s])
       continue;
     if (scale->size == 0 && !search.emphasis.buffer && !isnan(pixel_peak))
@@ -156,7 +156,7 @@ static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_mi
   const float margin = self->scales.count > 1 ? MULTISCALE_MARGIN : 1;
   for (size_t s = 0; s < self->scales.count; s++) {
     float floor = margin * round->floor;
-    SKW_TRY(skw_list_select(&self->field, s, most, found->each[s], &floor, &self->lists[s]));
+    SKW_TRY(skw_list_select(&self->residuals, s, most, found->each[s], &floor, &self->lists[s]));
     round->floor = fmaxf(round->floor, floor);
   }
   return SKW_OK;
@@ -222,8 +222,8 @@ static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_minor_roun
     const float before = found->all;
     SKW_TRY(skw_deconvolver_correct(self));
     SKW_TRY(skw_model_copy(&self->basis, &self->subtracted, &self->model));
-    SKW_TRY(skw_clean_field_average(&self->field));
-    SKW_TRY(skw_clean_field_smooth(&self->field));
+    SKW_TRY(skw_clean_residuals_average(&self->residuals));
+    SKW_TRY(skw_clean_residuals_smooth(&self->residuals));
     SKW_TRY(find_peaks(self, NAN, found));
     if (found->all >= before)
       return SKW_OK;
@@ -239,8 +239,8 @@ static skw_status find_thresholds(skw_deconvolver *self, thresholds *levels) {
   const skw_clean_settings *settings = &self->settings;
   double noise = self->report.noise;
   if (settings->local_rms && !self->report.masked)
-    SKW_TRY(skw_clean_field_weigh_locally(&self->field, settings->local_rms_window * self->beam,
-                                          &noise));
+    SKW_TRY(skw_clean_residuals_weigh_locally(&self->residuals,
+                                              settings->local_rms_window * self->beam, &noise));
   levels->last = fmax(settings->threshold, settings->auto_threshold * noise);
   levels->stage = fmax(levels->last, self->report.masked ? 0 : settings->auto_mask * noise);
   return SKW_OK;
@@ -262,7 +262,7 @@ static void end_stage(skw_deconvolver *self, const thresholds *levels) {
   }
   self->report.masked = true;
   self->health.lowest_peak = INFINITY;
-  skw_raster_release(&self->device, &self->field.emphasis);
+  skw_raster_release(&self->device, &self->residuals.emphasis);
 }
 
 static void note_progress(skw_deconvolver *self, float peak, const thresholds *levels) {
@@ -296,7 +296,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   skw_clean_report *report = &self->report;
   thresholds levels;
   peaks found;
-  SKW_TRY(skw_clean_field_smooth(&self->field));
+  SKW_TRY(skw_clean_residuals_smooth(&self->residuals));
   for (;;) {
     SKW_TRY(find_thresholds(self, &levels));
     SKW_TRY(find_peaks(self, (float)report->peak, &found));

@@ -25,7 +25,7 @@ static skw_status prepare(skw_deconvolver *self, const skw_clean_problem *proble
   SKW_TRY(keep_buffers(self, problem));
   SKW_TRY(skw_scales_choose(self->context, settings, &self->geometry, self->beam, &self->scales));
   SKW_TRY(skw_spectra_create(settings, problem, &self->spectra));
-  SKW_TRY(skw_clean_field_create(&self->basis, settings, problem, &self->field));
+  SKW_TRY(skw_clean_residuals_create(&self->basis, settings, problem, &self->residuals));
   SKW_TRY(skw_psfs_create(&self->basis, self->channel_psfs, settings->gain, &self->psfs));
   for (size_t s = 0; settings->multiscale && s < self->scales.count; s++) {
     const skw_scale *scale = &self->scales.each[s];
@@ -73,7 +73,7 @@ void skw_deconvolver_destroy(skw_deconvolver *deconvolver) {
     return;
   for (size_t s = 0; s < SKW_MAX_SCALES; s++)
     skw_list_release(&deconvolver->device, &deconvolver->lists[s]);
-  skw_clean_field_release(&deconvolver->field);
+  skw_clean_residuals_release(&deconvolver->residuals);
   skw_psfs_release(&deconvolver->device, &deconvolver->psfs);
   skw_basis_release(&deconvolver->basis);
   skw_spectra_release(&deconvolver->spectra);
@@ -111,8 +111,8 @@ static skw_status correct_plane(skw_deconvolver *self, skw_convolution *psf, siz
   SKW_TRY(skw_buffer_zero(processor, change->buffer, skw_raster_bytes(change)));
   SKW_TRY(skw_model_draw(&self->basis, &self->model, plane, 0, 1, change->buffer));
   SKW_TRY(skw_model_draw(&self->basis, &self->subtracted, plane, 0, -1, change->buffer));
-  return processor->backend.fft->convolve(psf, self->field.residuals[plane].buffer, change->buffer,
-                                          -1);
+  return processor->backend.fft->convolve(psf, self->residuals.residuals[plane].buffer,
+                                          change->buffer, -1);
 }
 
 static skw_status correct_channel(skw_deconvolver *self, size_t channel, const skw_raster *change) {

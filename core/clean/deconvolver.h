@@ -25,7 +25,7 @@ struct skw_deconvolver {
   skw_raster *channel_psfs;
   const skw_buffer **starts; /* [planes], or NULL */
   skw_psfs psfs;
-  skw_clean_field field;
+  skw_clean_residuals residuals;
   skw_list lists[SKW_MAX_SCALES];
 
   skw_model model;

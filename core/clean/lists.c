@@ -69,10 +69,10 @@ static skw_status sort_points(const skw_clean_device *device, skw_point *points,
 }
 
 /* Sends the first `count` positions to the device, and fetches the residuals there. */
-static skw_status load(const skw_clean_field *field, const skw_search *search, size_t count,
+static skw_status load(const skw_clean_residuals *residuals, const skw_search *search, size_t count,
                        skw_list *list) {
-  const skw_clean_device *device = field->basis->device;
-  const size_t planes = skw_basis_planes(field->basis);
+  const skw_clean_device *device = residuals->basis->device;
+  const size_t planes = skw_basis_planes(residuals->basis);
   list->found.count = count;
   list->view = (skw_short_list){count, list->points, list->values, NULL};
   if (count == 0)
@@ -91,16 +91,16 @@ static skw_status load(const skw_clean_field *field, const skw_search *search, s
                              list->emphasis, 1, 0);
 }
 
-skw_status skw_list_select(const skw_clean_field *field, size_t scale, size_t most, float peak,
-                           float *floor, skw_list *list) {
-  const skw_clean_device *device = field->basis->device;
-  const skw_scale *chosen = &field->basis->scales->each[scale];
-  const skw_search search = skw_clean_field_search(field, chosen);
+skw_status skw_list_select(const skw_clean_residuals *residuals, size_t scale, size_t most,
+                           float peak, float *floor, skw_list *list) {
+  const skw_clean_device *device = residuals->basis->device;
+  const skw_scale *chosen = &residuals->basis->scales->each[scale];
+  const skw_search search = skw_clean_residuals_search(residuals, chosen);
   const size_t samples = (size_t)search.planes->width * search.planes->height;
   size_t count = 0;
   most = most < samples ? most : samples;
   while (peak > *floor) {
-    SKW_TRY(reserve(field->basis, most, list));
+    SKW_TRY(reserve(residuals->basis, most, list));
     SKW_TRY(device->run->select(device->cleaner, &search, *floor / chosen->bias, most,
                                 list->found.positions, &count));
     if (count <= most)
@@ -110,14 +110,15 @@ skw_status skw_list_select(const skw_clean_field *field, size_t scale, size_t mo
     else
       *floor *= fmaxf(powf(peak / *floor, 0.2F), 1.02F);
   }
-  return load(field, &search, count, list);
+  return load(residuals, &search, count, list);
 }
 
-skw_status skw_list_revisit(const skw_clean_field *field, size_t scale,
+skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
                             const skw_components *components, skw_list *list) {
-  const skw_search search = skw_clean_field_search(field, &field->basis->scales->each[scale]);
-  SKW_TRY(reserve(field->basis, components->count, list));
+  const skw_search search =
+      skw_clean_residuals_search(residuals, &residuals->basis->scales->each[scale]);
+  SKW_TRY(reserve(residuals->basis, components->count, list));
   if (components->count > 0)
     memcpy(list->found.positions, components->positions, components->count * sizeof(skw_point));
-  return load(field, &search, components->count, list);
+  return load(residuals, &search, components->count, list);
 }

@@ -16,11 +16,11 @@ void skw_list_release(const skw_clean_device *device, skw_list *list);
 
 /* Takes the points of a scale whose biased strength is above `*floor`. If there are more than
  * `most`, it raises `*floor` towards `peak` until they fit. */
-skw_status skw_list_select(const skw_clean_field *field, size_t scale, size_t most, float peak,
-                           float *floor, skw_list *list);
+skw_status skw_list_select(const skw_clean_residuals *residuals, size_t scale, size_t most,
+                           float peak, float *floor, skw_list *list);
 
 /* Takes the points that hold components already. */
-skw_status skw_list_revisit(const skw_clean_field *field, size_t scale,
+skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
                             const skw_components *components, skw_list *list);
 
 #endif

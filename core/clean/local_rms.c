@@ -30,15 +30,16 @@ static skw_status reduce(const skw_clean_device *device, const skw_raster *in, s
   return device->run->filter(device->cleaner, &request);
 }
 
-static skw_status reduce_squares(const skw_clean_field *field, uint32_t top, workspace *work) {
-  const skw_clean_device *device = field->basis->device;
-  const size_t bands = field->joining.channels;
+static skw_status reduce_squares(const skw_clean_residuals *residuals, uint32_t top,
+                                 workspace *work) {
+  const skw_clean_device *device = residuals->basis->device;
+  const size_t bands = residuals->joining.channels;
   skw_raster *levels = work->squares.levels;
-  for (size_t p = 0; p < field->joining.polarizations; p++) {
-    const skw_raster *joined = skw_clean_field_search(field, NULL).planes + p * bands;
+  for (size_t p = 0; p < residuals->joining.polarizations; p++) {
+    const skw_raster *joined = skw_clean_residuals_search(residuals, NULL).planes + p * bands;
     if (bands > 1) {
       SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &work->mean));
-      SKW_TRY(skw_raster_mix(device, bands, joined, field->joining.weights, &work->mean));
+      SKW_TRY(skw_raster_mix(device, bands, joined, residuals->joining.weights, &work->mean));
       joined = &work->mean;
     }
     SKW_TRY(reduce(device, joined, &levels[1], true, p > 0));
@@ -98,14 +99,15 @@ static float emphasise(size_t count, float *powers, const float *weights) {
   return least;
 }
 
-static skw_status map_noise(skw_clean_field *field, double width, workspace *work, double *noise) {
-  const skw_clean_device *device = field->basis->device;
+static skw_status map_noise(skw_clean_residuals *residuals, double width, workspace *work,
+                            double *noise) {
+  const skw_clean_device *device = residuals->basis->device;
   const int threads = skw_context_threads(device->processor->context);
   const double widest = fmin(width, fmin(device->width, device->height) / 4);
   uint32_t top = 1;
   while (ldexp(SAMPLES_PER_WINDOW, (int)top + 1) <= widest)
     top++;
-  SKW_TRY(reduce_squares(field, top, work));
+  SKW_TRY(reduce_squares(residuals, top, work));
 
   const skw_raster *coarse = &work->squares.levels[top];
   const size_t count = (size_t)coarse->width * coarse->height, bytes = skw_raster_bytes(coarse);
@@ -123,15 +125,16 @@ static skw_status map_noise(skw_clean_field *field, double width, workspace *wor
   const float least = emphasise(count, powers, weights);
   if (isfinite(least))
     *noise = least;
-  SKW_TRY(skw_raster_create(device, 1, top, SKW_CLEAN_EVERYWHERE, &field->emphasis));
-  return skw_buffer_upload(device->processor, field->emphasis.buffer, powers, bytes);
+  SKW_TRY(skw_raster_create(device, 1, top, SKW_CLEAN_EVERYWHERE, &residuals->emphasis));
+  return skw_buffer_upload(device->processor, residuals->emphasis.buffer, powers, bytes);
 }
 
-skw_status skw_clean_field_weigh_locally(skw_clean_field *field, double width, double *noise) {
+skw_status skw_clean_residuals_weigh_locally(skw_clean_residuals *residuals, double width,
+                                             double *noise) {
   workspace work = {0};
-  const skw_status status = map_noise(field, width, &work, noise);
-  skw_raster_release(field->basis->device, &work.mean);
-  skw_pyramid_release(field->basis->device, &work.squares);
+  const skw_status status = map_noise(residuals, width, &work, noise);
+  skw_raster_release(residuals->basis->device, &work.mean);
+  skw_pyramid_release(residuals->basis->device, &work.squares);
   skw_release(work.maps);
   return status;
 }

@@ -1,31 +1,33 @@
-/* A round is a series of bouts. A bout cleans the list with the strongest point until its peak has
- * fallen by a set part, using only the PSF's inner patch. Its components are then merged, since
- * many fall on the same points, and taken off all the lists as far out as each one matters. */
+/* A round is a series of subminor loops. A subminor loop cleans the list with the strongest point
+ * until its peak has fallen by a set part, using only the PSF's inner patch. Its components are
+ * then merged, since many fall on the same points, and taken off all the lists as far out as each
+ * one matters. */
 #include "clean/minor.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-  BOUT_ITERATIONS = 8192,
+  SUBMINOR_ITERATIONS = 8192,
   PATCH_SAMPLES = 64,
-  IDLE_BOUTS = 32,        /* for each scale: so many without a lower peak end the round */
+  IDLE_SUBMINORS = 32,    /* for each scale: so many without a lower peak end the round */
   SHORT_ENOUGH = 512,     /* points: such a list is cleaned with the whole PSF */
   CHEAP_ENOUGH = 1 << 16, /* components times points: so few are subtracted everywhere */
 };
 
-#define HOGBOM_BOUT_DEPTH 0.3F
+#define HOGBOM_SUBMINOR_DEPTH 0.3F
 /* The inner patch holds all of a PSF above the first of these parts of its peak. It grows beyond
  * PATCH_SAMPLES only for sidelobes above the second. */
 #define HIGH_SIDELOBE 0.2F
 #define PATCH_LEVEL 0.05F
 /* A component is subtracted wherever it gives more than this part of the floor. */
 #define NEGLIGIBLE 0.01F
-/* A peak that rises by this factor, within a bout or from bout to bout, is running away. */
-#define BOUT_CEILING 1.5F
+/* A peak that rises by this factor, within a subminor loop or between two,
+ * is running away. */
+#define SUBMINOR_CEILING 1.5F
 #define ROUND_CEILING 2.0F
 
-typedef struct bout {
+typedef struct subminor {
   size_t scale, count; /* of merged components */
   int32_t patch;
   uint32_t *chosen;
@@ -35,12 +37,12 @@ typedef struct bout {
   skw_point *positions;
   float *fluxes;
   int32_t *reaches;
-} bout;
+} subminor;
 
 static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
-  const size_t bands = round->field->joining.channels;
+  const size_t bands = round->residuals->joining.channels;
   return (skw_minor_request){.struct_size = sizeof(skw_minor_request),
-                             .joining = round->field->joining,
+                             .joining = round->residuals->joining,
                              .list = round->lists[scale].view,
                              .psf = skw_psfs_pair(round->psfs, scale, scale)->table,
                              .response = round->psfs->responses + scale * bands * bands,
@@ -48,7 +50,7 @@ static skw_minor_request request_for(const skw_minor_round *round, size_t scale)
 }
 
 skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *scale) {
-  const skw_model_basis *basis = round->field->basis;
+  const skw_model_basis *basis = round->residuals->basis;
   *peak = 0;
   *scale = 0;
   for (size_t s = 0; s < basis->scales->count; s++) {
@@ -65,7 +67,7 @@ skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *sca
 }
 
 /* In the list's order, so that neighbours share their reads of the PSF. */
-static void merge(size_t iterations, size_t planes, skw_components *found, bout *work) {
+static void merge(size_t iterations, size_t planes, skw_components *found, subminor *work) {
   work->count = 0;
   memset(work->slots, 0, found->count * sizeof *work->slots);
   for (size_t i = 0; i < iterations; i++)
@@ -86,8 +88,8 @@ static void merge(size_t iterations, size_t planes, skw_components *found, bout 
 }
 
 /* Returns the longest. */
-static int32_t choose_reaches(const skw_minor_round *round, size_t target, bout *work) {
-  const skw_model_basis *basis = round->field->basis;
+static int32_t choose_reaches(const skw_minor_round *round, size_t target, subminor *work) {
+  const skw_model_basis *basis = round->residuals->basis;
   const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, target);
   const size_t planes = skw_basis_planes(basis);
   const bool cheap = work->count * round->lists[target].view.count <= CHEAP_ENOUGH;
@@ -105,8 +107,8 @@ static int32_t choose_reaches(const skw_minor_round *round, size_t target, bout 
   return longest;
 }
 
-static skw_status subtract_everywhere(const skw_minor_round *round, bout *work) {
-  const skw_model_basis *basis = round->field->basis;
+static skw_status subtract_everywhere(const skw_minor_round *round, subminor *work) {
+  const skw_model_basis *basis = round->residuals->basis;
   for (size_t target = 0; target < basis->scales->count; target++) {
     const skw_subtract_request request = {
         .struct_size = sizeof request,
@@ -134,21 +136,22 @@ static int32_t patch_of(const skw_cross_psf *psf, size_t points) {
   return wanted <= affordable ? wanted : needed > affordable ? needed : affordable;
 }
 
-/* Sets round->end if the round must end here. A bout that runs away is thrown away. */
-static skw_status run_bout(skw_minor_round *round, float peak, bout *work) {
-  const skw_model_basis *basis = round->field->basis;
+/* Sets round->end if the round must end here. A subminor loop that runs away is thrown away. */
+static skw_status run_subminor(skw_minor_round *round, float peak, subminor *work) {
+  const skw_model_basis *basis = round->residuals->basis;
   const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, work->scale);
   const float bias = basis->scales->each[work->scale].bias;
   const float depth =
-      round->settings->multiscale ? (float)round->settings->scale_gain : HOGBOM_BOUT_DEPTH;
+      round->settings->multiscale ? (float)round->settings->scale_gain : HOGBOM_SUBMINOR_DEPTH;
   const size_t left = round->allowed - round->iterations;
   skw_minor_request request = request_for(round, work->scale);
   request.reach = work->patch = patch_of(psf, request.list.count);
-  /* Just under the peak at least, so that rounding cannot leave the bout with nothing to do. */
+  /* Just under the peak at least, so that rounding cannot leave the subminor loop with nothing to
+   * do. */
   request.limit = fminf(fmaxf(round->floor, (1 - depth) * peak), 0.99999F * peak) / bias;
-  request.ceiling = BOUT_CEILING * peak / bias;
+  request.ceiling = SUBMINOR_CEILING * peak / bias;
   request.stop_negative = round->settings->stop_negative;
-  request.iterations = left < BOUT_ITERATIONS ? left : BOUT_ITERATIONS;
+  request.iterations = left < SUBMINOR_ITERATIONS ? left : SUBMINOR_ITERATIONS;
   request.chosen = work->chosen;
   request.fluxes = work->steps;
 
@@ -169,8 +172,8 @@ static skw_status run_bout(skw_minor_round *round, float peak, bout *work) {
   return round->end == SKW_ROUND_REACHED ? subtract_everywhere(round, work) : SKW_OK;
 }
 
-static skw_status run_bouts(skw_minor_round *round, bout *work) {
-  const skw_model_basis *basis = round->field->basis;
+static skw_status run_subminors(skw_minor_round *round, subminor *work) {
+  const skw_model_basis *basis = round->residuals->basis;
   float lowest = INFINITY;
   size_t idle = 0;
   while (round->end == SKW_ROUND_REACHED) {
@@ -186,23 +189,23 @@ static skw_status run_bouts(skw_minor_round *round, bout *work) {
     }
     if (peak > ROUND_CEILING * lowest)
       round->end = SKW_ROUND_RISING;
-    else if (idle > IDLE_BOUTS * basis->scales->count)
+    else if (idle > IDLE_SUBMINORS * basis->scales->count)
       round->end = SKW_ROUND_STUCK;
     else
-      SKW_TRY(run_bout(round, peak, work));
+      SKW_TRY(run_subminor(round, peak, work));
   }
   return SKW_OK;
 }
 
 skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *components) {
-  for (size_t s = 0; s < round->field->basis->scales->count; s++) {
+  for (size_t s = 0; s < round->residuals->basis->scales->count; s++) {
     const skw_components *found = &components->scales[s];
-    bout work = {.scale = s,
-                 .count = found->count,
-                 .patch = -1,
-                 .positions = found->positions,
-                 .fluxes = found->fluxes,
-                 .reaches = skw_allocate(found->count, sizeof(int32_t))};
+    subminor work = {.scale = s,
+                     .count = found->count,
+                     .patch = -1,
+                     .positions = found->positions,
+                     .fluxes = found->fluxes,
+                     .reaches = skw_allocate(found->count, sizeof(int32_t))};
     const skw_status status = work.reaches ? subtract_everywhere(round, &work) : SKW_ERROR_MEMORY;
     skw_release(work.reaches);
     SKW_TRY(status);
@@ -211,17 +214,17 @@ skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *com
 }
 
 skw_status skw_round_run(skw_minor_round *round) {
-  const size_t planes = skw_basis_planes(round->field->basis);
+  const size_t planes = skw_basis_planes(round->residuals->basis);
   size_t longest = 0;
-  for (size_t s = 0; s < round->field->basis->scales->count; s++)
+  for (size_t s = 0; s < round->residuals->basis->scales->count; s++)
     longest = round->lists[s].view.count > longest ? round->lists[s].view.count : longest;
-  bout work = {.chosen = skw_allocate(BOUT_ITERATIONS, sizeof(uint32_t)),
-               .steps = skw_allocate(BOUT_ITERATIONS * planes, sizeof(float)),
-               .slots = skw_allocate(longest, sizeof(uint32_t)),
+  subminor work = {.chosen = skw_allocate(SUBMINOR_ITERATIONS, sizeof(uint32_t)),
+                   .steps = skw_allocate(SUBMINOR_ITERATIONS * planes, sizeof(float)),
+                   .slots = skw_allocate(longest, sizeof(uint32_t)),
 
-               .positions = skw_allocate(BOUT_ITERATIONS, sizeof(skw_point)),
-               .fluxes = skw_allocate(BOUT_ITERATIONS * planes, sizeof(float)),
-               .reaches = skw_allocate(BOUT_ITERATIONS, sizeof(int32_t))};
+                   .positions = skw_allocate(SUBMINOR_ITERATIONS, sizeof(skw_point)),
+                   .fluxes = skw_allocate(SUBMINOR_ITERATIONS * planes, sizeof(float)),
+                   .reaches = skw_allocate(SUBMINOR_ITERATIONS, sizeof(int32_t))};
   void *const arrays[] = {work.chosen,    work.steps,  work.slots,
                           work.positions, work.fluxes, work.reaches};
   skw_status status = SKW_OK;
@@ -230,7 +233,7 @@ skw_status skw_round_run(skw_minor_round *round) {
   round->iterations = 0;
   round->end = SKW_ROUND_REACHED;
   if (status == SKW_OK)
-    status = run_bouts(round, &work);
+    status = run_subminors(round, &work);
   for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++)
     skw_release(arrays[n]);
   return status;

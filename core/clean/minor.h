@@ -14,7 +14,7 @@ typedef enum skw_round_end {
 } skw_round_end;
 
 typedef struct skw_minor_round {
-  const skw_clean_field *field;
+  const skw_clean_residuals *residuals;
   const skw_psfs *psfs;
   const skw_clean_settings *settings;
   skw_list *lists; /* [scales]; the components found are left in them */

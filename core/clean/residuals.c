@@ -46,12 +46,14 @@ static skw_status create_mask(const skw_clean_device *device, const skw_clean_se
   return status;
 }
 
-skw_status skw_clean_field_create(const skw_model_basis *basis, const skw_clean_settings *settings,
-                                  const skw_clean_problem *problem, skw_clean_field *field) {
+skw_status skw_clean_residuals_create(const skw_model_basis *basis,
+                                      const skw_clean_settings *settings,
+                                      const skw_clean_problem *problem,
+                                      skw_clean_residuals *residuals) {
   const skw_clean_device *device = basis->device;
   const skw_spectra *spectra = basis->spectra;
   const size_t planes = skw_basis_planes(basis), inputs = basis->polarizations * spectra->channels;
-  *field = (skw_clean_field){
+  *residuals = (skw_clean_residuals){
       .basis = basis,
       .joining = {spectra->bands, basis->polarizations, spectra->weights, settings->no_negative},
       .residuals = skw_allocate(inputs, sizeof(skw_raster)),
@@ -59,16 +61,16 @@ skw_status skw_clean_field_create(const skw_model_basis *basis, const skw_clean_
       .border = {(int32_t)lround(device->width * settings->border / 100),
                  (int32_t)lround(device->height * settings->border / 100)},
   };
-  if (!field->residuals || !field->smoothed)
+  if (!residuals->residuals || !residuals->smoothed)
     return SKW_ERROR_MEMORY;
   for (size_t plane = 0; plane < inputs; plane++)
-    field->residuals[plane] = skw_raster_of_image(device, problem->residuals[plane]);
+    residuals->residuals[plane] = skw_raster_of_image(device, problem->residuals[plane]);
   if (planes < inputs) {
-    field->means = skw_allocate_zeroed(planes, sizeof(skw_raster));
-    if (!field->means)
+    residuals->means = skw_allocate_zeroed(planes, sizeof(skw_raster));
+    if (!residuals->means)
       return SKW_ERROR_MEMORY;
   }
-  return create_mask(device, settings, problem, &field->mask);
+  return create_mask(device, settings, problem, &residuals->mask);
 }
 
 static void release_rasters(const skw_clean_device *device, skw_raster *rasters, size_t count) {
@@ -77,78 +79,80 @@ static void release_rasters(const skw_clean_device *device, skw_raster *rasters,
   skw_release(rasters);
 }
 
-void skw_clean_field_release(skw_clean_field *field) {
-  if (!field->basis)
+void skw_clean_residuals_release(skw_clean_residuals *residuals) {
+  if (!residuals->basis)
     return;
-  const skw_clean_device *device = field->basis->device;
-  const size_t planes = skw_basis_planes(field->basis);
-  release_rasters(device, field->means, planes);
-  release_rasters(device, field->smoothed, field->basis->scales->count * planes);
-  skw_release(field->residuals);
-  skw_pyramid_release(device, &field->pyramid);
-  skw_raster_release(device, &field->mask);
-  skw_raster_release(device, &field->emphasis);
+  const skw_clean_device *device = residuals->basis->device;
+  const size_t planes = skw_basis_planes(residuals->basis);
+  release_rasters(device, residuals->means, planes);
+  release_rasters(device, residuals->smoothed, residuals->basis->scales->count * planes);
+  skw_release(residuals->residuals);
+  skw_pyramid_release(device, &residuals->pyramid);
+  skw_raster_release(device, &residuals->mask);
+  skw_raster_release(device, &residuals->emphasis);
 }
 
-skw_status skw_clean_field_average(const skw_clean_field *field) {
-  const skw_clean_device *device = field->basis->device;
-  const skw_spectra *spectra = field->basis->spectra;
-  for (size_t plane = 0; field->means && plane < skw_basis_planes(field->basis); plane++) {
+skw_status skw_clean_residuals_average(const skw_clean_residuals *residuals) {
+  const skw_clean_device *device = residuals->basis->device;
+  const skw_spectra *spectra = residuals->basis->spectra;
+  for (size_t plane = 0; residuals->means && plane < skw_basis_planes(residuals->basis); plane++) {
     const size_t band = plane % spectra->bands, first = skw_band_start(spectra, band);
-    const skw_raster *channels = field->residuals + plane / spectra->bands * spectra->channels;
-    SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &field->means[plane]));
+    const skw_raster *channels = residuals->residuals + plane / spectra->bands * spectra->channels;
+    SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &residuals->means[plane]));
     SKW_TRY(skw_raster_mix(device, skw_band_start(spectra, band + 1) - first, channels + first,
-                           spectra->shares + first, &field->means[plane]));
+                           spectra->shares + first, &residuals->means[plane]));
   }
   return SKW_OK;
 }
 
-static const skw_raster *bands_of(const skw_clean_field *field) {
-  return field->means ? field->means : field->residuals;
+static const skw_raster *bands_of(const skw_clean_residuals *residuals) {
+  return residuals->means ? residuals->means : residuals->residuals;
 }
 
-skw_status skw_clean_field_smooth(skw_clean_field *field) {
-  const skw_clean_device *device = field->basis->device;
-  const skw_scales *scales = field->basis->scales;
-  const size_t planes = skw_basis_planes(field->basis);
+skw_status skw_clean_residuals_smooth(skw_clean_residuals *residuals) {
+  const skw_clean_device *device = residuals->basis->device;
+  const skw_scales *scales = residuals->basis->scales;
+  const size_t planes = skw_basis_planes(residuals->basis);
   for (size_t plane = 0; plane < planes; plane++) {
-    SKW_TRY(skw_pyramid_build(device, &bands_of(field)[plane],
-                              scales->each[scales->count - 1].level, &field->pyramid));
+    SKW_TRY(skw_pyramid_build(device, &bands_of(residuals)[plane],
+                              scales->each[scales->count - 1].level, &residuals->pyramid));
     for (size_t s = scales->each[0].size > 0 ? 0 : 1; s < scales->count; s++) {
       const skw_scale *scale = &scales->each[s];
-      skw_raster *out = &field->smoothed[s * planes + plane];
+      skw_raster *out = &residuals->smoothed[s * planes + plane];
       SKW_TRY(skw_raster_create(device, 1, scale->shift, SKW_CLEAN_EVERYWHERE, out));
-      SKW_TRY(skw_scale_smooth(device, scales, s, &field->pyramid.levels[scale->level], out, 0));
+      SKW_TRY(
+          skw_scale_smooth(device, scales, s, &residuals->pyramid.levels[scale->level], out, 0));
     }
   }
   return SKW_OK;
 }
 
-skw_search skw_clean_field_search(const skw_clean_field *field, const skw_scale *scale) {
-  const skw_model_basis *basis = field->basis;
-  skw_search search = skw_raster_search(bands_of(field), field->joining);
-  skw_point margin = field->border;
+skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals,
+                                      const skw_scale *scale) {
+  const skw_model_basis *basis = residuals->basis;
+  skw_search search = skw_raster_search(bands_of(residuals), residuals->joining);
+  skw_point margin = residuals->border;
   if (scale && scale->size > 0) {
     const int32_t radius = (int32_t)ceil(scale->size / 2);
     margin =
         (skw_point){margin.x > radius ? margin.x : radius, margin.y > radius ? margin.y : radius};
-    search.planes = field->smoothed + (scale - basis->scales->each) * skw_basis_planes(basis);
+    search.planes = residuals->smoothed + (scale - basis->scales->each) * skw_basis_planes(basis);
   }
   const int32_t width = (int32_t)basis->device->width, height = (int32_t)basis->device->height;
   search.low = (skw_point){margin.x - width / 2, margin.y - height / 2};
   search.high = (skw_point){search.low.x + width - 1 - 2 * margin.x,
                             search.low.y + height - 1 - 2 * margin.y};
-  search.mask = field->mask;
-  search.emphasis = field->emphasis;
+  search.mask = residuals->mask;
+  search.emphasis = residuals->emphasis;
   return search;
 }
 
-skw_status skw_clean_field_noise(const skw_clean_field *field, double *noise) {
-  const skw_clean_device *device = field->basis->device;
-  skw_search search = skw_raster_search(bands_of(field), field->joining);
+skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, double *noise) {
+  const skw_clean_device *device = residuals->basis->device;
+  skw_search search = skw_raster_search(bands_of(residuals), residuals->joining);
   search.joining.polarizations = 1;
   *noise = 0;
-  for (size_t p = 0; p < field->basis->polarizations; p++) {
+  for (size_t p = 0; p < residuals->basis->polarizations; p++) {
     float median = 0, deviation = 0;
     SKW_TRY(device->run->medians(device->cleaner, &search, &median, &deviation));
     *noise = hypot(*noise, SKW_SIGMAS_PER_DEVIATION * deviation);

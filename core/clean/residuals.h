@@ -5,7 +5,7 @@
 
 #include "clean/model.h"
 
-typedef struct skw_clean_field {
+typedef struct skw_clean_residuals {
   const skw_model_basis *basis;
   skw_joining joining;
   skw_raster *residuals; /* [polarizations][channels], borrowed */
@@ -15,24 +15,27 @@ typedef struct skw_clean_field {
   skw_point border; /* pixels */
   skw_raster mask;
   skw_raster emphasis; /* the least local noise over that of each place; no buffer when off */
-} skw_clean_field;
+} skw_clean_residuals;
 
-/* A zeroed or half-made field may be released. */
-skw_status skw_clean_field_create(const skw_model_basis *basis, const skw_clean_settings *settings,
-                                  const skw_clean_problem *problem, skw_clean_field *field);
-void skw_clean_field_release(skw_clean_field *field);
+/* Zeroed or half-made ones may be released. */
+skw_status skw_clean_residuals_create(const skw_model_basis *basis,
+                                      const skw_clean_settings *settings,
+                                      const skw_clean_problem *problem,
+                                      skw_clean_residuals *residuals);
+void skw_clean_residuals_release(skw_clean_residuals *residuals);
 
 /* After the residuals have changed: the first renews the bands, the second the scales. */
-skw_status skw_clean_field_average(const skw_clean_field *field);
-skw_status skw_clean_field_smooth(skw_clean_field *field);
+skw_status skw_clean_residuals_average(const skw_clean_residuals *residuals);
+skw_status skw_clean_residuals_smooth(skw_clean_residuals *residuals);
 
 /* Where components of a scale may be; of the unsmoothed bands, if `scale` is NULL. */
-skw_search skw_clean_field_search(const skw_clean_field *field, const skw_scale *scale);
+skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals, const skw_scale *scale);
 
 /* 1.4826 median absolute deviations, summed in quadrature over the polarizations. */
-skw_status skw_clean_field_noise(const skw_clean_field *field, double *noise);
+skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, double *noise);
 
 /* Sets the emphasis from the rms in a Gaussian window of `width` pixels, and gives the least. */
-skw_status skw_clean_field_weigh_locally(skw_clean_field *field, double width, double *noise);
+skw_status skw_clean_residuals_weigh_locally(skw_clean_residuals *residuals, double width,
+                                             double *noise);
 
 #endif

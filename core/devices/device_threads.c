@@ -111,7 +111,7 @@ static void *work_in_thread(void *argument) {
   return NULL;
 }
 
-/* The CPU's share stays on the calling thread, which has the OpenMP team. */
+/* The CPU's share stays on the calling thread, which has the OpenMP threads. */
 static void run_members(member *members, size_t count) {
   for (member *each = members; each < members + count; each++)
     each->threaded = count > 1 && !skw_is_cpu(&each->share->worker->processor) &&

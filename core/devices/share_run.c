@@ -69,10 +69,10 @@ skw_status skw_share_settle(skw_share *share) {
 }
 
 /* What a piece has on the device only while it runs. */
-typedef struct loan {
+typedef struct piece_buffers {
   skw_gridder *gridder;
   skw_mirror values, weights, predicted;
-} loan;
+} piece_buffers;
 
 static skw_status lend_array(const skw_share *share, const piece *part, const skw_attachment *array,
                              skw_mirror *temporary, skw_buffer **buffer) {
@@ -91,12 +91,12 @@ static skw_status lend_array(const skw_share *share, const piece *part, const sk
 }
 
 static skw_status compute_piece(skw_share *share, const piece *part, const skw_task *task,
-                                loan *lent) {
+                                piece_buffers *buffers) {
   const skw_processor *processor = &share->worker->processor;
   SKW_TRY(skw_check_cancelled(processor->context));
   SKW_TRY(skw_share_is_whole(share) ? skw_share_settle(share)
-                                    : plan_piece(share, part, &lent->gridder));
-  skw_gridder *gridder = lent->gridder ? lent->gridder : share->gridder;
+                                    : plan_piece(share, part, &buffers->gridder));
+  skw_gridder *gridder = buffers->gridder ? buffers->gridder : share->gridder;
   skw_gridder_pass pass = {.struct_size = sizeof pass,
                            .model = task->pass.model,
                            .image = task->pass.image,
@@ -106,27 +106,28 @@ static skw_status compute_piece(skw_share *share, const piece *part, const skw_t
     pass.required = SKW_FEATURE_WITHOUT_SCREENS;
   if (task->operation == SKW_PREDICT) {
     SKW_TRY(skw_mirror_output(processor, task->predicted + part->first,
-                              (part->end - part->first) * sizeof(skw_complex), &lent->predicted));
-    pass.values = lent->predicted.buffer;
+                              (part->end - part->first) * sizeof(skw_complex),
+                              &buffers->predicted));
+    pass.values = buffers->predicted.buffer;
     SKW_TRY(processor->backend.predict->from_image(gridder, &pass));
-    return skw_mirror_fetch(&lent->predicted);
+    return skw_mirror_fetch(&buffers->predicted);
   }
   skw_buffer *weights = NULL;
-  SKW_TRY(lend_array(share, part, task->pass.values, &lent->values, &pass.values));
-  SKW_TRY(lend_array(share, part, task->pass.weights, &lent->weights, &weights));
+  SKW_TRY(lend_array(share, part, task->pass.values, &buffers->values, &pass.values));
+  SKW_TRY(lend_array(share, part, task->pass.weights, &buffers->weights, &weights));
   pass.weights = weights;
   const skw_gridder_group *group = processor->backend.gridder;
   return (task->operation == SKW_IMAGE ? group->image : group->residual)(gridder, &pass);
 }
 
 static skw_status run_piece(skw_share *share, const piece *part, const skw_task *task) {
-  loan lent = {0};
-  const skw_status status = compute_piece(share, part, task, &lent);
-  if (lent.gridder)
-    share->worker->processor.backend.gridder->destroy(lent.gridder);
-  skw_mirror_close(&lent.values);
-  skw_mirror_close(&lent.weights);
-  skw_mirror_close(&lent.predicted);
+  piece_buffers buffers = {0};
+  const skw_status status = compute_piece(share, part, task, &buffers);
+  if (buffers.gridder)
+    share->worker->processor.backend.gridder->destroy(buffers.gridder);
+  skw_mirror_close(&buffers.values);
+  skw_mirror_close(&buffers.weights);
+  skw_mirror_close(&buffers.predicted);
   return status;
 }
 

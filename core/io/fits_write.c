@@ -145,11 +145,11 @@ skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
                                const skw_pixel_source *pixels, const skw_fits_plane *row,
                                int threads) {
   const size_t count = writer->plane_pixels, start = writer->header_bytes + 4 * plane * count;
-  const int team = count <= CHUNK ? 1 : threads < MOST_WRITERS ? threads : MOST_WRITERS;
-  uint16_t *buffers = skw_allocate((size_t)team * CHUNK, sizeof(float));
+  const int writers = count <= CHUNK ? 1 : threads < MOST_WRITERS ? threads : MOST_WRITERS;
+  uint16_t *buffers = skw_allocate((size_t)writers * CHUNK, sizeof(float));
   if (!buffers)
     return SKW_ERROR_MEMORY;
-#pragma omp parallel for num_threads(team) schedule(dynamic)
+#pragma omp parallel for num_threads(writers) schedule(dynamic)
   for (size_t first = 0; first < count; first += CHUNK) {
     uint16_t *buffer = buffers + (size_t)omp_get_thread_num() * 2 * CHUNK;
     const size_t length = count - first < CHUNK ? count - first : CHUNK;

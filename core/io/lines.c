@@ -139,7 +139,7 @@ static int may_have_thousands(const char *text) {
          strspn(text + digits + 1, "0123456789") == 3 && !text[digits + 4];
 }
 
-skw_status skw_split(const char *line, char separator, skw_fields *fields) {
+skw_status skw_split(const char *line, char separator, skw_line_items *fields) {
   fields->count = 0;
   if (strlen(line) >= sizeof fields->text)
     return skw_fail(SKW_ERROR_INPUT, "it is longer than %d characters", SKW_MAX_LINE - 1);
@@ -178,7 +178,7 @@ skw_status skw_split(const char *line, char separator, skw_fields *fields) {
   return SKW_OK;
 }
 
-skw_status skw_split_strictly(const char *line, char separator, skw_fields *fields) {
+skw_status skw_split_strictly(const char *line, char separator, skw_line_items *fields) {
   fields->count = 0;
   if (strlen(line) >= sizeof fields->text)
     return skw_fail(SKW_ERROR_INPUT, "it is longer than %d characters", SKW_MAX_LINE - 1);

@@ -29,20 +29,20 @@ int skw_is_comment(const char *line);
 /* Puts "PATH, line N: " before the last error, unless `status` is SKW_OK. */
 skw_status skw_lines_blame(const skw_lines *lines, skw_status status);
 
-typedef struct skw_fields {
+typedef struct skw_line_items {
   size_t count; /* without empty fields at the end */
   char *items[SKW_MAX_FIELDS];
   char text[SKW_MAX_LINE];
-} skw_fields;
+} skw_line_items;
 
 /* A tab, semicolon, bar or comma; or a space, for any run of blanks. */
 char skw_guess_separator(const char *line);
 
 /* Fields are trimmed and unquoted. Square brackets keep their contents together, and a '#' after a
  * blank starts a comment. */
-skw_status skw_split(const char *line, char separator, skw_fields *fields);
+skw_status skw_split(const char *line, char separator, skw_line_items *fields);
 /* As programs write CSV: only double quotes are special, and empty fields at the end count. */
-skw_status skw_split_strictly(const char *line, char separator, skw_fields *fields);
+skw_status skw_split_strictly(const char *line, char separator, skw_line_items *fields);
 
 /* A whole text as one finite number, with a decimal point or comma. Returns 0 if it is not. */
 int skw_read_number(const char *text, double *value);

@@ -15,8 +15,8 @@ skw_status skw_node_beams_add(skw_node_beams *nodes, skw_plane_beam *plane, cons
   if (!skw_beams_are_gridded(plane->beams))
     return SKW_OK;
   const size_t pointing = skw_beams_pointing(plane->beams, slab);
-  nodes->cluster = plane->beams->pointings[pointing].cluster;
-  SKW_TRY(skw_plane_beam_expansion(plane, nodes->cluster, &nodes->expansion));
+  nodes->pointing_set = plane->beams->pointings[pointing].pointing_set;
+  SKW_TRY(skw_plane_beam_expansion(plane, nodes->pointing_set, &nodes->expansion));
   for (const skw_block *from = added->blocks; from < added->blocks + added->block_count; from++) {
     skw_beam_block *block =
         skw_allocate(1, sizeof *block + nodes->expansion->rank * from->channels * sizeof(float));

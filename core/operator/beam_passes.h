@@ -9,9 +9,9 @@
 /* What the passes hold beside the nodes' own arrays: images, and bytes at each node. */
 enum { SKW_BEAM_WORK_IMAGES = 2, SKW_BEAM_NODE_BYTES = 2 * sizeof(skw_complex) };
 
-/* The beams of a transform's nodes, which all belong to one cluster. Zeroed, it is empty. */
+/* The beams of a transform's nodes, which all belong to one pointing set. Zeroed, it is empty. */
 typedef struct skw_node_beams {
-  size_t count, cluster;
+  size_t count, pointing_set;
   const skw_beam_expansion *expansion;
   struct skw_beam_block *blocks;
 } skw_node_beams;

@@ -98,9 +98,9 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, con
                                   skw_packing *packing) {
   const size_t count = skw_packing_size(packing),
                payload = skw_imaging_payload(&op->settings, op->polarizations);
-  const size_t cluster = skw_beams_cluster(op->settings.beams, slab);
+  const size_t pointing_set = skw_beams_pointing_set(op->settings.beams, slab);
   skw_weighted_nodes *nodes = plane->nodes;
-  while (nodes && nodes->set.beams.cluster != cluster)
+  while (nodes && nodes->set.beams.pointing_set != pointing_set)
     nodes = nodes->next;
   if (!nodes || nodes->set.count + count > nodes->capacity) {
     const double most = fmin(fmin((double)plane->samples, SKW_MAX_SAMPLES),

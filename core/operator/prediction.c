@@ -27,7 +27,7 @@ typedef struct interval_pass {
   skw_predicted_plane *planes;
   skw_slab *waiting, **tail;
   size_t bytes;
-  size_t cluster; /* of the waiting slabs' beams */
+  size_t pointing_set; /* of the waiting slabs' beams */
 } interval_pass;
 
 static void empty(interval_pass *pass) {
@@ -70,9 +70,9 @@ static size_t peak_bytes(const interval_pass *pass, size_t *most_nodes) {
 static skw_status take_slab(void *user, skw_slab *slab) {
   interval_pass *pass = user;
   const skw_operator_settings *settings = pass->whole->settings;
-  const size_t cluster = skw_beams_cluster(settings->beams, slab);
-  const skw_status flushed = cluster == pass->cluster ? SKW_OK : flush(pass);
-  pass->cluster = cluster;
+  const size_t pointing_set = skw_beams_pointing_set(settings->beams, slab);
+  const skw_status flushed = pointing_set == pass->pointing_set ? SKW_OK : flush(pass);
+  pass->pointing_set = pointing_set;
   *pass->tail = slab;
   pass->tail = &slab->next;
   SKW_TRY(flushed);

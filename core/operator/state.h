@@ -14,7 +14,7 @@ typedef struct skw_loaded_plane {
   skw_weight_grid grid; /* unused with multi-frequency weighting */
   skw_weight_sums sums[SKW_MAX_POLARIZATIONS];
   skw_plane_statistics statistics[SKW_MAX_POLARIZATIONS];
-  skw_weighted_nodes *nodes; /* a list; each cluster of beams has its own */
+  skw_weighted_nodes *nodes; /* a list; each pointing set of beams has its own */
   skw_plane_beam beam;
   skw_gain_response response;
 } skw_loaded_plane;

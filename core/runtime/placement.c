@@ -141,7 +141,7 @@ int skw_placement_node_of_thread(const skw_placement *placement, int thread, int
     total += count;
     nodes += count > 0;
   }
-  /* Small teams of many processes would all crowd on to the same few nodes. */
+  /* The few threads of many processes would all crowd on to the same few nodes. */
   if (nodes < 2 || threads < 2 * nodes)
     return -1;
   double position = (thread + 0.5) * total / threads;

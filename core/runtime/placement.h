@@ -25,7 +25,7 @@ uint64_t skw_placement_nodes(const skw_placement *placement);
 /* Keeps the process to the nodes that hold one of so many equal parts of its mask. */
 void skw_placement_narrow(skw_placement *placement, size_t part, size_t parts);
 
-/* The node for one of a team's threads, in proportion to each node's share of the mask; or -1. */
+/* The node for one of so many threads, in proportion to each node's share of the mask; or -1. */
 int skw_placement_node_of_thread(const skw_placement *placement, int thread, int threads);
 /* Binds OpenMP's own threads accordingly. The calling thread is left as it is. */
 void skw_placement_spread(skw_placement *placement, int threads);

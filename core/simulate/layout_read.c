@@ -21,7 +21,7 @@ typedef struct columns {
   double units[SKW_MAX_FIELDS];
 } columns;
 
-static int read_header(const skw_fields *fields, columns *table) {
+static int read_header(const skw_line_items *fields, columns *table) {
   columns found = {.count = fields->count};
   int has[ROLES] = {0};
   for (size_t i = 0; i < fields->count; i++) {
@@ -34,7 +34,7 @@ static int read_header(const skw_fields *fields, columns *table) {
 }
 
 /* Without a header, the first row shows the columns. Leaves the count at zero for a title. */
-static skw_status guess_columns(const skw_fields *fields, char separator, columns *table) {
+static skw_status guess_columns(const skw_line_items *fields, char separator, columns *table) {
   double value = 0;
   size_t numbers = 0;
   for (size_t i = 0; i < fields->count; i++)
@@ -52,7 +52,8 @@ static skw_status guess_columns(const skw_fields *fields, char separator, column
   return SKW_OK;
 }
 
-static skw_status read_station(const skw_fields *fields, const columns *table, skw_layout *layout) {
+static skw_status read_station(const skw_line_items *fields, const columns *table,
+                               skw_layout *layout) {
   if (fields->count > table->count)
     return skw_fail(SKW_ERROR_INPUT, "it has %zu columns, not %zu", fields->count, table->count);
   if (layout->count == SKW_MAX_LAYOUT_STATIONS)
@@ -79,7 +80,7 @@ static skw_status read_station(const skw_fields *fields, const columns *table, s
 static skw_status read_line(const char *line, columns *table, skw_layout *layout) {
   if (skw_is_total(line))
     return SKW_OK;
-  skw_fields fields;
+  skw_line_items fields;
   const int is_comment = skw_is_comment(line);
   const char *text = is_comment ? line + strspn(line, " \t#") : line;
   const char separator = skw_guess_separator(text);

@@ -15,9 +15,9 @@ typedef struct skw_cells {
 typedef struct skw_cell_loops {
   /* Subtracts the model, unless it is NULL, then puts an skw_drop_mark in place of the weight of
    * each number that cannot be used. */
-  void (*screen)(size_t count, const uint8_t *flags, const skw_complex *model, skw_complex *data,
-                 float *weights);
-  /* Forms one polarisation from screened cells. */
+  void (*apply_flags)(size_t count, const uint8_t *flags, const skw_complex *model,
+                      skw_complex *data, float *weights);
+  /* Forms one polarisation from cells whose flags have been applied. */
   void (*combine)(const skw_cells *cells, const skw_recipe *recipe, size_t row_stride,
                   skw_complex *values, float *weights);
   /* Multiplies each value by exp(2 pi i path wavenumber). */

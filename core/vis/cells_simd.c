@@ -5,8 +5,8 @@
 
 #include "vis/counts.h"
 
-static void screen(size_t count, const uint8_t *flags, const skw_complex *model, skw_complex *data,
-                   float *weights) {
+static void apply_flags(size_t count, const uint8_t *flags, const skw_complex *model,
+                        skw_complex *data, float *weights) {
   if (model) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
@@ -103,4 +103,4 @@ static void spread(size_t channels, size_t correlations, const skw_complex *shar
     spread_row(channels, correlations, shares, values, adding, cells);
 }
 
-const skw_cell_loops SKW_VARIANT(skw_cell_loops) = {screen, combine, turn, spread};
+const skw_cell_loops SKW_VARIANT(skw_cell_loops) = {apply_flags, combine, turn, spread};

@@ -122,7 +122,7 @@ static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range
                          .model_column = selection->model_column};
   SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
   const skw_cell_loops *loops = loops_for(slab);
-  loops->screen(count, read.flags, read.model, data, weights);
+  loops->apply_flags(count, read.flags, read.model, data, weights);
   if (skw_hands_are_joined(slab->input->reader, part->window))
     for (size_t i = 0; i < count; i++)
       weights[i] = read.flags[i] == SKW_FLAG_ABSENT ? skw_drop_mark(SKW_DROP_NO_HAND) : weights[i];

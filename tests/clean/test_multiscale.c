@@ -68,9 +68,9 @@ Test(multiscale, coarse_grids_hold_the_smoothed_residual) {
   self->settings.iterations = 0;
   scene_clean(self);
   skw_deconvolver *state = self->deconvolver;
-  ASSERT_OK(skw_clean_field_smooth(&state->field));
+  ASSERT_OK(skw_clean_residuals_smooth(&state->residuals));
   for (size_t s = 1; s < state->scales.count; s++) {
-    const skw_raster *coarse = &state->field.smoothed[s];
+    const skw_raster *coarse = &state->residuals.smoothed[s];
     float *found = test_allocate(skw_raster_bytes(coarse), 1);
     ASSERT_OK(
         skw_buffer_download(self->processor, found, coarse->buffer, skw_raster_bytes(coarse)));

@@ -41,8 +41,8 @@ static square first_square(const skw_tiling *tiling, size_t y, float scale) {
 }
 
 /* The correction times the layer's w-term, and zero beyond the horizon. */
-SKW_INLINE void make_screens(const skw_tiling *tiling, double w, const square *s,
-                             skw_complexes screens[SKW_LANES]) {
+SKW_INLINE void w_phases(const skw_tiling *tiling, double w, const square *s,
+                         skw_complexes phases[SKW_LANES]) {
   const int32_t top = (int32_t)s->y - (int32_t)(tiling->geometry->height / 2);
   const double left = (double)s->x - 0.5 * tiling->geometry->width;
   float turns[SKW_LANES][SKW_LANES];
@@ -59,7 +59,7 @@ SKW_INLINE void make_screens(const skw_tiling *tiling, double w, const square *s
     const skw_complexes phasor = skw_phasor(skw_select(in_sky, angle, zero));
     const skw_floats gain =
         skw_select(in_sky, tiling->correction_x[s->x + column] * s->correction_y, zero);
-    screens[column] = (skw_complexes){gain * phasor.re, gain * phasor.im};
+    phases[column] = (skw_complexes){gain * phasor.re, gain * phasor.im};
   }
 }
 
@@ -148,12 +148,12 @@ static void rows_forward(const gridder_pass *pass, const padded_grid *grid, size
   SKW_VARIANT(lane_fft_forward)(&gridder->grid_fft[0], line);
   for (square s = first_square(tiling, y, pass->scale); s.x < width; s.x += SKW_LANES) {
     s.columns = lanes_left(s.x, width);
-    skw_complexes screens[SKW_LANES];
+    skw_complexes phases[SKW_LANES];
     skw_floats pixels[SKW_LANES] = {0};
-    make_screens(tiling, grid->layer->w, &s, screens);
+    w_phases(tiling, grid->layer->w, &s, phases);
     for (size_t column = 0; column < s.columns; column++)
       pixels[column] =
-          skw_multiply(line[gridder->pixel_position[0][s.x + column]], screens[column]).re;
+          skw_multiply(line[gridder->pixel_position[0][s.x + column]], phases[column]).re;
     store_square(pass, &s, pixels, add);
   }
 }
@@ -167,19 +167,19 @@ static void rows_backward(const gridder_pass *pass, const padded_grid *grid, siz
   lane_zero(line, length);
   for (square s = first_square(tiling, y, 1); s.x < width; s.x += SKW_LANES) {
     s.columns = lanes_left(s.x, width);
-    skw_complexes screens[SKW_LANES];
+    skw_complexes phases[SKW_LANES];
     skw_floats pixels[SKW_LANES];
     if (!load_square(pass, &s, pixels))
       continue;
     anything = true;
-    make_screens(tiling, grid->layer->w, &s, screens);
+    w_phases(tiling, grid->layer->w, &s, phases);
     for (size_t column = 0; column < s.columns; column++) {
       /* Other imagers leave NaN beyond the horizon. */
-      const skw_complexes screen = screens[column];
+      const skw_complexes phase = phases[column];
       const skw_floats flux =
-          skw_select((screen.re != 0) | (screen.im != 0), pixels[column], skw_splat(0));
+          skw_select((phase.re != 0) | (phase.im != 0), pixels[column], skw_splat(0));
       line[gridder->pixel_position[0][s.x + column]] =
-          (skw_complexes){flux * screen.re, -flux * screen.im};
+          (skw_complexes){flux * phase.re, -flux * phase.im};
     }
   }
   if (anything)

@@ -21,7 +21,7 @@ static void destroy_gridder(skw_gridder *gridder) {
     services->release(gridder->pixel_position[axis]);
   }
   services->release(gridder->subgrid_depth);
-  services->release(gridder->plane_screens);
+  services->release(gridder->w_plane_phases);
   services->release(gridder->subgrid_pixels);
   services->release(gridder);
 }
@@ -59,7 +59,7 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
   SKW_TRY(lane_fft_plan(services, tiling->subgrid, &gridder->subgrid_fft));
   if (idg)
     return SKW_PICK_VARIANT(services->isa, gridder_prepare_sums)(gridder);
-  return SKW_PICK_VARIANT(services->isa, gridder_prepare_screens)(gridder);
+  return SKW_PICK_VARIANT(services->isa, gridder_prepare_phases)(gridder);
 }
 
 static skw_status create_gridder(skw_device *device, const skw_gridder_request *request,

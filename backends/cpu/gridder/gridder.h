@@ -14,7 +14,7 @@ struct skw_gridder {
 
   /* In the order that a subgrid's transform has, which depends on the vector width. */
   double *subgrid_depth;
-  void *plane_screens;  /* for the first half of the planes; the others are their conjugates */
+  void *w_plane_phases; /* for the first half of the planes; the others are their conjugates */
   void *subgrid_pixels; /* for image-domain gridding, in place of those two */
 };
 
@@ -31,7 +31,7 @@ typedef struct gridder_pass {
 
 typedef skw_status gridder_prepare_function(skw_gridder *gridder);
 typedef skw_status gridder_run_function(const gridder_pass *pass);
-SKW_DECLARE_VARIANTS(gridder_prepare_function, gridder_prepare_screens);
+SKW_DECLARE_VARIANTS(gridder_prepare_function, gridder_prepare_phases);
 SKW_DECLARE_VARIANTS(gridder_prepare_function, gridder_prepare_sums);
 SKW_DECLARE_VARIANTS(gridder_run_function, gridder_run);
 

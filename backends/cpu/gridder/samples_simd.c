@@ -96,7 +96,7 @@ SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch
   }
 }
 
-SKW_INLINE skw_complexes weight_of_plane(const batch *b, size_t g, size_t k) {
+SKW_INLINE skw_complexes weight_of_w_plane(const batch *b, size_t g, size_t k) {
   return (skw_complexes){b->plane_weight[g][k], b->plane_weight[g][PLANES + k]};
 }
 
@@ -180,7 +180,7 @@ SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g) {
   SKW_UNROLL
   for (size_t k = 0; k < PLANES; k++) {
     const skw_complexes term = skw_multiply_conjugate(
-        (skw_complexes){planes[k], planes[PLANES + k]}, weight_of_plane(b, g, k));
+        (skw_complexes){planes[k], planes[PLANES + k]}, weight_of_w_plane(b, g, k));
     sum = (skw_complexes){sum.re + term.re, sum.im + term.im};
   }
   sum.im *= b->sign.group[g];
@@ -191,14 +191,14 @@ SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g) {
 }
 
 /* The adjoint of combine_planes. */
-SKW_INLINE void share_among_planes(batch *b, size_t g, skw_complexes value) {
+SKW_INLINE void share_among_w_planes(batch *b, size_t g, skw_complexes value) {
   if (b->phasors)
     value = skw_multiply(value, (skw_complexes){b->phasor_re.group[g], b->phasor_im.group[g]});
   value.im *= b->sign.group[g];
   skw_floats planes[CELL_FLOATS];
   SKW_UNROLL
   for (size_t k = 0; k < PLANES; k++) {
-    const skw_complexes share = skw_multiply(value, weight_of_plane(b, g, k));
+    const skw_complexes share = skw_multiply(value, weight_of_w_plane(b, g, k));
     planes[k] = share.re;
     planes[PLANES + k] = share.im;
   }
@@ -230,12 +230,12 @@ static void prepare_to_spread(batch *b, bool subtract) {
     const skw_floats weight = b->weight.group[g], re = b->re.group[g], im = b->im.group[g];
     if (subtract) {
       const skw_complexes model = combine_planes(b, g);
-      share_among_planes(b, g, (skw_complexes){re - weight * model.re, im - weight * model.im});
+      share_among_w_planes(b, g, (skw_complexes){re - weight * model.re, im - weight * model.im});
     } else {
       const skw_floats zero = skw_splat(0);
-      share_among_planes(b, g,
-                         (skw_complexes){skw_select(weight != 0, weight * re, zero),
-                                         skw_select(weight != 0, weight * im, zero)});
+      share_among_w_planes(b, g,
+                           (skw_complexes){skw_select(weight != 0, weight * re, zero),
+                                           skw_select(weight != 0, weight * im, zero)});
     }
   }
 }

@@ -74,7 +74,7 @@ void sum_tower(const gridder_pass *pass, const skw_tower *tower, const workspace
 void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,
                    const padded_grid *image, const workspace *work);
 
-/* Every thread of the team calls these. */
+/* Every thread calls these. */
 void grid_to_image(const gridder_pass *pass, const padded_grid *grid, bool add,
                    skw_complexes *line);
 void image_to_grid(const gridder_pass *pass, const padded_grid *grid, skw_complexes *line);

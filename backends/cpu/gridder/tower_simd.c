@@ -91,46 +91,46 @@ static void image_to_line(const lane_fft *fft, skw_complexes *line, size_t u,
   SKW_VARIANT(lane_fft_backward)(fft, line);
 }
 
-/* to = or += from * screen, with the screen's imaginary part times `sign`. */
-SKW_INLINE void apply_screen(skw_complexes *to, const skw_complexes *from,
-                             const skw_complexes *screen, float sign, size_t count, bool add) {
+/* to = or += from * phase, with the phase's imaginary part times `sign`. */
+SKW_INLINE void apply_w_phase(skw_complexes *to, const skw_complexes *from,
+                              const skw_complexes *phase, float sign, size_t count, bool add) {
   for (size_t i = 0; i < count; i++) {
     const skw_complexes term =
-        skw_multiply(from[i], (skw_complexes){screen[i].re, sign * screen[i].im});
+        skw_multiply(from[i], (skw_complexes){phase[i].re, sign * phase[i].im});
     to[i].re = add ? to[i].re + term.re : term.re;
     to[i].im = add ? to[i].im + term.im : term.im;
   }
 }
 
 /* gain * exp(-2 pi i w depth) for `count` vectors of depths. */
-static void make_screen(const double *depth, double w, float gain, size_t count,
-                        skw_complexes *screen) {
+static void make_w_phase(const double *depth, double w, float gain, size_t count,
+                         skw_complexes *phase) {
   for (size_t i = 0; i < count; i++, depth += SKW_LANES) {
     float turns[SKW_LANES];
 #pragma omp simd
     for (size_t lane = 0; lane < SKW_LANES; lane++)
       turns[lane] = (float)(skw_round(w * depth[lane]) - w * depth[lane]);
     const skw_complexes phasor = skw_phasor(skw_load(turns));
-    screen[i].re = gain * phasor.re;
-    screen[i].im = gain * phasor.im;
+    phase[i].re = gain * phasor.re;
+    phase[i].im = gain * phasor.im;
   }
 }
 
-static const skw_complexes *plane_screen(const skw_gridder *gridder, size_t plane, float *sign) {
+static const skw_complexes *w_plane_phase(const skw_gridder *gridder, size_t plane, float *sign) {
   const size_t mirror = gridder->tiling->planes - 1 - plane;
   *sign = plane <= mirror ? 1 : -1;
-  return (const skw_complexes *)gridder->plane_screens +
+  return (const skw_complexes *)gridder->w_plane_phases +
          (plane <= mirror ? plane : mirror) * subgrid_vectors(gridder->tiling);
 }
 
-/* The brick's own screen, with the normalisation of the tower's inverse transform. */
-static void apply_brick_screen(const skw_gridder *gridder, double w, skw_complexes *to,
-                               const skw_complexes *from, bool add, skw_complexes *line) {
+/* The brick's own phase, with the normalisation of the tower's inverse transform. */
+static void apply_brick_w_phase(const skw_gridder *gridder, double w, skw_complexes *to,
+                                const skw_complexes *from, bool add, skw_complexes *line) {
   const size_t side = gridder->tiling->subgrid;
   for (size_t start = 0; start < subgrid_vectors(gridder->tiling); start += side) {
-    make_screen(gridder->subgrid_depth + start * SKW_LANES, w, 1 / (float)(side * side), side,
-                line);
-    apply_screen(to + start, from + start, line, 1, side, add);
+    make_w_phase(gridder->subgrid_depth + start * SKW_LANES, w, 1 / (float)(side * side), side,
+                 line);
+    apply_w_phase(to + start, from + start, line, 1, side, add);
   }
 }
 
@@ -144,31 +144,31 @@ static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, 
       line_to_image(&gridder->subgrid_fft, work->line, origin + column, work->plane);
     }
     float sign = 0;
-    const skw_complexes *screen = plane_screen(gridder, plane, &sign);
+    const skw_complexes *phase = w_plane_phase(gridder, plane, &sign);
     for (size_t start = 0; start < subgrid_vectors(tiling); start += side) {
       skw_complexes *line = work->plane + start;
       lane_zero(line, origin + box.first_column);
       lane_zero(line + origin + box.end_column, side - origin - box.end_column);
       SKW_VARIANT(lane_fft_forward)(&gridder->subgrid_fft, line);
-      apply_screen(work->brick_sum + start, line, screen + start, sign, side, plane > 0);
+      apply_w_phase(work->brick_sum + start, line, phase + start, sign, side, plane > 0);
     }
   }
-  apply_brick_screen(gridder, tiling->bricks[brick].w, work->image_tower, work->brick_sum, add,
-                     work->line);
+  apply_brick_w_phase(gridder, tiling->bricks[brick].w, work->image_tower, work->brick_sum, add,
+                      work->line);
 }
 
 static void expand_brick(const skw_gridder *gridder, size_t brick, reach box,
                          const workspace *work) {
   const skw_tiling *tiling = gridder->tiling;
   const size_t side = tiling->subgrid, origin = brick_shape_of(tiling).first_column;
-  apply_brick_screen(gridder, -tiling->bricks[brick].w, work->brick_sum, work->model_tower, false,
-                     work->line);
+  apply_brick_w_phase(gridder, -tiling->bricks[brick].w, work->brick_sum, work->model_tower, false,
+                      work->line);
   for (size_t plane = 0; plane < tiling->planes; plane++) {
     float sign = 0;
-    const skw_complexes *screen = plane_screen(gridder, plane, &sign);
+    const skw_complexes *phase = w_plane_phase(gridder, plane, &sign);
     for (size_t start = 0; start < subgrid_vectors(tiling); start += side) {
-      apply_screen(work->plane + start, work->brick_sum + start, screen + start, -sign, side,
-                   false);
+      apply_w_phase(work->plane + start, work->brick_sum + start, phase + start, -sign, side,
+                    false);
       SKW_VARIANT(lane_fft_backward)(&gridder->subgrid_fft, work->plane + start);
     }
     for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES) {
@@ -222,8 +222,8 @@ static void store_tower(const lane_fft *fft, const skw_tower *tower, const padde
 }
 
 /* With no collapse, one plane of the brick is a piece of the grid. */
-static void load_plane(const skw_tiling *tiling, const skw_tower *tower, const padded_grid *grid,
-                       reach box, const workspace *work) {
+static void load_w_plane(const skw_tiling *tiling, const skw_tower *tower, const padded_grid *grid,
+                         reach box, const workspace *work) {
   const brick_shape shape = brick_shape_of(tiling);
   clear_cells(work->source, shape.pitch, box);
   for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES)
@@ -231,8 +231,8 @@ static void load_plane(const skw_tiling *tiling, const skw_tower *tower, const p
                   under(grid, tower, shape.first_column + column));
 }
 
-static void store_plane(const skw_tiling *tiling, const skw_tower *tower, const padded_grid *grid,
-                        reach box, const workspace *work) {
+static void store_w_plane(const skw_tiling *tiling, const skw_tower *tower, const padded_grid *grid,
+                          reach box, const workspace *work) {
   for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES) {
     plane_to_line(tiling, work->target, box, column, (size_t)grid->layer->plane, work->line);
     add_line_to_grid(grid, tower, brick_shape_of(tiling).first_column + column, work->line,
@@ -257,7 +257,7 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
       if (plane < 0)
         expand_brick(gridder, brick, box, work);
       else
-        load_plane(tiling, tower, model, box, work);
+        load_w_plane(tiling, tower, model, box, work);
       turn_cells(work->source, pitch, box);
     }
     visit_samples(pass, brick, plane > 0, work);
@@ -266,7 +266,7 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
       if (plane < 0)
         collapse_brick(gridder, brick, box, b > 0, work);
       else
-        store_plane(tiling, tower, image, box, work);
+        store_w_plane(tiling, tower, image, box, work);
       clear_cells(work->target, pitch, box);
     }
   }
@@ -274,14 +274,14 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
     store_tower(&gridder->subgrid_fft, tower, image, work);
 }
 
-skw_status SKW_VARIANT(gridder_prepare_screens)(skw_gridder *gridder) {
+skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
   const skw_tiling *tiling = gridder->tiling;
   const size_t side = tiling->subgrid, vectors = subgrid_vectors(tiling);
   const size_t screen_count = (tiling->planes + 1) / 2;
   double *depth = gridder->subgrid_depth = gridder->services->allocate(side * side, sizeof *depth);
-  skw_complexes *screens = gridder->plane_screens =
-      gridder->services->allocate(screen_count * vectors, sizeof *screens);
-  if (!depth || !screens)
+  skw_complexes *phases = gridder->w_plane_phases =
+      gridder->services->allocate(screen_count * vectors, sizeof *phases);
+  if (!depth || !phases)
     return SKW_ERROR_MEMORY;
   const uint32_t *position = gridder->subgrid_fft.position;
   for (size_t y = 0; y < side; y++) {
@@ -290,6 +290,6 @@ skw_status SKW_VARIANT(gridder_prepare_screens)(skw_gridder *gridder) {
       lane[(size_t)position[x] * SKW_LANES] = tiling->subgrid_depth[y * side + x];
   }
   for (size_t plane = 0; plane < screen_count; plane++)
-    make_screen(depth, tiling->plane_offsets[plane], 1, vectors, screens + plane * vectors);
+    make_w_phase(depth, tiling->plane_offsets[plane], 1, vectors, phases + plane * vectors);
   return SKW_OK;
 }

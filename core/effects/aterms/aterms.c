@@ -45,11 +45,11 @@ static void true_gains(const skw_aterms *aterms, uint32_t screen, size_t feed, d
     im[i] = 0;
   }
   for (size_t t = 0; t < aterms->term_count; t++) {
-    const skw_cubes *term = &aterms->terms[t];
+    const skw_screen_files *term = &aterms->terms[t];
     const bool tec = term->kind == SKW_ATERM_TEC;
     const size_t layer = station % term->stations * term->elements + (tec ? 0 : 2 * feed);
     const float *from =
-        aterms->planes[(slot * bands + band) * aterms->term_count + t] + layer * area;
+        aterms->screen_values[(slot * bands + band) * aterms->term_count + t] + layer * area;
     for (size_t i = 0; i < area; i++) {
       const double phase = tec_phase / aterms->frequencies[band] * from[i], before = re[i];
       const double a = tec ? cos(phase) : from[i], b = tec ? sin(phase) : from[area + i];
@@ -142,8 +142,8 @@ static skw_status choose_feeds(skw_aterms *aterms) {
 
 static skw_status add_term(skw_aterms *aterms, const skw_fits_frame *frame,
                            const skw_aterm_files *files) {
-  skw_cubes *term = &aterms->terms[aterms->term_count++];
-  SKW_TRY(skw_cubes_open(files, frame, aterms->waves.positions, aterms->waves.points, term));
+  skw_screen_files *term = &aterms->terms[aterms->term_count++];
+  SKW_TRY(skw_screen_files_open(files, frame, aterms->waves.positions, aterms->waves.points, term));
   aterms->has_amplitudes |= term->kind == SKW_ATERM_DIAGONAL;
   for (size_t i = 0; term->stations > 1 && i < aterms->observation->input_count; i++) {
     const skw_reader *reader = aterms->observation->inputs[i].reader;
@@ -191,12 +191,12 @@ void skw_aterms_destroy(skw_aterms *aterms) {
   if (!aterms)
     return;
   for (size_t t = 0; t < aterms->term_count; t++)
-    skw_cubes_close(&aterms->terms[t]);
+    skw_screen_files_close(&aterms->terms[t]);
   skw_waves_release(&aterms->waves);
   skw_release(aterms->slot_starts);
   skw_release(aterms->band_starts);
   skw_release(aterms->frequencies);
-  skw_release((void *)aterms->planes);
+  skw_release((void *)aterms->screen_values);
   skw_release(aterms);
 }
 

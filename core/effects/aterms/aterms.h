@@ -16,15 +16,15 @@ typedef struct skw_aterms {
   skw_geometry geometry;
   skw_waves waves;
   size_t term_count;
-  skw_cubes terms[SKW_MAX_ATERMS];
+  skw_screen_files terms[SKW_MAX_ATERMS];
   bool has_amplitudes;
   size_t first_feed;
 
   size_t slot_count, stations, band_count;
-  double *slot_starts;  /* MJD seconds */
-  double *band_starts;  /* wavenumbers */
-  double *frequencies;  /* at which each band's TEC phase is found, Hz */
-  const float **planes; /* [slot_count][band_count][term_count] */
+  double *slot_starts;         /* MJD seconds */
+  double *band_starts;         /* wavenumbers */
+  double *frequencies;         /* at which each band's TEC phase is found, Hz */
+  const float **screen_values; /* [slot_count][band_count][term_count] */
 } skw_aterms;
 
 /* Reads the screens that the observation needs, and logs how well they are fitted. What the

@@ -9,7 +9,8 @@ static const double widest_tec_band = 1.02;
 /* Where a term next changes its plane: halfway between two of them. */
 static double next_change(const skw_aterms *aterms, double after) {
   double next = INFINITY;
-  for (const skw_cubes *term = aterms->terms; term < aterms->terms + aterms->term_count; term++)
+  for (const skw_screen_files *term = aterms->terms; term < aterms->terms + aterms->term_count;
+       term++)
     for (size_t t = 1; t < term->time_count; t++) {
       const double change = 0.5 * (term->times[t - 1] + term->times[t]);
       if (change > after) {
@@ -21,7 +22,8 @@ static double next_change(const skw_aterms *aterms, double after) {
 }
 
 static void warn_of_far_times(const skw_aterms *aterms, double first, double last) {
-  for (const skw_cubes *term = aterms->terms; term < aterms->terms + aterms->term_count; term++) {
+  for (const skw_screen_files *term = aterms->terms; term < aterms->terms + aterms->term_count;
+       term++) {
     const double start = term->times[0], end = term->times[term->time_count - 1];
     if (term->time_count > 1 &&
         fmax(start - first, last - end) > (end - start) / (double)(term->time_count - 1))
@@ -59,7 +61,7 @@ static skw_status find_plane(skw_aterms *aterms, size_t term, size_t slot, doubl
   const double start = aterms->slot_starts[slot];
   const double inside = 0.5 * (start + fmin(aterms->slot_starts[slot + 1], start + 1));
   SKW_TRY(skw_check_cancelled(aterms->observation->context));
-  return skw_cubes_plane(&aterms->terms[term], inside, frequency, plane);
+  return skw_screen_files_plane(&aterms->terms[term], inside, frequency, plane);
 }
 
 static skw_status share_a_band(skw_aterms *aterms, double low, double high, bool *shared) {
@@ -102,11 +104,12 @@ skw_status skw_aterms_divide(skw_aterms *aterms) {
   for (size_t c = 0; c < observation->selection.channels_out; c++)
     SKW_TRY(cut_channel(aterms, observation->output_channels[c].channels));
   const size_t bands = aterms->band_count, terms = aterms->term_count;
-  aterms->planes = skw_allocate(aterms->slot_count * bands * terms, sizeof *aterms->planes);
-  if (!aterms->planes)
+  aterms->screen_values =
+      skw_allocate(aterms->slot_count * bands * terms, sizeof *aterms->screen_values);
+  if (!aterms->screen_values)
     return SKW_ERROR_MEMORY;
   for (size_t i = 0; i < aterms->slot_count * bands * terms; i++)
     SKW_TRY(find_plane(aterms, i % terms, i / terms / bands, aterms->frequencies[i / terms % bands],
-                       &aterms->planes[i]));
+                       &aterms->screen_values[i]));
   return SKW_OK;
 }

@@ -23,15 +23,15 @@ typedef struct cube_axis {
   double first, step;
 } cube_axis;
 
-struct skw_cube_file {
+struct skw_screen_file {
   const char *path;
   size_t width, height;
   cube_axis axes[KNOWN_AXES];
-  double (*places)[2]; /* of the sample points, in zero-based pixels */
-  float **planes;      /* [time][frequency], NULL until read */
+  double (*places)[2];   /* of the sample points, in zero-based pixels */
+  float **screen_values; /* [time][frequency], NULL until read */
 };
 
-static skw_status read_axis(fitsfile *file, int number, cube_axis shape, skw_cube_file *cube) {
+static skw_status read_axis(fitsfile *file, int number, cube_axis shape, skw_screen_file *cube) {
   static const char *const names[] = {"MATRIX", "ANTENNA", "FREQ", "TIME"};
   static const char *const units[] = {"", "", "Hz", "s"};
   const skw_fits_axis found = skw_fits_read_axis(file, number);
@@ -56,7 +56,7 @@ static skw_status read_axis(fitsfile *file, int number, cube_axis shape, skw_cub
   return SKW_OK;
 }
 
-static skw_status read_shape(fitsfile *file, skw_cube_file *cube) {
+static skw_status read_shape(fitsfile *file, skw_screen_file *cube) {
   long sides[MOST_AXES];
   int code = 0, count = 0;
   fits_get_img_param(file, MOST_AXES, NULL, &count, sides, &code);
@@ -87,7 +87,7 @@ static bool clamp_to_axis(double *place, size_t length) {
 }
 
 static skw_status place_points(fitsfile *file, const skw_fits_frame *frame, const double *positions,
-                               size_t points, skw_cube_file *cube) {
+                               size_t points, skw_screen_file *cube) {
   skw_fits_frame own = {
       .geometry = {.width = (uint32_t)cube->width, .height = (uint32_t)cube->height}};
   bool mirrored = false;
@@ -114,12 +114,12 @@ static skw_status place_points(fitsfile *file, const skw_fits_frame *frame, cons
   return SKW_OK;
 }
 
-static size_t plane_count(const skw_cube_file *cube) {
+static size_t plane_count(const skw_screen_file *cube) {
   return cube->axes[TIME].length * cube->axes[FREQ].length;
 }
 
-static skw_status add_file(skw_cubes *cubes, const skw_fits_frame *frame, const double *positions,
-                           fitsfile *file, skw_cube_file *cube) {
+static skw_status add_file(skw_screen_files *cubes, const skw_fits_frame *frame,
+                           const double *positions, fitsfile *file, skw_screen_file *cube) {
   SKW_TRY(read_shape(file, cube));
   if (cube->axes[MATRIX].length != cubes->elements)
     return skw_fail(SKW_ERROR_INPUT, "%s has %zu MATRIX elements, and a %s screen needs %zu",
@@ -132,26 +132,26 @@ static skw_status add_file(skw_cubes *cubes, const skw_fits_frame *frame, const 
   const cube_axis *time = &cube->axes[TIME];
   double *times = skw_reallocate(cubes->times, cubes->time_count + time->length, sizeof *times);
   cubes->times = times ? times : cubes->times;
-  cube->planes = skw_allocate_zeroed(plane_count(cube), sizeof *cube->planes);
+  cube->screen_values = skw_allocate_zeroed(plane_count(cube), sizeof *cube->screen_values);
   cube->places = skw_allocate(cubes->points * cubes->points, sizeof *cube->places);
-  if (!times || !cube->planes || !cube->places)
+  if (!times || !cube->screen_values || !cube->places)
     return SKW_ERROR_MEMORY;
   for (size_t t = 0; t < time->length; t++)
     times[cubes->time_count++] = time->first + (double)t * time->step;
   return place_points(file, frame, positions, cubes->points, cube);
 }
 
-skw_status skw_cubes_open(const skw_aterm_files *files, const skw_fits_frame *frame,
-                          const double *positions, size_t points, skw_cubes *cubes) {
-  *cubes = (skw_cubes){.kind = files->kind,
-                       .elements = files->kind == SKW_ATERM_TEC ? 1 : 4,
-                       .points = points,
-                       .files = skw_allocate_zeroed(files->count, sizeof *cubes->files)};
+skw_status skw_screen_files_open(const skw_aterm_files *files, const skw_fits_frame *frame,
+                                 const double *positions, size_t points, skw_screen_files *cubes) {
+  *cubes = (skw_screen_files){.kind = files->kind,
+                              .elements = files->kind == SKW_ATERM_TEC ? 1 : 4,
+                              .points = points,
+                              .files = skw_allocate_zeroed(files->count, sizeof *cubes->files)};
   if (!cubes->files)
     return SKW_ERROR_MEMORY;
   for (const char *path = files->paths; cubes->file_count < files->count;
        path += strlen(path) + 1) {
-    skw_cube_file *cube = &cubes->files[cubes->file_count++];
+    skw_screen_file *cube = &cubes->files[cubes->file_count++];
     fitsfile *file = NULL;
     SKW_TRY(skw_fits_open(cube->path = path, &file));
     const skw_status status = add_file(cubes, frame, positions, file, cube);
@@ -168,19 +168,19 @@ skw_status skw_cubes_open(const skw_aterm_files *files, const skw_fits_frame *fr
   return SKW_OK;
 }
 
-void skw_cubes_close(skw_cubes *cubes) {
+void skw_screen_files_close(skw_screen_files *cubes) {
   for (size_t f = 0; f < cubes->file_count; f++) {
-    const skw_cube_file *cube = &cubes->files[f];
-    for (size_t i = 0; cube->planes && i < plane_count(cube); i++)
-      skw_release(cube->planes[i]);
-    skw_release((void *)cube->planes);
+    const skw_screen_file *cube = &cubes->files[f];
+    for (size_t i = 0; cube->screen_values && i < plane_count(cube); i++)
+      skw_release(cube->screen_values[i]);
+    skw_release((void *)cube->screen_values);
     skw_release(cube->places);
   }
   skw_release(cubes->files);
   skw_release(cubes->times);
 }
 
-static float interpolate(const skw_cube_file *cube, const float *pixels, const double place[2]) {
+static float interpolate(const skw_screen_file *cube, const float *pixels, const double place[2]) {
   const size_t x = (size_t)place[0], y = (size_t)place[1];
   const double right = place[0] - (double)x, up = place[1] - (double)y;
   const float *low = pixels + y * cube->width + x, *high = low + (up > 0) * cube->width;
@@ -188,8 +188,8 @@ static float interpolate(const skw_cube_file *cube, const float *pixels, const d
                  up * ((1 - right) * high[0] + right * high[right > 0]));
 }
 
-static skw_status sample_plane(const skw_cubes *cubes, const skw_cube_file *cube, fitsfile *file,
-                               size_t offset, float *pixels, float *plane) {
+static skw_status sample_plane(const skw_screen_files *cubes, const skw_screen_file *cube,
+                               fitsfile *file, size_t offset, float *pixels, float *plane) {
   const size_t area = cube->width * cube->height;
   for (size_t i = 0; i < cubes->stations * cubes->elements; i++) {
     const size_t first = offset + i / cubes->elements * cube->axes[ANTENNA].stride +
@@ -206,7 +206,7 @@ static skw_status sample_plane(const skw_cubes *cubes, const skw_cube_file *cube
   return SKW_OK;
 }
 
-static skw_status read_plane(skw_cubes *cubes, const skw_cube_file *cube, size_t offset,
+static skw_status read_plane(skw_screen_files *cubes, const skw_screen_file *cube, size_t offset,
                              float **plane) {
   const size_t count = cubes->stations * cubes->elements * cubes->points * cubes->points;
   float *pixels = skw_allocate(cube->width * cube->height, sizeof *pixels);
@@ -232,13 +232,14 @@ static double distance(const cube_axis *axis, double value) {
   return fabs(axis->first + (double)nearest(axis, value) * axis->step - value);
 }
 
-skw_status skw_cubes_plane(skw_cubes *cubes, double time, double frequency, const float **plane) {
-  const skw_cube_file *cube = cubes->files;
-  for (const skw_cube_file *other = cube + 1; other < cubes->files + cubes->file_count; other++)
+skw_status skw_screen_files_plane(skw_screen_files *cubes, double time, double frequency,
+                                  const float **plane) {
+  const skw_screen_file *cube = cubes->files;
+  for (const skw_screen_file *other = cube + 1; other < cubes->files + cubes->file_count; other++)
     if (distance(&other->axes[TIME], time) < distance(&cube->axes[TIME], time))
       cube = other;
   const size_t t = nearest(&cube->axes[TIME], time), f = nearest(&cube->axes[FREQ], frequency);
-  float **kept = &cube->planes[t * cube->axes[FREQ].length + f];
+  float **kept = &cube->screen_values[t * cube->axes[FREQ].length + f];
   if (!*kept)
     SKW_TRY(
         read_plane(cubes, cube, t * cube->axes[TIME].stride + f * cube->axes[FREQ].stride, kept));

@@ -1,7 +1,7 @@
 #include "effects/beams/beams.h"
 
-/* In widths at half power: from a cluster's first pointing, and from its nearest. */
-static const double cluster_radius = 1, cluster_gap = 0.2;
+/* In widths at half power: from a pointing set's first pointing, and from its nearest. */
+static const double pointing_set_radius = 1, pointing_set_gap = 0.2;
 
 static size_t find(const skw_beams *beams, const skw_field *field) {
   size_t p = 0;
@@ -17,17 +17,17 @@ static double chord_between(const skw_pointing *a, const skw_pointing *b) {
   return hypot(hypot(one[0] - other[0], one[1] - other[1]), one[2] - other[2]);
 }
 
-static size_t choose_cluster(const skw_beams *beams, const skw_pointing *added, double width) {
+static size_t choose_pointing_set(const skw_beams *beams, const skw_pointing *added, double width) {
   for (size_t p = 0; p < beams->pointing_count; p++) {
     const skw_pointing *near = &beams->pointings[p], *first = beams->pointings;
-    if (chord_between(added, near) > cluster_gap * width)
+    if (chord_between(added, near) > pointing_set_gap * width)
       continue;
-    while (first->cluster != near->cluster)
+    while (first->pointing_set != near->pointing_set)
       first++;
-    if (chord_between(added, first) <= cluster_radius * width)
-      return near->cluster;
+    if (chord_between(added, first) <= pointing_set_radius * width)
+      return near->pointing_set;
   }
-  return beams->cluster_count;
+  return beams->pointing_set_count;
 }
 
 static skw_status add_pointings(skw_beams *beams, const skw_input *input, double width) {
@@ -48,8 +48,8 @@ static skw_status add_pointings(skw_beams *beams, const skw_input *input, double
                           skw_pointing_from(beams->observation->ra, beams->observation->dec,
                                             field->pointing_ra, field->pointing_dec),
                           0};
-    added.cluster = choose_cluster(beams, &added, width);
-    beams->cluster_count += added.cluster == beams->cluster_count;
+    added.pointing_set = choose_pointing_set(beams, &added, width);
+    beams->pointing_set_count += added.pointing_set == beams->pointing_set_count;
     beams->pointings[beams->pointing_count++] = added;
   }
   return SKW_OK;
@@ -85,9 +85,10 @@ size_t skw_beams_pointing(const skw_beams *beams, const skw_slab *slab) {
   return find(beams, &slab->input->reader->info->fields[slab->field]);
 }
 
-size_t skw_beams_cluster(const skw_beams *beams, const skw_slab *slab) {
-  return skw_beams_are_gridded(beams) ? beams->pointings[skw_beams_pointing(beams, slab)].cluster
-                                      : 0;
+size_t skw_beams_pointing_set(const skw_beams *beams, const skw_slab *slab) {
+  return skw_beams_are_gridded(beams)
+             ? beams->pointings[skw_beams_pointing(beams, slab)].pointing_set
+             : 0;
 }
 
 double skw_beams_delay(const skw_beams *beams) {

@@ -28,7 +28,7 @@ typedef struct skw_beam_request {
 typedef struct skw_pointing {
   double ra, dec;
   skw_rotation rotation; /* from the observation's centre */
-  size_t cluster;        /* of pointings so close that their beams have much in common */
+  size_t pointing_set;   /* of pointings so close that their beams have much in common */
 } skw_pointing;
 
 typedef struct skw_beams {
@@ -36,7 +36,7 @@ typedef struct skw_beams {
   const skw_observation *observation;
   skw_beam_grid grid;
   double knot_fraction;
-  size_t pointing_count, cluster_count;
+  size_t pointing_count, pointing_set_count;
   skw_pointing *pointings; /* each different from the others */
 } skw_beams;
 
@@ -52,7 +52,7 @@ static inline bool skw_beams_are_gridded(const skw_beams *beams) {
 
 size_t skw_beams_pointing(const skw_beams *beams, const skw_slab *slab);
 /* Zero unless they are gridded. */
-size_t skw_beams_cluster(const skw_beams *beams, const skw_slab *slab);
+size_t skw_beams_pointing_set(const skw_beams *beams, const skw_slab *slab);
 
 /* The path, in metres, whose phase changes with frequency as fast as a gridded beam can. */
 double skw_beams_delay(const skw_beams *beams);

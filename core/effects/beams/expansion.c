@@ -110,14 +110,14 @@ static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left
   return SKW_OK;
 }
 
-skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, size_t cluster,
+skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, size_t pointing_set,
                                   const skw_beam_knots *knots, skw_beam_expansion *expansion) {
   *expansion = (skw_beam_expansion){.knots = *knots,
                                     .members = skw_allocate(beams->pointing_count, sizeof(size_t))};
   if (!expansion->members)
     return SKW_ERROR_MEMORY;
   for (size_t p = 0; p < beams->pointing_count; p++)
-    if (beams->pointings[p].cluster == cluster)
+    if (beams->pointings[p].pointing_set == pointing_set)
       expansion->members[expansion->member_count++] = p;
   remainder_matrix left = {.rows = expansion->member_count * knots->count,
                            .columns = skw_beam_grid_size(&beams->grid)};

@@ -12,12 +12,12 @@ skw_status skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, cons
       skw_beam_knots_between(frequencies[channel->channels.first],
                              frequencies[channel->channels.end - 1], beams->knot_fraction);
   plane->weights = skw_allocate_zeroed(beams->pointing_count * plane->knots.count, sizeof(double));
-  plane->expansions = skw_allocate_zeroed(beams->cluster_count, sizeof *plane->expansions);
+  plane->expansions = skw_allocate_zeroed(beams->pointing_set_count, sizeof *plane->expansions);
   return plane->weights && plane->expansions ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
 void skw_plane_beam_clear(skw_plane_beam *plane) {
-  for (size_t c = 0; plane->expansions && c < plane->beams->cluster_count; c++)
+  for (size_t c = 0; plane->expansions && c < plane->beams->pointing_set_count; c++)
     skw_beam_expansion_clear(&plane->expansions[c]);
   skw_release(plane->expansions);
   skw_release(plane->weights);
@@ -125,14 +125,14 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane) {
   return SKW_OK;
 }
 
-skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t cluster,
+skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t pointing_set,
                                     const skw_beam_expansion **expansion) {
-  skw_beam_expansion *kept = &plane->expansions[cluster];
+  skw_beam_expansion *kept = &plane->expansions[pointing_set];
   *expansion = kept;
   if (kept->members)
     return SKW_OK;
   const skw_status status =
-      skw_beam_expansion_fit(plane->context, plane->beams, cluster, &plane->knots, kept);
+      skw_beam_expansion_fit(plane->context, plane->beams, pointing_set, &plane->knots, kept);
   if (status != SKW_OK)
     skw_beam_expansion_clear(kept);
   return status;

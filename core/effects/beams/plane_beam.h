@@ -12,7 +12,7 @@ typedef struct skw_plane_beam {
   double *weights;                /* [pointing_count][knots.count] */
   float *response;                /* a map; NULL until it has been found */
   double peak_square;             /* what <B^2> was divided by */
-  skw_beam_expansion *expansions; /* [cluster_count], each fitted when it is first needed */
+  skw_beam_expansion *expansions; /* [pointing_set_count], each fitted when it is first needed */
 } skw_plane_beam;
 
 /* `beams` may be NULL. Clear it even after a failure. */
@@ -26,7 +26,7 @@ skw_status skw_plane_beam_weigh(skw_plane_beam *plane, const skw_slab *slab,
 /* Finds the response, from the weights of every rank with rows of the plane; zero without any. */
 skw_status skw_plane_beam_respond(skw_plane_beam *plane);
 
-skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t cluster,
+skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t pointing_set,
                                     const skw_beam_expansion **expansion);
 
 #endif

@@ -45,21 +45,22 @@ static double smear_allowed(const planner *p, const skw_tile_layout *layout) {
   return low;
 }
 
-/* Cuts the range of w into equal slabs, and those into stacks no thicker than `stack_limit`. */
-static bool cut_slabs(const planner *p, double stack_limit, skw_tile_layout *layout) {
+/* Cuts the range of w into equal bins, and those into stacks no thicker than `stack_limit`. */
+static bool cut_w_bins(const planner *p, double stack_limit, skw_tile_layout *layout) {
   const double tolerance = p->request->tolerance, range = p->survey->high[2] - p->survey->low[2];
-  const double slab_limit = skw_planes_thickness(SKW_TILING_MAX_PLANES, p->depth_range, tolerance);
-  const double stacks = fmax(1, ceil(range / (layout->collapsed ? stack_limit : slab_limit)));
-  const double slabs = layout->collapsed ? fmax(1, ceil(range / stacks / slab_limit)) : 1;
-  if (stacks * slabs * layout->tile_count[0] * layout->tile_count[1] > MAX_KEYS)
+  const double w_bin_limit =
+      skw_w_planes_thickness(SKW_TILING_MAX_PLANES, p->depth_range, tolerance);
+  const double stacks = fmax(1, ceil(range / (layout->collapsed ? stack_limit : w_bin_limit)));
+  const double w_bins = layout->collapsed ? fmax(1, ceil(range / stacks / w_bin_limit)) : 1;
+  if (stacks * w_bins * layout->tile_count[0] * layout->tile_count[1] > MAX_KEYS)
     return false;
   layout->stack_count = (uint32_t)stacks;
-  layout->slabs_per_stack = (uint32_t)slabs;
+  layout->w_bins_per_stack = (uint32_t)w_bins;
   layout->first_w = p->survey->low[2];
-  layout->thickness = range / (stacks * slabs);
+  layout->thickness = range / (stacks * w_bins);
   layout->planes = 1;
   while (layout->planes < SKW_TILING_MAX_PLANES &&
-         skw_planes_thickness((int)layout->planes, p->depth_range, tolerance) < layout->thickness)
+         skw_w_planes_thickness((int)layout->planes, p->depth_range, tolerance) < layout->thickness)
     layout->planes++;
   return true;
 }
@@ -81,7 +82,7 @@ static void propose(planner *p, skw_tile_layout layout, double smear_per_w) {
     stack_limit = 2 * smear_allowed(p, &layout) / smear_per_w;
   }
   skw_tile_layout_cover(p->survey, &layout);
-  if (stack_limit > 0 && cut_slabs(p, stack_limit, &layout) && p->count < MAX_CANDIDATES)
+  if (stack_limit > 0 && cut_w_bins(p, stack_limit, &layout) && p->count < MAX_CANDIDATES)
     p->candidates[p->count++] = layout;
 }
 

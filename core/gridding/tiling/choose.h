@@ -1,4 +1,4 @@
-/* The cost model: which kernel, tiles, slabs and layers meet the tolerance soonest. */
+/* The cost model: which kernel, tiles, bins and layers meet the tolerance soonest. */
 #ifndef SKW_GRIDDING_TILING_CHOOSE_H
 #define SKW_GRIDDING_TILING_CHOOSE_H
 
@@ -11,11 +11,11 @@ typedef struct skw_tile_layout {
   const skw_kernel_design *kernel;
   uint32_t grid[2];
   uint32_t tile, margin, subgrid;
-  bool collapsed; /* or each plane of each slab is a layer of its own */
+  bool collapsed; /* or each plane of each bin is a layer of its own */
 
-  double first_w, thickness; /* of the slabs */
+  double first_w, thickness; /* of the bins */
   uint32_t planes;
-  uint32_t stack_count, slabs_per_stack; /* a stack is the slabs that share a layer */
+  uint32_t stack_count, w_bins_per_stack; /* a stack is the bins that share a layer */
 
   int32_t first_tile[2];
   uint32_t tile_count[2];
@@ -27,10 +27,10 @@ static inline double skw_tile_layout_offset(const skw_tile_layout *layout) {
   return 1 - 0.5 * layout->kernel->support - layout->margin;
 }
 
-/* Samples are sorted by stack, then tile row, tile column and slab. */
+/* Samples are sorted by stack, then tile row, tile column and bin. */
 static inline size_t skw_tile_layout_keys(const skw_tile_layout *layout) {
   return (size_t)layout->stack_count * layout->tile_count[1] * layout->tile_count[0] *
-         layout->slabs_per_stack;
+         layout->w_bins_per_stack;
 }
 
 /* The least side of a padded grid that the transforms and the tiles allow. */

@@ -68,13 +68,13 @@ void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tili
                                       SKW_SHARE_SERIES * tolerance, (float *)tiling->kernel);
 }
 
-double skw_planes_thickness(int planes, double depth_range, double tolerance) {
+double skw_w_planes_thickness(int planes, double depth_range, double tolerance) {
   return 2 * skw_interpolation_band(planes - 1, SKW_SHARE_PLANES * tolerance) /
          (M_PI * depth_range);
 }
 
-void skw_planes_fill(int planes, double thickness, double depth_range, double tolerance,
-                     skw_tiling *tiling) {
+void skw_w_planes_fill(int planes, double thickness, double depth_range, double tolerance,
+                       skw_tiling *tiling) {
   skw_interpolation interpolation;
   skw_interpolation_design(planes - 1, SKW_SHARE_PLANES * tolerance, &interpolation);
   for (int k = 0; k < planes; k++)

@@ -21,10 +21,10 @@ double skw_kernel_correction(const skw_kernel_design *design, double x);
 
 /* Fill in the tiling's series and counts. */
 void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tiling *tiling);
-void skw_planes_fill(int planes, double thickness, double depth_range, double tolerance,
-                     skw_tiling *tiling);
+void skw_w_planes_fill(int planes, double thickness, double depth_range, double tolerance,
+                       skw_tiling *tiling);
 
-/* The thickest slab of w that so many planes can carry, when depth spans `depth_range`. */
-double skw_planes_thickness(int planes, double depth_range, double tolerance);
+/* The thickest bin of w that so many planes can carry, when depth spans `depth_range`. */
+double skw_w_planes_thickness(int planes, double depth_range, double tolerance);
 
 #endif

@@ -50,22 +50,23 @@ static void place(const skw_tile_layout *layout, const positions *from, skw_loca
   const axis along_u = axis_of(layout, 0), along_v = axis_of(layout, 1);
   const double steps_per_tile = ldexp(layout->tile, SKW_TILED_FRACTION_BITS) * (1 - 0x1p-50);
   const double per_w = layout->thickness > 0 ? 1 / layout->thickness : 0, first_w = layout->first_w;
-  const int32_t slabs = (int32_t)layout->slabs_per_stack, columns = (int32_t)layout->tile_count[0];
+  const int32_t w_bins = (int32_t)layout->w_bins_per_stack,
+                columns = (int32_t)layout->tile_count[0];
   const int32_t tiles = columns * (int32_t)layout->tile_count[1];
-  const double top_slab = (double)layout->stack_count * slabs * (1 - 0x1p-50);
-  const double per_slab = 1.0 / slabs;
+  const double top_w_bin = (double)layout->stack_count * w_bins * (1 - 0x1p-50);
+  const double per_w_bin = 1.0 / w_bins;
   const size_t count = to->count;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) {
     const double u = in_tiles(along_u, from->x[i]), v = in_tiles(along_v, from->y[i]);
-    const double w = clamp((fabs(from->w[i]) - first_w) * per_w, top_slab);
-    const int32_t column = (int32_t)u, row = (int32_t)v, slab = (int32_t)w;
-    const int32_t stack = (int32_t)((slab + 0.5) * per_slab);
+    const double w = clamp((fabs(from->w[i]) - first_w) * per_w, top_w_bin);
+    const int32_t column = (int32_t)u, row = (int32_t)v, w_bin = (int32_t)w;
+    const int32_t stack = (int32_t)((w_bin + 0.5) * per_w_bin);
     const uint32_t mirrored = (uint32_t)(int32_t)(from->w[i] < 0 ? -0x1p31 : 0);
-    to->key[i] = (uint32_t)((stack * (tiles - 1) + row * columns + column) * slabs + slab);
+    to->key[i] = (uint32_t)((stack * (tiles - 1) + row * columns + column) * w_bins + w_bin);
     to->u[i] = (uint32_t)(int32_t)((u - column) * steps_per_tile) | mirrored;
     to->v[i] = (uint32_t)(int32_t)((v - row) * steps_per_tile);
-    to->t[i] = (float)(2 * (w - slab) - 1);
+    to->t[i] = (float)(2 * (w - w_bin) - 1);
   }
 }
 

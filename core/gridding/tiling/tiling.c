@@ -59,7 +59,7 @@ static skw_status settle_layout(const skw_services *services, const skw_tiling_r
   for (const double *caution = cautions;; caution++) {
     SKW_TRY(skw_tile_layout_choose(request, tiling, survey, *caution, services->threads, layout));
     SKW_TRY(adopt_layout(layout, request->tolerance, tiling));
-    const double reach = 0.5 * layout->slabs_per_stack * layout->thickness;
+    const double reach = 0.5 * layout->w_bins_per_stack * layout->thickness;
     if (!layout->collapsed ||
         skw_field_margin_holds(tiling, layout->kernel, reach, request->tolerance))
       return SKW_OK;
@@ -86,8 +86,8 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
   if (status != SKW_OK || request->image_domain)
     return status;
 
-  skw_planes_fill((int)layout->planes, layout->thickness, skw_field_depth_range(tiling),
-                  request->tolerance, tiling);
+  skw_w_planes_fill((int)layout->planes, layout->thickness, skw_field_depth_range(tiling),
+                    request->tolerance, tiling);
   tiling->patch = request->patch;
   /* n additions lose about sqrt(n) times the precision of a float. */
   tiling->burst = (uint32_t)fmin(MAX_CROWD, MIN_BURST * fmax(1, pow(request->tolerance / 1e-6, 2)));

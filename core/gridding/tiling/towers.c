@@ -22,11 +22,11 @@ static uint32_t pieces_of(const builder *b, size_t key) {
 
 static void add_tile(builder *b, size_t first_key, int32_t u, int32_t v) {
   skw_tiling *tiling = b->tiling;
-  const uint32_t slabs = b->layout->slabs_per_stack;
+  const uint32_t w_bins = b->layout->w_bins_per_stack;
   skw_tower *tower = NULL;
   uint32_t held = 0;
-  for (uint32_t slab = 0; slab < slabs; slab++) {
-    const size_t key = first_key + slab, start = key_start(b, key);
+  for (uint32_t w_bin = 0; w_bin < w_bins; w_bin++) {
+    const size_t key = first_key + w_bin, start = key_start(b, key);
     const size_t count = b->key_ends[key] - start, pieces = pieces_of(b, key);
     for (size_t piece = 0; piece < pieces; piece++) {
       const size_t from = count * piece / pieces, to = count * (piece + 1) / pieces;
@@ -36,7 +36,7 @@ static void add_tile(builder *b, size_t first_key, int32_t u, int32_t v) {
         held = 0;
       }
       b->bricks[tiling->brick_count++] =
-          (skw_brick){(slab - 0.5 * (slabs - 1)) * b->layout->thickness, (uint32_t)(start + from),
+          (skw_brick){(w_bin - 0.5 * (w_bins - 1)) * b->layout->thickness, (uint32_t)(start + from),
                       (uint32_t)(to - from)};
       tower->brick_count++;
       held += (uint32_t)(to - from);
@@ -53,7 +53,7 @@ static void add_layers(builder *b, uint32_t stack, uint32_t first_tower) {
     left = tower->u < left ? tower->u : left;
     right = tower->u > right ? tower->u : right;
   }
-  const double w = layout->first_w + (stack + 0.5) * layout->slabs_per_stack * layout->thickness;
+  const double w = layout->first_w + (stack + 0.5) * layout->w_bins_per_stack * layout->thickness;
   for (uint32_t plane = 0; plane < (layout->collapsed ? 1 : layout->planes); plane++)
     b->layers[tiling->layer_count++] =
         (skw_layer){.w = layout->collapsed ? w : w + tiling->plane_offsets[plane],
@@ -88,7 +88,7 @@ skw_status skw_towers_build(const skw_tile_layout *layout, const uint32_t *key_e
       for (int32_t column = 0; column < (int32_t)layout->tile_count[0]; column++) {
         add_tile(&b, key, (layout->first_tile[0] + column) * tile,
                  (layout->first_tile[1] + row) * tile);
-        key += layout->slabs_per_stack;
+        key += layout->w_bins_per_stack;
       }
     if (tiling->tower_count > first_tower)
       add_layers(&b, stack, first_tower);

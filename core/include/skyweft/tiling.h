@@ -75,7 +75,7 @@ typedef struct skw_tiled_sample {
   uint32_t index; /* the sample's number in the coordinates */
 } skw_tiled_sample;
 
-/* Consecutive samples in one tile of the uv plane and one slab of w. */
+/* Consecutive samples in one tile of the uv plane and one bin of w. */
 typedef struct skw_brick {
   double w; /* of its middle, less the layer's */
   uint32_t first_sample, sample_count;

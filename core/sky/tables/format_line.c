@@ -119,7 +119,7 @@ static char *cell_end(char *at, char separator) {
   return at;
 }
 
-skw_status skw_format_line_split(const skw_table *table, const char *line, skw_fields *fields) {
+skw_status skw_format_line_split(const skw_table *table, const char *line, skw_line_items *fields) {
   const char common = common_separator(table), mark = '\x1f';
   /* A header without commas may stand above rows that have them. */
   if (common || strlen(line) >= SKW_MAX_LINE)

@@ -11,6 +11,6 @@ bool skw_format_line_find(const char *line, char names[SKW_MAX_LINE]);
 skw_status skw_format_line_read(char *names, skw_table *table);
 
 /* Splits a list's row, in which each cell may have a separator of its own. */
-skw_status skw_format_line_split(const skw_table *table, const char *line, skw_fields *fields);
+skw_status skw_format_line_split(const skw_table *table, const char *line, skw_line_items *fields);
 
 #endif

@@ -129,7 +129,7 @@ typedef struct skw_reading {
     size_t count, first;
   } doubts[SKW_DOUBTS];
   skw_table table;
-  skw_fields fields, terms; /* scratch */
+  skw_line_items fields, terms; /* scratch */
 } skw_reading;
 
 /* reading.c */

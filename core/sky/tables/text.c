@@ -25,7 +25,7 @@ static skw_status fill_table(parser *p, const char *line, char *names, skw_table
   table->is_list = table->has_nulls = table->is_reported = false;
   if (skw_format_line_find(line, names))
     return skw_format_line_read(names, table);
-  skw_fields *fields = &p->in->fields;
+  skw_line_items *fields = &p->in->fields;
   line += skw_is_comment(line) ? strspn(line, "# \t") : 0;
   if (skw_split(line, skw_guess_separator(line), fields) != SKW_OK)
     return SKW_OK;
@@ -80,7 +80,7 @@ static skw_status take_units(skw_table *table, const char *const *cells) {
 
 static skw_status split_row(parser *p, const char *line, const char **cells) {
   const skw_table *table = &p->in->table;
-  skw_fields *fields = &p->in->fields;
+  skw_line_items *fields = &p->in->fields;
   SKW_TRY(table->is_list ? skw_format_line_split(table, line, fields)
                          : skw_split(line, p->separator, fields));
   size_t wanted = 0;
@@ -172,7 +172,7 @@ static skw_status read_comment(parser *p, const char *line) {
 }
 
 static bool is_row_of_a_list(parser *p, const char *line) {
-  skw_fields *fields = &p->in->fields;
+  skw_line_items *fields = &p->in->fields;
   return !*p->fault && skw_split(line, ',', fields) == SKW_OK && fields->count >= 5 &&
          skw_is_one_of(fields->items[1], "point gaussian");
 }
