@@ -130,7 +130,7 @@ static skw_status check_page(const char *page) {
 
 Test(examples, those_of_every_page_work) {
   glob_t pages;
-  cr_assert_eq(glob(SKW_SOURCE_DIR "/{*,docs/*}.md", GLOB_BRACE, NULL, &pages), 0);
+  cr_assert_eq(glob(SKW_SOURCE_DIR "/{*,docs/*,docs/dev/*}.md", GLOB_BRACE, NULL, &pages), 0);
   for (char **path = pages.gl_pathv; *path; path++) {
     const skw_status status = check_page(test_read_file(*path, NULL));
     cr_expect_eq(status, SKW_OK, "%s: %s", *path, skw_last_error());
