@@ -1,4 +1,5 @@
-pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET cfitsio erfa hwloc libpng yaml-0.1)
+pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET
+                  cfitsio erfa hwloc jansson>=2.12 libpng yaml-0.1)
 find_path(LTDL_INCLUDE ltdl.h)
 find_library(LTDL_LIBRARY ltdl)
 if(NOT LTDL_INCLUDE OR NOT LTDL_LIBRARY)

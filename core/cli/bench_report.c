@@ -2,37 +2,35 @@
 
 #include <math.h>
 
-static void timing_as_json(skw_text *text, const skw_bench_device *device, skw_benchmark benchmark,
-                           uint32_t side, const skw_timing *timing) {
-  skw_text_print(text, "\n  {\"device\": ");
-  skw_text_json(text, device->label);
-  skw_text_print(text, ", \"name\": ");
-  skw_text_json(text, device->name);
-  skw_text_print(text,
-                 ", \"operation\": \"%s\", \"size\": %u, \"seconds\": %.4g, \"rate\": %.4g, "
-                 "\"unit\": \"%s/s\", \"error\": ",
-                 skw_benchmark_name(benchmark), side, timing->seconds, timing->rate,
-                 skw_benchmark_unit(benchmark));
-  if (isfinite(timing->error))
-    skw_text_print(text, "%.3g}", timing->error);
-  else
-    skw_text_print(text, "null}");
+#include "io/json.h"
+
+static json_t *timing_as_json(const skw_bench_device *device, skw_benchmark benchmark,
+                              uint32_t side, const skw_timing *timing) {
+  json_t *object = json_object();
+  skw_json_set(&object, "device", skw_json_string(device->label));
+  skw_json_set(&object, "name", skw_json_string(device->name));
+  skw_json_set(&object, "operation", json_string(skw_benchmark_name(benchmark)));
+  skw_json_set(&object, "size", json_integer(side));
+  skw_json_set(&object, "seconds", skw_json_number(timing->seconds, 4));
+  skw_json_set(&object, "rate", skw_json_number(timing->rate, 4));
+  skw_json_set(&object, "unit", json_sprintf("%s/s", skw_benchmark_unit(benchmark)));
+  skw_json_set(&object, "error", skw_json_number(timing->error, 3));
+  return object;
 }
 
 void skw_bench_json(const skw_bench_results *results, skw_text *text) {
-  skw_text_print(text, "{\"version\": \"%s\", \"threads\": %d, \"tolerance\": %g, \"results\": [",
-                 skw_version(), results->threads, results->tolerance);
-  size_t written = 0;
+  json_t *timings = json_array();
   for (size_t d = 0; d < results->device_count; d++)
     for (skw_benchmark benchmark = 0; benchmark < SKW_BENCH_COUNT; benchmark++)
       for (size_t size = 0; size < results->sizes.count; size++) {
         const skw_timing *timing = &results->devices[d].timings[benchmark][size];
-        if (timing->rate == 0)
-          continue;
-        skw_text_print(text, "%s", written++ ? "," : "");
-        timing_as_json(text, &results->devices[d], benchmark, results->sizes.sides[size], timing);
+        if (timing->rate != 0)
+          skw_json_append(&timings, timing_as_json(&results->devices[d], benchmark,
+                                                   results->sizes.sides[size], timing));
       }
-  skw_text_print(text, "\n]}\n");
+  skw_json_write(json_pack("{ss si so so}", "version", skw_version(), "threads", results->threads,
+                           "tolerance", skw_json_number(results->tolerance, 6), "results", timings),
+                 text);
 }
 
 /* The plot has a panel for each operation, with logarithmic axes, and a legend below. */

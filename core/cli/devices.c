@@ -1,7 +1,7 @@
 /* skyweft devices: what can compute here, and why the rest cannot. */
 #include "cli/device_flags.h"
 #include "devices/inventory.h"
-#include "io/text.h"
+#include "io/json.h"
 #include "skyweft/reader.h"
 
 typedef struct listing {
@@ -25,28 +25,22 @@ static const char *kind_name(skw_device_kind kind) {
   return kind == SKW_DEVICE_CPU ? "cpu" : kind == SKW_DEVICE_GPU ? "gpu" : "other";
 }
 
-/* An empty value is null. */
-static void add_member(skw_text *text, const char *before, const char *name, const char *value) {
-  skw_text_print(text, "%s\"%s\": ", before, name);
-  if (value && *value)
-    skw_text_json(text, value);
-  else
-    skw_text_print(text, "null");
+static json_t *text_or_null(const char *value) {
+  return skw_json_string(value && *value ? value : NULL);
 }
 
-static void device_as_json(skw_text *text, const skw_processor *device) {
-  add_member(text, device->index ? ",\n      {" : "\n      {", "id", device->label);
-  add_member(text, ", ", "name", device->info.name);
-  add_member(text, ", ", "kind", kind_name(device->info.kind));
-  add_member(text, ", ", "pci_address", device->info.pci_address);
-  skw_text_print(text, ", \"memory_bytes\": %llu, \"numa_node\": ",
-                 (unsigned long long)device->info.memory_bytes);
-  if (device->numa_node >= 0)
-    skw_text_print(text, "%d", device->numa_node);
-  else
-    skw_text_print(text, "null");
-  add_member(text, ", ", "problem", device->info.problem);
-  skw_text_print(text, "}");
+static json_t *device_as_json(const skw_processor *device) {
+  const skw_device_info *info = &device->info;
+  json_t *object = json_object();
+  skw_json_set(&object, "id", text_or_null(device->label));
+  skw_json_set(&object, "name", text_or_null(info->name));
+  skw_json_set(&object, "kind", text_or_null(kind_name(info->kind)));
+  skw_json_set(&object, "pci_address", text_or_null(info->pci_address));
+  skw_json_set(&object, "memory_bytes", json_integer((json_int_t)info->memory_bytes));
+  skw_json_set(&object, "numa_node",
+               device->numa_node >= 0 ? json_integer(device->numa_node) : json_null());
+  skw_json_set(&object, "problem", text_or_null(info->problem));
+  return object;
 }
 
 static void device_as_text(skw_text *text, const skw_processor *device) {
@@ -63,78 +57,90 @@ static void device_as_text(skw_text *text, const skw_processor *device) {
   skw_text_print(text, "\n");
 }
 
-static void add_backend(skw_text *text, skw_context *context, const char *name, bool json) {
+static const char *problem_of(skw_status status) {
+  return status == SKW_OK ? NULL : skw_last_error();
+}
+
+static const char *reader_problem(const char *name) {
+  return problem_of(skw_module_load("reader", name, SKW_READER_ABI, &(const void *){NULL}));
+}
+
+static const char *choice_problem(skw_context *context) {
+  return problem_of(skw_primary(context, &(const skw_processor *){NULL}));
+}
+
+static json_t *backend_as_json(skw_context *context, const char *name) {
   skw_plugin plugin;
-  const char *problem = skw_plugin_load(context, name, &plugin) == SKW_OK ? NULL : skw_last_error();
+  json_t *problem = text_or_null(problem_of(skw_plugin_load(context, name, &plugin)));
+  json_t *devices = json_array();
+  for (uint32_t index = 0; index < plugin.devices; index++) {
+    const skw_processor device = skw_plugin_device(context, &plugin, index);
+    skw_json_append(&devices, device_as_json(&device));
+  }
+  return json_pack("{so so so so}", "name", text_or_null(name), "description",
+                   text_or_null(plugin.backend.description), "problem", problem, "devices",
+                   devices);
+}
+
+static void backend_as_text(skw_text *text, skw_context *context, const char *name) {
+  skw_plugin plugin;
+  const char *problem = problem_of(skw_plugin_load(context, name, &plugin));
   const char *description = plugin.backend.description;
-  if (json) {
-    add_member(text, "\n    {", "name", name);
-    add_member(text, ", ", "description", description);
-    add_member(text, ", ", "problem", problem);
-    skw_text_print(text, ", \"devices\": [");
-  } else {
-    skw_text_print(text, "%s%s%s\n", name, description ? ": " : "", description ? description : "");
+  skw_text_print(text, "%s%s%s\n", name, description ? ": " : "", description ? description : "");
+  if (problem)
+    skw_text_print(text, "  unusable: %s\n", problem);
+  for (uint32_t index = 0; index < plugin.devices; index++) {
+    const skw_processor device = skw_plugin_device(context, &plugin, index);
+    device_as_text(text, &device);
+  }
+}
+
+typedef struct modules {
+  skw_module_names backends, readers;
+} modules;
+
+static void list_as_json(skw_text *text, skw_context *context, const modules *found) {
+  json_t *backends = json_array(), *readers = json_array();
+  for (size_t i = 0; i < found->backends.count; i++)
+    skw_json_append(&backends, backend_as_json(context, found->backends.names[i]));
+  for (size_t i = 0; i < found->readers.count; i++) {
+    const char *name = found->readers.names[i];
+    json_t *problem = text_or_null(reader_problem(name));
+    skw_json_append(&readers, json_pack("{so so}", "name", text_or_null(name), "problem", problem));
+  }
+  const char *problem = choice_problem(context);
+  json_t *whole = json_pack("{so so}", "backends", backends, "readers", readers);
+  skw_json_set(&whole, "threads", json_integer(skw_context_threads(context)));
+  skw_json_set(&whole, "memory_bytes", json_integer((json_int_t)skw_memory_budget(context)));
+  skw_json_set(&whole, "chosen", text_or_null(problem ? NULL : skw_device_summary(context)));
+  skw_json_set(&whole, "problem", text_or_null(problem));
+  skw_json_write(whole, text);
+}
+
+static void list_as_text(skw_text *text, skw_context *context, const modules *found) {
+  for (size_t i = 0; i < found->backends.count; i++)
+    backend_as_text(text, context, found->backends.names[i]);
+  for (size_t i = 0; i < found->readers.count; i++) {
+    const char *problem = reader_problem(found->readers.names[i]);
+    skw_text_print(text, "%s: file reader\n", found->readers.names[i]);
     if (problem)
       skw_text_print(text, "  unusable: %s\n", problem);
   }
-  for (uint32_t index = 0; index < plugin.devices; index++) {
-    const skw_processor device = skw_plugin_device(context, &plugin, index);
-    (json ? device_as_json : device_as_text)(text, &device);
-  }
-  if (json)
-    skw_text_print(text, "]}");
-}
-
-static void add_readers(skw_text *text, bool json) {
-  skw_module_names names;
-  skw_module_list("reader", &names);
-  for (size_t i = 0; i < names.count; i++) {
-    const void *format = NULL;
-    const bool loads = skw_module_load("reader", names.names[i], SKW_READER_ABI, &format) == SKW_OK;
-    if (json) {
-      add_member(text, i ? ",\n    {" : "\n    {", "name", names.names[i]);
-      add_member(text, ", ", "problem", loads ? NULL : skw_last_error());
-      skw_text_print(text, "}");
-    } else {
-      skw_text_print(text, "%s: file reader%s%s\n", names.names[i],
-                     loads ? "" : "\n  unusable: ", loads ? "" : skw_last_error());
-    }
-  }
-}
-
-static void add_choice(skw_text *text, skw_context *context, bool json) {
-  const skw_processor *primary = NULL;
-  const char *problem = skw_primary(context, &primary) == SKW_OK ? NULL : skw_last_error();
-  const size_t budget = skw_memory_budget(context);
-  if (json) {
-    skw_text_print(text, "  \"threads\": %d,\n  \"memory_bytes\": %zu,\n",
-                   skw_context_threads(context), budget);
-    add_member(text, "  ", "chosen", problem ? NULL : skw_device_summary(context));
-    add_member(text, ",\n  ", "problem", problem);
-  } else if (problem) {
+  const char *problem = choice_problem(context);
+  if (problem)
     skw_text_print(text, "\nA job would fail: %s\n", problem);
-  } else {
+  else
     skw_text_print(text, "\nA job would use %s, with %d threads and up to %.3g GB on the host.\n",
                    skw_device_summary(context), skw_context_threads(context),
-                   (double)budget * 0x1p-30);
-  }
+                   (double)skw_memory_budget(context) * 0x1p-30);
 }
 
 static skw_status list_devices(skw_context *context, void *settings) {
-  const bool json = ((const listing *)settings)->json;
-  skw_module_names names;
-  skw_backend_names(&names);
+  modules found;
+  skw_backend_names(&found.backends);
+  skw_module_list("reader", &found.readers);
   skw_text text = {0};
-  skw_text_print(&text, "%s", json ? "{\n  \"backends\": [" : "");
-  for (size_t i = 0; i < names.count; i++) {
-    skw_text_print(&text, "%s", json && i ? "," : "");
-    add_backend(&text, context, names.names[i], json);
-  }
-  skw_text_print(&text, "%s", json ? "],\n  \"readers\": [" : "");
-  add_readers(&text, json);
-  skw_text_print(&text, "%s", json ? "],\n" : "");
-  add_choice(&text, context, json);
-  skw_text_print(&text, "%s", json ? "\n}\n" : "");
+  (((const listing *)settings)->json ? list_as_json : list_as_text)(&text, context, &found);
   const skw_status status = skw_text_status(&text);
   if (status == SKW_OK)
     (void)fputs(text.chars, stdout);

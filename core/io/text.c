@@ -58,27 +58,26 @@ static size_t character_length(const unsigned char *at) {
   return overlong || unassigned ? 0 : length;
 }
 
-static void escape(skw_text *text, const char *string, bool html) {
+void skw_text_utf8(skw_text *text, const char *string) {
   for (const unsigned char *at = (const unsigned char *)string; *at;) {
     const size_t length = character_length(at);
-    if (length > 0 && *at >= ' ' && !strchr(html ? "<>&\"'" : "\"\\", *at))
+    if (length > 0)
       skw_text_append(text, at, length);
-    else if (html)
-      skw_text_print(text, "&#%d;", *at);
     else
-      skw_text_print(text, "\\u%04x", *at);
+      skw_text_print(text, "%c%c", 0xC0 | *at >> 6, 0x80 | (*at & 0x3F));
     at += length > 0 ? length : 1;
   }
 }
 
-void skw_text_json(skw_text *text, const char *string) {
-  skw_text_print(text, "\"");
-  escape(text, string, false);
-  skw_text_print(text, "\"");
-}
-
 void skw_text_html(skw_text *text, const char *string) {
-  escape(text, string, true);
+  for (const unsigned char *at = (const unsigned char *)string; *at;) {
+    const size_t length = character_length(at);
+    if (length > 0 && *at >= ' ' && !strchr("<>&\"'", *at))
+      skw_text_append(text, at, length);
+    else
+      skw_text_print(text, "&#%d;", *at);
+    at += length > 0 ? length : 1;
+  }
 }
 
 void skw_text_base64(skw_text *text, const void *data, size_t length) {

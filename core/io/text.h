@@ -15,8 +15,8 @@ typedef struct skw_text {
 void skw_text_append(skw_text *text, const void *data, size_t length);
 void skw_text_print(skw_text *text, const char *format, ...) SKW_PRINTF(2, 3);
 
-/* As a JSON string with its quotes, as HTML character data, and in base 64. */
-void skw_text_json(skw_text *text, const char *string);
+/* As valid UTF-8, as HTML character data, and in base 64. A malformed byte is taken as Latin-1. */
+void skw_text_utf8(skw_text *text, const char *string);
 void skw_text_html(skw_text *text, const char *string);
 void skw_text_base64(skw_text *text, const void *data, size_t length);
 

@@ -1,166 +1,136 @@
 /* The summary for pipelines. docs/imaging.md describes its keys. */
-#include <math.h>
+#include "io/json.h"
 
 #include "devices/processor.h"
 #include "math/units.h"
 #include "report/report.h"
 
-/* A comma is needed unless an object or an array has just begun. */
-static void separate(skw_text *json, const char *space) {
-  const bool first = json->length == 0 || json->chars[json->length - 1] == '{' ||
-                     json->chars[json->length - 1] == '[';
-  skw_text_print(json, "%s%s", first ? "" : ",", first && *space == ' ' ? "" : space);
+static void number(json_t **object, const char *key, double value) {
+  skw_json_set(object, key, skw_json_number(value, 15));
 }
 
-static void member(skw_text *json, const char *key, const char *opening) {
-  separate(json, "\n  ");
-  skw_text_print(json, "\"%s\": %s", key, opening);
+static void count(json_t **object, const char *key, uint64_t value) {
+  skw_json_set(object, key, json_integer((json_int_t)value));
 }
 
-static void put_key(skw_text *json, const char *key) {
-  separate(json, " ");
-  skw_text_json(json, key);
-  skw_text_print(json, ": ");
+static json_t *index_of(skw_plane_index index, const char *polarization) {
+  json_t *channel =
+      index.channel == SKW_CHANNEL_MFS ? json_string("MFS") : json_integer(index.channel);
+  return json_pack("{si so so}", "interval", index.interval, "channel", channel, "polarization",
+                   skw_json_string(polarization));
 }
 
-static void number(skw_text *json, const char *key, double value) {
-  put_key(json, key);
-  if (isfinite(value))
-    skw_text_print(json, "%.15g", value);
-  else
-    skw_text_print(json, "null");
+static json_t *plane_of(const skw_job_plane *plane) {
+  if (!plane)
+    return json_null();
+  json_t *object = index_of(plane->index, plane->polarization);
+  number(&object, "frequency_hz", plane->frequency);
+  number(&object, "bandwidth_hz", plane->bandwidth);
+  number(&object, "weight", plane->weight);
+  number(&object, "peak_jy", plane->peak);
+  count(&object, "peak_x", plane->peak_x);
+  count(&object, "peak_y", plane->peak_y);
+  number(&object, "noise_jy", plane->noise);
+  number(&object, "beam_major_deg", skw_degrees(plane->beam_major));
+  number(&object, "beam_minor_deg", skw_degrees(plane->beam_minor));
+  number(&object, "beam_angle_deg", skw_degrees(plane->beam_angle));
+  number(&object, "model_flux_jy", plane->model_flux);
+  count(&object, "iterations", plane->iterations);
+  count(&object, "major_cycles", plane->major_cycles);
+  skw_json_set(&object, "stop", skw_json_string(plane->stop));
+  return object;
 }
 
-static void string(skw_text *json, const char *key, const char *value) {
-  put_key(json, key);
-  if (value)
-    skw_text_json(json, value);
-  else
-    skw_text_print(json, "null");
+static json_t *planes_of(const skw_record *record) {
+  json_t *planes = json_array();
+  for (size_t i = 0; i < record->result.plane_count; i++)
+    skw_json_append(&planes, plane_of(&record->planes[i]));
+  return planes;
 }
 
-static void put_index(skw_text *json, skw_plane_index index, const char *polarization) {
-  skw_text_print(json, "{");
-  number(json, "interval", index.interval);
-  if (index.channel == SKW_CHANNEL_MFS)
-    string(json, "channel", "MFS");
-  else
-    number(json, "channel", index.channel);
-  string(json, "polarization", polarization);
-}
-
-static void put_plane(skw_text *json, const skw_job_plane *plane) {
-  put_index(json, plane->index, plane->polarization);
-  number(json, "frequency_hz", plane->frequency);
-  number(json, "bandwidth_hz", plane->bandwidth);
-  number(json, "weight", plane->weight);
-  number(json, "peak_jy", plane->peak);
-  number(json, "peak_x", plane->peak_x);
-  number(json, "peak_y", plane->peak_y);
-  number(json, "noise_jy", plane->noise);
-  number(json, "beam_major_deg", skw_degrees(plane->beam_major));
-  number(json, "beam_minor_deg", skw_degrees(plane->beam_minor));
-  number(json, "beam_angle_deg", skw_degrees(plane->beam_angle));
-  number(json, "model_flux_jy", plane->model_flux);
-  number(json, "iterations", (double)plane->iterations);
-  number(json, "major_cycles", (double)plane->major_cycles);
-  string(json, "stop", plane->stop);
-  skw_text_print(json, "}");
-}
-
-static void put_planes(const skw_summary *summary, skw_text *json) {
-  const skw_record *record = summary->record;
-  member(json, "main_plane", record->result.main_plane ? "" : "null");
-  if (record->result.main_plane)
-    put_plane(json, record->result.main_plane);
-  member(json, "planes", "[");
-  for (size_t i = 0; i < record->result.plane_count; i++) {
-    separate(json, "\n    ");
-    put_plane(json, &record->planes[i]);
+static json_t *cycles_of(const skw_summary *summary) {
+  json_t *cycles = json_array();
+  for (size_t i = 0; i < summary->record->cycle_count; i++) {
+    const skw_cycle_record *cycle = &summary->record->cycles[i];
+    json_t *object = index_of(cycle->first, skw_plane_polarization(summary->names, cycle->first));
+    number(&object, "peak_jy", cycle->report.peak);
+    number(&object, "noise_jy", cycle->report.noise);
+    count(&object, "iterations", cycle->report.iterations);
+    number(&object, "model_flux_jy", cycle->report.flux);
+    skw_json_append(&cycles, object);
   }
-  skw_text_print(json, "]");
-  member(json, "cycles", "[");
-  for (size_t i = 0; i < record->cycle_count; i++) {
-    const skw_cycle_record *cycle = &record->cycles[i];
-    separate(json, "\n    ");
-    put_index(json, cycle->first, skw_plane_polarization(summary->names, cycle->first));
-    number(json, "peak_jy", cycle->report.peak);
-    number(json, "noise_jy", cycle->report.noise);
-    number(json, "iterations", (double)cycle->report.iterations);
-    number(json, "model_flux_jy", cycle->report.flux);
-    skw_text_print(json, "}");
-  }
-  skw_text_print(json, "]");
+  return cycles;
 }
 
-static void put_setting(const skw_summary *summary, skw_text *json) {
-  member(json, "program", "{");
-  string(json, "name", "skyweft");
-  string(json, "version", skw_version());
-  string(json, "command", summary->command_line);
-  string(json, "devices", skw_device_summary(summary->context));
-  number(json, "threads", skw_context_threads(summary->context));
-  skw_text_print(json, "}");
-  member(json, "image", "{");
-  number(json, "width", summary->frame->geometry.width);
-  number(json, "height", summary->frame->geometry.height);
-  number(json, "scale_deg", skw_degrees(summary->frame->geometry.pixel_m));
-  number(json, "ra_deg", skw_degrees(summary->frame->ra));
-  number(json, "dec_deg", skw_degrees(summary->frame->dec));
-  skw_text_print(json, "}");
+static json_t *program_of(const skw_summary *summary) {
+  return json_pack("{ss ss so so si}", "name", "skyweft", "version", skw_version(), "command",
+                   skw_json_string(summary->command_line), "devices",
+                   skw_json_string(skw_device_summary(summary->context)), "threads",
+                   skw_context_threads(summary->context));
 }
 
-static void put_samples(const skw_summary *summary, skw_text *json) {
+static json_t *image_of(const skw_fits_frame *frame) {
+  json_t *object = json_object();
+  count(&object, "width", frame->geometry.width);
+  count(&object, "height", frame->geometry.height);
+  number(&object, "scale_deg", skw_degrees(frame->geometry.pixel_m));
+  number(&object, "ra_deg", skw_degrees(frame->ra));
+  number(&object, "dec_deg", skw_degrees(frame->dec));
+  return object;
+}
+
+static json_t *samples_of(const skw_record *record, const skw_observation *observation) {
   static const char *const causes[] = {"autocorrelation", "baseline_length", "flagged",
                                        "not_finite",      "no_weight",       "no_correlation",
                                        "beyond_grid",     "uv_limits"};
   _Static_assert(sizeof causes / sizeof *causes == SKW_DROP_CAUSES, "each cause needs a key");
-  member(json, "samples", "{");
-  number(json, "used", (double)summary->record->result.samples_used);
-  number(json, "dropped", (double)summary->record->result.samples_dropped);
+  json_t *object = json_object();
+  count(&object, "used", record->result.samples_used);
+  count(&object, "dropped", record->result.samples_dropped);
   for (int cause = 0; cause < SKW_DROP_CAUSES; cause++)
-    number(json, causes[cause], (double)summary->record->counts.dropped[cause]);
-  number(json, "rows", summary->observation ? (double)summary->observation->rows : 0);
-  number(json, "rows_in_other_fields",
-         summary->observation ? (double)summary->observation->rows_in_other_fields : 0);
-  skw_text_print(json, "}");
+    count(&object, causes[cause], record->counts.dropped[cause]);
+  count(&object, "rows", observation ? observation->rows : 0);
+  count(&object, "rows_in_other_fields", observation ? observation->rows_in_other_fields : 0);
+  return object;
 }
 
-static void put_sources(const skw_summary *summary, skw_text *json) {
-  member(json, "sources", "{");
-  number(json, "listed", (double)summary->record->sources_listed);
-  number(json, "used", (double)summary->record->sources_used);
-  skw_text_print(json, "}");
+static json_t *sources_of(const skw_record *record) {
+  json_t *object = json_object();
+  count(&object, "listed", record->sources_listed);
+  count(&object, "used", record->sources_used);
+  return object;
 }
 
-static void put_times(const skw_summary *summary, skw_text *json) {
+static json_t *seconds_of(const skw_summary *summary) {
   skw_span_total stages[SKW_MOST_STAGES];
-  const size_t count = skw_span_totals(summary->context, 0, stages, SKW_MOST_STAGES);
-  member(json, "seconds", "{");
-  number(json, "total", summary->record->result.seconds);
-  for (size_t i = 0; i < count; i++)
-    number(json, stages[i].name, stages[i].seconds);
-  skw_text_print(json, "}");
+  const size_t stage_count = skw_span_totals(summary->context, 0, stages, SKW_MOST_STAGES);
+  json_t *object = json_object();
+  number(&object, "total", summary->record->result.seconds);
+  for (size_t i = 0; i < stage_count; i++)
+    number(&object, stages[i].name, stages[i].seconds);
+  return object;
 }
 
-static void put_list(skw_text *json, const char *key, const skw_text *list) {
-  member(json, key, "[");
+static json_t *list_of(const skw_text *list) {
+  json_t *entries = json_array();
   for (const char *entry = skw_text_next_entry(list, NULL); entry;
-       entry = skw_text_next_entry(list, entry)) {
-    separate(json, "\n    ");
-    skw_text_json(json, entry);
-  }
-  skw_text_print(json, "]");
+       entry = skw_text_next_entry(list, entry))
+    skw_json_append(&entries, skw_json_string(entry));
+  return entries;
 }
 
 void skw_report_json(const skw_summary *summary, skw_text *json) {
-  skw_text_print(json, "{");
-  put_setting(summary, json);
-  put_samples(summary, json);
-  put_sources(summary, json);
-  put_planes(summary, json);
-  put_times(summary, json);
-  put_list(json, "warnings", &summary->record->warnings);
-  put_list(json, "files", &summary->record->files);
-  skw_text_print(json, "\n}\n");
+  const skw_record *record = summary->record;
+  json_t *report = json_object();
+  skw_json_set(&report, "program", program_of(summary));
+  skw_json_set(&report, "image", image_of(summary->frame));
+  skw_json_set(&report, "samples", samples_of(record, summary->observation));
+  skw_json_set(&report, "sources", sources_of(record));
+  skw_json_set(&report, "main_plane", plane_of(record->result.main_plane));
+  skw_json_set(&report, "planes", planes_of(record));
+  skw_json_set(&report, "cycles", cycles_of(summary));
+  skw_json_set(&report, "seconds", seconds_of(summary));
+  skw_json_set(&report, "warnings", list_of(&record->warnings));
+  skw_json_set(&report, "files", list_of(&record->files));
+  skw_json_write(report, json);
 }

@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include "io/json.h"
 #include "io/preview.h"
 #include "support/support.h"
 
@@ -36,8 +37,34 @@ Test(text, escapes_and_base64) {
   skw_text_base64(&text, "a", 1);
   skw_text_base64(&text, "ab", 2);
   skw_text_base64(&text, "abc", 3);
-  skw_text_json(&text, "\\\n\xc3\xa9\xff");
+  skw_text_utf8(&text, "\xc3\xa9\xff");
   skw_text_html(&text, "<&'");
-  cr_assert_str_eq(text.chars, "YQ==YWI=YWJj\"\\u005c\\u000a\xc3\xa9\\u00ff\"&#60;&#38;&#39;");
+  cr_assert_str_eq(text.chars, "YQ==YWI=YWJj\xc3\xa9\xc3\xbf&#60;&#38;&#39;");
+  skw_text_release(&text);
+}
+
+Test(json, keeps_whole_numbers_and_maps_what_jansson_refuses) {
+  const double numbers[] = {1.4e9, 29.999999999999996, 0.123456789012345, NAN, -INFINITY};
+  json_t *list = json_array();
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    skw_json_append(&list, skw_json_number(numbers[i], 15));
+  skw_json_append(&list, skw_json_string("\\\n\xe9"));
+  skw_json_append(&list, skw_json_string(""));
+  skw_json_append(&list, skw_json_string(NULL));
+  skw_text text = {0};
+  skw_json_write(list, &text);
+  cr_assert_str_eq(text.chars, "[\n  1400000000,\n  30,\n  0.123456789012345,\n  null,\n  null,\n"
+                               "  \"\\\\\\n\xc3\xa9\",\n  \"\",\n  null\n]\n");
+  skw_text_release(&text);
+}
+
+Test(json, a_value_that_could_not_be_made_fails_the_text) {
+  json_t *list = json_array(), *object = json_object();
+  skw_json_append(&list, NULL);
+  skw_json_append(&list, json_integer(1));
+  skw_json_set(&object, "list", list);
+  skw_text text = {0};
+  skw_json_write(object, &text);
+  ASSERT_FAILS(skw_text_status(&text), SKW_ERROR_MEMORY, "out of memory");
   skw_text_release(&text);
 }
