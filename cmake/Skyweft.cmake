@@ -28,6 +28,13 @@ function(skw_add_sources target)
   endforeach()
 endfunction()
 
+# Lets a source take in a file, whose path it finds in the macro: see embed.h.
+function(skw_embed source macro file)
+  set_property(SOURCE ${source} APPEND PROPERTY OBJECT_DEPENDS ${file})
+  set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS "${macro}=\"${file}\"")
+  set_property(SOURCE ${source} PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+endfunction()
+
 # A loadable module, named skyweft-<kind>-<name>.so. It sees only the public headers.
 function(skw_add_module kind name)
   set(target skyweft-${kind}-${name})

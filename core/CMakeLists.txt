@@ -18,6 +18,8 @@ target_link_libraries(skyweft-objects PUBLIC OpenMP::OpenMP_C PkgConfig::CORE_LI
 
 set_source_files_properties(runtime/context.c PROPERTIES
   COMPILE_DEFINITIONS SKW_VERSION="${PROJECT_VERSION}")
+skw_embed(report/page.c PARTS_FILE ${CMAKE_CURRENT_SOURCE_DIR}/report/page.html)
+skw_embed(report/page.c STYLE_FILE ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 
 add_library(skyweft-static STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(skyweft-static PUBLIC skyweft-objects)

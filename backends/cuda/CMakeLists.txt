@@ -36,8 +36,7 @@ add_custom_command(OUTPUT ${image} BYPRODUCTS ${report} DEPENDS ${kernels} VERBA
           ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -lineinfo --resource-usage
           -arch=compute_${oldest} -code=${codes},compute_${oldest}
           -o ${image} ${PROJECT_SOURCE_DIR}/kernels_cu/kernels.cu)
-set_source_files_properties(driver.c PROPERTIES
-  OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS "IMAGE_FILE=\"${image}\"")
+skw_embed(driver.c IMAGE_FILE ${image})
 
 # The driver and cuFFT are opened at run time, so that the module can say which is missing.
 include(../accel/Accel.cmake)

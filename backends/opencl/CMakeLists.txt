@@ -20,5 +20,4 @@ list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/kernels_cl/)
 set(program ${CMAKE_CURRENT_BINARY_DIR}/program.cl)
 add_custom_command(OUTPUT ${program} DEPENDS ${parts}
                    COMMAND ${CMAKE_COMMAND} -E cat ${parts} > ${program} VERBATIM)
-set_source_files_properties(program.c PROPERTIES
-  OBJECT_DEPENDS ${program} COMPILE_DEFINITIONS "PROGRAM_FILE=\"${program}\"")
+skw_embed(program.c PROGRAM_FILE ${program})

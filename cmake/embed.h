@@ -1,6 +1,7 @@
-/* Puts a file into the module, with a zero after it. The build makes the object depend on it. */
-#ifndef SKW_ACCEL_EMBED_H
-#define SKW_ACCEL_EMBED_H
+/* Puts a file into the object, with a zero after it. skw_embed, in Skyweft.cmake, gives its path.
+ */
+#ifndef SKW_EMBED_H
+#define SKW_EMBED_H
 
 #define EMBED(name, path)                                                                          \
   __asm__(".pushsection .rodata\n.balign 64\n" #name ":\n.incbin \"" path                          \
