@@ -1,15 +1,18 @@
 /* The public job: a command line, parsed and handed to the driver. */
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
 #include "flags/job_flags.h"
 #include "job/tasks.h"
+#include "runtime/notice.h"
 #include "runtime/plain_locale.h"
 #include "runtime/sized.h"
 
 struct skw_job {
   skw_job_options options;
+  pthread_mutex_t calling; /* held in any callback: they share `user`, but not a thread */
   skw_job_settings settings;
   skw_text storage, command_line;
   const char **words; /* the arguments, then as much room for the inputs among them */
@@ -20,14 +23,20 @@ struct skw_job {
   bool started, succeeded;
 };
 
-static void pass_log(void *user, skw_log_level level, const char *message) {
-  skw_job *job = user;
+static void tell(skw_job *job, skw_log_level level, const char *message) {
+  const size_t rank = skw_rank(job->ranks);
+  if (level == SKW_LOG_NOTICE && job->options.notice) {
+    if (!job->settings.quiet && rank == 0)
+      job->options.notice(job->options.user, message);
+    return;
+  }
+  if (level == SKW_LOG_NOTICE)
+    level = SKW_LOG_INFO;
   if (level == SKW_LOG_WARNING)
     skw_text_add_entry(&job->record.warnings, message);
   const skw_log_level shown = job->settings.quiet     ? SKW_LOG_WARNING
                               : job->settings.verbose ? SKW_LOG_VERBOSE
                                                       : SKW_LOG_INFO;
-  const size_t rank = skw_rank(job->ranks);
   if (!job->options.log || level > shown || (rank > 0 && !job->settings.verbose))
     return;
   skw_text line = {0};
@@ -45,10 +54,36 @@ static void pass_log(void *user, skw_log_level level, const char *message) {
   skw_text_release(&line);
 }
 
+static void pass_log(void *user, skw_log_level level, const char *message) {
+  skw_job *job = user;
+  (void)pthread_mutex_lock(&job->calling);
+  tell(job, level, message);
+  (void)pthread_mutex_unlock(&job->calling);
+}
+
 static void pass_progress(void *user, const char *stage, double done, double total) {
-  const skw_job *job = user;
-  if (job->options.progress && !job->settings.quiet && skw_rank(job->ranks) == 0)
-    job->options.progress(job->options.user, stage, done, total);
+  skw_job *job = user;
+  if (!job->options.progress || job->settings.quiet || skw_rank(job->ranks) > 0)
+    return;
+  (void)pthread_mutex_lock(&job->calling);
+  job->options.progress(job->options.user, stage, done, total);
+  (void)pthread_mutex_unlock(&job->calling);
+}
+
+static skw_status pass_image(void *user, const skw_job_image *image) {
+  skw_job *job = user;
+  (void)pthread_mutex_lock(&job->calling);
+  const skw_status status = job->options.image(job->options.user, image);
+  (void)pthread_mutex_unlock(&job->calling);
+  return status;
+}
+
+static skw_status pass_model(void *user, const skw_job_model *model) {
+  skw_job *job = user;
+  (void)pthread_mutex_lock(&job->calling);
+  const skw_status status = job->options.model(job->options.user, model);
+  (void)pthread_mutex_unlock(&job->calling);
+  return status;
 }
 
 /* As a shell would need it, so that the HISTORY of an image can be run again. */
@@ -118,6 +153,7 @@ skw_status skw_job_create(int count, const char *const *arguments, const skw_job
   skw_job *created = skw_allocate_zeroed(1, sizeof *created);
   if (!created)
     return SKW_ERROR_MEMORY;
+  (void)pthread_mutex_init(&created->calling, NULL);
   created->word_count = count > 0 ? count : 0;
   skw_status status =
       options ? skw_copy_sized("skw_job_options", options, &created->options, sizeof *options)
@@ -138,8 +174,12 @@ skw_status skw_job_run(skw_job *job) {
   /* Headers and reports need a decimal point, whatever locale the caller has chosen. */
   locale_t before = skw_plain_locale_enter();
   skw_log_idle_flags(job->context, (skw_words){job->words, job->word_count}, &job->settings);
-  skw_status status =
-      skw_run_job(job->context, job->ranks, &job->settings, &job->options, &job->record);
+  const skw_job_options passed = {.struct_size = sizeof passed,
+                                  .image = job->options.image ? pass_image : NULL,
+                                  .model = job->options.model ? pass_model : NULL,
+                                  .user = job,
+                                  .no_fits_files = job->options.no_fits_files};
+  skw_status status = skw_run_job(job->context, job->ranks, &job->settings, &passed, &job->record);
   if (status == SKW_OK)
     status = skw_context_finish(job->context);
   skw_ranks_abort_if_alone(job->ranks, status);
@@ -169,6 +209,7 @@ void skw_job_destroy(skw_job *job) {
   skw_job_settings_release(&job->settings);
   skw_text_release(&job->storage);
   skw_text_release(&job->command_line);
+  (void)pthread_mutex_destroy(&job->calling);
   skw_release(job->words);
   skw_release(job);
 }

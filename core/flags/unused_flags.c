@@ -3,6 +3,7 @@
 
 #include "flags/job_flags.h"
 #include "io/text.h"
+#include "runtime/notice.h"
 #include "runtime/settings.h"
 
 static bool is_hint(const skw_option *option) {
@@ -69,7 +70,7 @@ static void log_those(skw_context *context, skw_words words, bool (*is_idle)(con
       skw_text_print(&idle, " %s", word);
   }
   if (idle.length > 0)
-    skw_log(context, SKW_LOG_INFO, "%s no effect:%s", opening, idle.chars);
+    skw_log(context, SKW_LOG_NOTICE, "%s no effect:%s", opening, idle.chars);
   skw_text_release(&idle);
 }
 

@@ -3,6 +3,7 @@
 #include "effects/beams/choice.h"
 #include "job/setup.h"
 #include "math/coordinates.h"
+#include "runtime/notice.h"
 #include "runtime/settings.h"
 
 enum { USUAL_KERNEL_SIZE = 16 };
@@ -26,11 +27,11 @@ static skw_status load_screens(skw_job_setup *setup, skw_operator_settings *want
                                size_t *reserved) {
   const skw_gridding_settings *own = &setup->settings->gridding;
   if (own->aterms.idle_keys.length > 0)
-    skw_log(setup->context, SKW_LOG_INFO, "In %s, these have no effect:%s", own->aterm_config,
+    skw_log(setup->context, SKW_LOG_NOTICE, "In %s, these have no effect:%s", own->aterm_config,
             own->aterms.idle_keys.chars);
   if (own->aterms.term_count == 0) {
     if (own->kernel_size)
-      skw_log(setup->context, SKW_LOG_INFO,
+      skw_log(setup->context, SKW_LOG_NOTICE,
               "Without screens, this has no effect: -aterm-kernel-size");
     return SKW_OK;
   }

@@ -15,6 +15,7 @@ from ._library import (
     JobModel,
     JobOptions,
     ModelCallback,
+    NoticeCallback,
     ProgressCallback,
     StrPath,
     chars_of,
@@ -63,6 +64,8 @@ def run_job(
     job = _Job(options)
     worker = Worker(job)
     options.log = worker.log_callback
+    # A keyword without effect must not go unnoticed where nobody reads the log.
+    options.notice = NoticeCallback(lambda _user, line: worker.warn_caller(text_of(line)))
     if progress is not None:
         options.progress = ProgressCallback(
             lambda _user, stage, *done: worker.shield(lambda: progress(text_of(stage), *done))

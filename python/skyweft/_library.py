@@ -39,8 +39,8 @@ def _load(path: Path) -> c.CDLL:
         return c.CDLL(str(path))
     except OSError as error:
         raise ImportError(
-            f"cannot load {path}: {error}. It needs the system's cfitsio, ERFA, hwloc, libpng, "
-            "libyaml, libltdl and libgomp, in the versions that it was built with"
+            f"cannot load {path}: {error}. It needs the system's cfitsio, ERFA, hwloc, Jansson, "
+            "libpng, libyaml, libltdl and libgomp, in the versions that it was built with"
         ) from None
     finally:
         for name in added:
@@ -108,6 +108,7 @@ class JobModel(c.Structure):
 
 LogCallback = c.CFUNCTYPE(None, c.c_void_p, c.c_int, c.c_char_p)
 ProgressCallback = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_double, c.c_double)
+NoticeCallback = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 ImageCallback = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(JobImage))
 ModelCallback = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(JobModel))
 
@@ -140,6 +141,7 @@ class JobOptions(c.Structure):
         ("user", c.c_void_p),
         ("no_fits_files", c.c_int),
         ("model", ModelCallback),
+        ("notice", NoticeCallback),
     )
 
 

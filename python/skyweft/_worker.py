@@ -99,6 +99,10 @@ class Worker:
         except BaseException as error:
             self._fail(self._current, error)
 
+    def warn_caller(self, message: str) -> None:
+        """From a callback: the warning is raised on the thread that is waiting for the call."""
+        self._current.warnings.put(message)
+
     def close(self, last_work: Callable[[], object] | None = None) -> None:
         """Waits for a call in progress. The garbage collector may do this on any thread."""
         if os.getpid() != self._process:
@@ -122,9 +126,8 @@ class Worker:
                 self._resource.cancel()
 
     def _hear(self, level: int, message: str) -> None:
-        # A keyword without effect must not go unnoticed where nobody reads the log.
-        if level == LOG_WARNING or " no effect:" in message:
-            self._current.warnings.put(message)
+        if level == LOG_WARNING:
+            self.warn_caller(message)
         elif self._echo:
             self.shield(lambda: print(message))
         else:

@@ -54,6 +54,7 @@ typedef struct skw_job_model {
   const skw_complex *values; /* [rows][channels][correlations], in the file's order */
 } skw_job_model;
 
+/* Only one of a job's callbacks runs at a time, so a slow one holds up the job. */
 typedef struct skw_job_options {
   size_t struct_size;
   /* As in skw_context_options, but subject to -quiet, -verbose and -log-time. */
@@ -66,6 +67,9 @@ typedef struct skw_job_options {
   /* If it is set, -predict-sources gives its values to this, and leaves the inputs as they are. Any
    * status but SKW_OK ends the job. */
   skw_status (*model)(void *user, const skw_job_model *model);
+  /* If it is set, it gets the messages that name settings without effect in this job, which would
+   * otherwise go to `log` as SKW_LOG_INFO. Like those, they are subject to -quiet. */
+  void (*notice)(void *user, const char *message);
 } skw_job_options;
 
 /* What one restored image holds. A plane without samples has a weight of 0. */
