@@ -90,8 +90,9 @@ Test(tools, bench_refuses_bad_flags_before_it_starts) {
 }
 
 Test(tools, the_core_links_no_gpu_library) {
-  const char *libraries = test_shell_ok("ldd '%s/bin/skyweft'", SKW_BUILD_DIR).out;
-  ASSERT_CONTAINS(libraries, "libskyweft");
+  const char *libraries =
+      test_shell_ok("cd '%s' && ldd bin/skyweft lib/libskyweft.so", SKW_BUILD_DIR).out;
+  ASSERT_CONTAINS(libraries, "libcfitsio");
   const char *const banned[] = {"libcuda", "libcufft", "OpenCL", "clFFT", "fftw", "libcasa"};
   for (size_t i = 0; i < sizeof banned / sizeof *banned; i++)
     cr_assert_null(strstr(libraries, banned[i]), "%s", libraries);
