@@ -27,7 +27,8 @@
 enum { MOST_PLANES = 1 << 20 };
 
 static const char in_memory[] = "No reordered copy of the data is made.";
-static const char all_threads[] = "Every stage uses the threads of -j.";
+static const char by_size[] = "On the CPU, small separate planes and snapshots run side by side; "
+                              "large or joined ones get all the threads of -j.";
 static const char planned[] = "The gridder's parameters follow from -wgridder-accuracy.";
 static const char one_minor_cycle[] = "There is one minor cycle, for the whole image.";
 static const char no_beams[] = "Primary beams are real, and the same for every station.";
@@ -260,10 +261,11 @@ static const skw_option flags[] = {
   HINT("reorder", NULL, in_memory),
   HINT("no-reorder", NULL, in_memory),
   HINT("temp-dir tempdir", "FOLDER", in_memory),
+  HINT("parallel-reordering", "COUNT", in_memory),
   HINT("model-storage-manager", "NAME", "A new model column is stored uncompressed, in tiles."),
-  HINT("parallel-reordering", "COUNT", all_threads),
-  HINT("parallel-gridding", "COUNT", all_threads),
-  HINT("deconvolution-threads", "COUNT", all_threads),
+  HINT("parallel-gridding", "COUNT", by_size),
+  HINT("deconvolution-threads", "COUNT",
+       "Minor iterations use one thread for each group of planes that are cleaned together."),
   HINT("small-inversion smallinversion", NULL, planned),
   HINT("no-small-inversion nosmallinversion", NULL, planned),
   HINT("min-grid-resolution", NULL, planned),
@@ -276,7 +278,9 @@ static const skw_option flags[] = {
   HINT("oversampling", "FACTOR", planned),
   HINT("pb-grid-size", "PIXELS", "The beam is sampled as finely as the tolerance needs."),
   HINT("beam-aterm-update", "SECONDS", "Every row has the beam of its own pointing."),
-  HINT("baseline-averaging", "WAVELENGTHS", "Samples are always compressed, without smearing."),
+  HINT("baseline-averaging", "WAVELENGTHS",
+       "Samples are compressed along frequency, without smearing, where that pays; "
+       "never with screens or direct-ft."),
   HINT("parallel-deconvolution", "PIXELS", one_minor_cycle),
   HINT("no-fast-subminor", NULL, one_minor_cycle),
   HINT("no-multiscale-fast-subminor", NULL, one_minor_cycle),
