@@ -58,13 +58,7 @@ static skw_status choose_response(skw_job_setup *setup, skw_imaging *task) {
   skw_response_settings *response = &task->products.response;
   response->reused = skw_job_has_beam(setup->settings) && setup->settings->reuse_primary_beam &&
                      stored_beams_fit(task);
-  if (!response->reused)
-    SKW_TRY(skw_setup_beams(setup));
-  if (setup->beams) {
-    response->grid = &setup->beams->grid;
-    response->name = skw_primary_beam_name(setup->primary_beam);
-  }
-  return SKW_OK;
+  return skw_job_has_beam(setup->settings) && !response->reused ? skw_setup_beam(setup) : SKW_OK;
 }
 
 static void warn_of_uneven_cube(const skw_job_setup *setup) {
@@ -116,6 +110,10 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
     warn_of_uneven_cube(setup);
   SKW_TRY(open_earlier_files(task));
   SKW_TRY(skw_setup_gridding(setup, &task->gridding, &task->shares.effect_bytes));
+  if (setup->routes.beams) {
+    task->products.response.grid = &setup->routes.beams->grid;
+    task->products.response.name = skw_primary_beam_name(setup->beam.model);
+  }
   task->gridding.weighting.counts_empty_cells = task->checkpoints.counts_empty_cells;
   if (settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1))
     task->gridding.model_terms = skw_job_model_terms(settings);

@@ -91,7 +91,8 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
   const skw_geometry *geometry = &setup->frame.geometry;
   skw_expect_images(setup->context, geometry->width, geometry->height);
   skw_setup_announce(setup);
-  SKW_TRY(skw_setup_beams(setup));
+  if (skw_job_has_beam(setup->settings))
+    SKW_TRY(skw_setup_beam(setup));
   size_t reserved = 0;
   SKW_TRY(skw_setup_gridding(setup, &task->gridding, &reserved));
   const size_t images =

@@ -1,6 +1,5 @@
 /* -predict-sources: from a source list to the model column. */
 #include "devices/processor.h"
-#include "effects/beams/choice.h"
 #include "job/source_choice.h"
 #include "job/tasks.h"
 #include "operator/catalogue/catalogue.h"
@@ -65,7 +64,7 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
                                     "skipped, 90 degrees or more from every field"};
   SKW_TRY(skw_choose_sources(setup, &choice, &list->sky, list->record));
   if (settings->grid_with_beam)
-    SKW_TRY(skw_observation_beam(setup->observation, settings->beam_model, &setup->primary_beam));
+    SKW_TRY(skw_setup_beam(setup));
   return skw_primary(setup->context, &(const skw_processor *){NULL});
 }
 
@@ -82,9 +81,12 @@ static void log_method(const skw_job_setup *setup, const skw_catalogue_tally *ta
 }
 
 static skw_status predict(const skw_job_setup *setup, const listing *list) {
-  const skw_catalogue_request request = {
-      &list->sky, setup->primary_beam, setup->settings->tolerance,
-      (skw_sum_method)setup->settings->sources.method, setup->options};
+  const skw_catalogue_request request = {&list->sky,
+                                         &setup->effects,
+                                         &setup->pointings,
+                                         setup->settings->tolerance,
+                                         (skw_sum_method)setup->settings->sources.method,
+                                         setup->options};
   skw_catalogue_tally tally;
   SKW_TRY(SKW_TIMED(setup->context, "model column",
                     skw_catalogue_predict(setup->observation, &request, &tally)));

@@ -65,8 +65,9 @@ skw_status skw_setup_conclude(const skw_job_setup *setup, skw_record *record) {
 }
 
 void skw_setup_release(skw_job_setup *setup) {
-  skw_beams_destroy(setup->beams);
-  skw_primary_beam_destroy(setup->primary_beam);
+  skw_routes_release(&setup->routes);
+  skw_observed_beam_release(&setup->beam);
+  skw_pointings_release(&setup->pointings);
   skw_aterms_destroy(setup->aterms);
   skw_observation_close(setup->observation);
   skw_division_release(&setup->division);

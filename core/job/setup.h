@@ -2,6 +2,7 @@
 #ifndef SKW_JOB_SETUP_H
 #define SKW_JOB_SETUP_H
 
+#include "effects/beams/choice.h"
 #include "job/settings.h"
 #include "operator/settings.h"
 #include "report/report.h"
@@ -17,9 +18,11 @@ typedef struct skw_job_setup {
   skw_observation *observation;
   skw_fits_frame frame; /* without a band or a polarisation */
 
-  skw_primary_beam *primary_beam; /* each of these may be NULL */
-  skw_beams *beams;
+  skw_pointings pointings; /* each of these may be empty */
+  skw_observed_beam beam;
   struct skw_aterms *aterms;
+  skw_effects effects; /* those two, as a list */
+  skw_routes routes;
 } skw_job_setup;
 
 /* The two steps of a task that reads visibilities. If one fails on any rank, it fails on all. */
@@ -39,10 +42,11 @@ skw_status skw_setup_open(skw_job_setup *setup, const skw_selection *selection, 
 /* Sets the frame from -size, -scale and -shift, or from what suits the observation. */
 skw_status skw_setup_frame(skw_job_setup *setup);
 
-/* These need the frame. The first chooses the primary beam, if the job has any. The second chooses
- * the gridder and its screens, fills in the operator's settings but for its model and its memory,
- * and adds to `reserved` what the screens hold. */
-skw_status skw_setup_beams(skw_job_setup *setup);
+/* Chooses the primary beam, and adds it to the effects. */
+skw_status skw_setup_beam(skw_job_setup *setup);
+/* Needs the frame. Adds any a-terms, sends all the effects on their routes, and chooses the
+ * gridder. Fills in the operator's settings but for its model and its memory, and adds to
+ * `reserved` what the effects hold. */
 skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *gridding,
                               size_t *reserved);
 

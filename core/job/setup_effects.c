@@ -1,6 +1,5 @@
-/* A job's primary beams, its screens, and the gridder that goes with them. */
+/* A job's effects, their routes, and the gridder that goes with them. */
 #include "effects/aterms/aterms.h"
-#include "effects/beams/choice.h"
 #include "job/setup.h"
 #include "math/coordinates.h"
 #include "runtime/notice.h"
@@ -9,22 +8,14 @@
 enum { USUAL_KERNEL_SIZE = 16 };
 static const double many_terms = 1e11;
 
-skw_status skw_setup_beams(skw_job_setup *setup) {
-  const skw_job_settings *settings = setup->settings;
-  if (!skw_job_has_beam(settings))
-    return SKW_OK;
-  SKW_TRY(skw_observation_beam(setup->observation, settings->beam_model, &setup->primary_beam));
-  const skw_beam_request request = {.model = setup->primary_beam,
-                                    .use = !settings->grid_with_beam ? SKW_BEAMS_AVERAGED
-                                           : settings->predict       ? SKW_BEAMS_PREDICTED
-                                                                     : SKW_BEAMS_GRIDDED,
-                                    .tolerance = settings->tolerance,
-                                    .limit = skw_least_response(settings)};
-  return skw_beams_create(setup->observation, &setup->frame.geometry, &request, &setup->beams);
+skw_status skw_setup_beam(skw_job_setup *setup) {
+  SKW_TRY(skw_pointings_list(setup->observation, &setup->pointings));
+  SKW_TRY(skw_observed_beam_choose(setup->observation, &setup->pointings,
+                                   setup->settings->beam_model, &setup->beam));
+  return skw_effects_add(&setup->effects, &setup->beam.effect);
 }
 
-static skw_status load_screens(skw_job_setup *setup, skw_operator_settings *wanted,
-                               size_t *reserved) {
+static skw_status add_aterms(skw_job_setup *setup) {
   const skw_gridding_settings *own = &setup->settings->gridding;
   if (own->aterms.idle_keys.length > 0)
     skw_log(setup->context, SKW_LOG_NOTICE, "In %s, these have no effect:%s", own->aterm_config,
@@ -38,22 +29,38 @@ static skw_status load_screens(skw_job_setup *setup, skw_operator_settings *want
   SKW_TRY(skw_aterms_create(setup->observation, &setup->frame, &own->aterms,
                             own->kernel_size ? own->kernel_size : USUAL_KERNEL_SIZE,
                             &setup->aterms));
-  wanted->aterms = setup->aterms;
-  wanted->gridding.screens = &setup->aterms->screens;
-  *reserved +=
-      skw_aterms_bytes(setup->aterms, skw_job_joined_channels(setup->settings)) +
-      setup->aterms->has_amplitudes * skw_pixel_count(&setup->frame.geometry) * sizeof(float);
+  return skw_effects_add(&setup->effects, &setup->aterms->effect);
+}
+
+static skw_status route_effects(skw_job_setup *setup, size_t *reserved) {
+  const skw_job_settings *settings = setup->settings;
+  const skw_beam_request request = {.pointings = &setup->pointings,
+                                    .use = !settings->grid_with_beam ? SKW_BEAMS_AVERAGED
+                                           : settings->predict       ? SKW_BEAMS_PREDICTED
+                                                                     : SKW_BEAMS_GRIDDED,
+                                    .tolerance = settings->tolerance,
+                                    .limit = skw_least_response(settings)};
+  SKW_TRY(skw_routes_create(setup->observation, &setup->frame.geometry, &setup->effects, &request,
+                            &setup->routes));
+  const skw_selection *selection = &setup->observation->selection;
+  const double share = (double)skw_job_joined_channels(settings) /
+                       (double)(selection->channels_out * selection->intervals_out);
+  *reserved += setup->routes.screens ? skw_effect_screens_bytes(setup->routes.screens, share) : 0;
+  *reserved += setup->aterms ? skw_aterms_bytes(setup->aterms) : 0;
   return SKW_OK;
 }
 
 skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *wanted,
                               size_t *reserved) {
   const char *gridder = skw_context_settings(setup->context)->gridder;
+  SKW_TRY(SKW_TIMED(setup->context, "a-terms", add_aterms(setup)));
+  SKW_TRY(route_effects(setup, reserved));
+  const skw_effect_screens *screens = setup->routes.screens;
   *wanted = (skw_operator_settings){.geometry = setup->frame.geometry,
                                     .tolerance = setup->settings->tolerance,
                                     .weighting = setup->settings->weighting,
-                                    .beams = setup->beams};
-  SKW_TRY(SKW_TIMED(setup->context, "a-terms", load_screens(setup, wanted, reserved)));
+                                    .effects = setup->routes,
+                                    .gridding.screens = screens ? &screens->screens : NULL};
   if (skw_gridder_is(gridder, "direct-ft")) {
     const double terms =
         (double)setup->observation->samples * (double)skw_pixel_count(&setup->frame.geometry);
@@ -61,7 +68,7 @@ skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *wante
     skw_log(setup->context,
             terms > many_terms && !setup->settings->predict ? SKW_LOG_WARNING : SKW_LOG_INFO,
             "direct-ft sums up to %.2g terms for each image, on the CPU", terms);
-  } else if (skw_gridder_is(gridder, "idg-only") || setup->aterms) {
+  } else if (skw_gridder_is(gridder, "idg-only") || screens) {
     wanted->gridding.method = SKW_GRIDDING_IDG;
     skw_log(setup->context, SKW_LOG_INFO, "Gridding in the image domain");
   } else if (skw_gridder_is(gridder, "idg")) {

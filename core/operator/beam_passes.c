@@ -15,7 +15,7 @@ skw_status skw_node_beams_add(skw_node_beams *nodes, skw_plane_beam *plane, cons
   if (!skw_beams_are_gridded(plane->beams))
     return SKW_OK;
   const size_t pointing = skw_beams_pointing(plane->beams, slab);
-  nodes->pointing_set = plane->beams->pointings[pointing].pointing_set;
+  nodes->pointing_set = plane->beams->pointing_sets[pointing];
   SKW_TRY(skw_plane_beam_expansion(plane, nodes->pointing_set, &nodes->expansion));
   for (const skw_block *from = added->blocks; from < added->blocks + added->block_count; from++) {
     skw_beam_block *block =

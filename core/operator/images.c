@@ -13,7 +13,7 @@ typedef struct request {
 
 /* The PSF is that of a source whose beam is the same in every sample. */
 static bool meets_beams(const request *wanted) {
-  return wanted->model && skw_beams_are_gridded(wanted->op->settings.beams);
+  return wanted->model && skw_beams_are_gridded(wanted->op->settings.effects.beams);
 }
 
 static skw_status add_through_beams(request *wanted, const skw_weighted_nodes *nodes) {
@@ -187,6 +187,6 @@ skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polari
     return skw_fail(SKW_ERROR_ARGUMENT, "the model has %zu terms, but %zu were prepared for",
                     model->term_count, op->settings.model_terms);
   SKW_TRY(make_image(op, channel, polarization, model, image));
-  return skw_gain_response_divide(&op->planes[channel - op->load.group.channels.first].response,
-                                  op->primary, image);
+  return skw_response_divide(&op->planes[channel - op->load.group.channels.first].response,
+                             op->primary, image);
 }

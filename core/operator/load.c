@@ -27,7 +27,8 @@ static skw_status begin_group(skw_operator *op, const skw_load *load) {
     planes->samples = skw_observation_measure(op->observation, planes->extent).samples;
     SKW_TRY(skw_weight_grid_init(op->context, &op->settings.weighting, &op->settings.geometry,
                                  &planes->grid));
-    SKW_TRY(skw_plane_beam_init(op->context, &planes->beam, op->settings.beams, planes->channel));
+    SKW_TRY(skw_response_init(op->context, &planes->response, &op->settings.effects,
+                              planes->channel, &planes->beam));
   }
   return SKW_OK;
 }
@@ -76,9 +77,7 @@ static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const sk
     return SKW_OK;
   if (op->load.coverage)
     add_coverage(op->load.coverage, &view);
-  SKW_TRY(skw_gain_response_add(skw_context_threads(op->context), &plane->response,
-                                op->settings.aterms, &view));
-  SKW_TRY(skw_plane_beam_weigh(&plane->beam, slab, &view));
+  SKW_TRY(skw_response_add(&plane->response, slab, &view));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
   skw_packing *packing = NULL;
@@ -115,8 +114,7 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
             sums->imaging > 0 ? SKW_SPEED_OF_LIGHT * sums->wavenumbers / sums->imaging : 0,
         .counts = sums->counts};
   }
-  SKW_TRY(skw_gain_response_combine(&plane->response, op->settings.aterms, sharers));
-  SKW_TRY(skw_plane_beam_respond(&plane->beam));
+  SKW_TRY(skw_response_finish(&plane->response, sharers));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
   skw_weight_grid_clear(&plane->grid);

@@ -120,7 +120,7 @@ skw_status skw_operator_fit(const skw_observation *observation, size_t reserved,
 
 size_t skw_node_bytes(const skw_operator_settings *settings, skw_amount nodes, size_t payload) {
   const size_t phasors = skw_is_shifted(&settings->geometry) ? 2 * sizeof(skw_complex) : 0;
-  const size_t beams = skw_beams_are_gridded(settings->beams) ? SKW_BEAM_NODE_BYTES : 0;
+  const size_t beams = skw_beams_are_gridded(settings->effects.beams) ? SKW_BEAM_NODE_BYTES : 0;
   const size_t pairs = settings->gridding.screens ? 2 * sizeof(skw_screen_pair) : 0;
   return nodes.rows * PACKED_ROW_BYTES +
          nodes.samples * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams);

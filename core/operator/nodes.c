@@ -11,7 +11,7 @@ skw_status skw_node_compressor(skw_context *context, const skw_operator_settings
   SKW_TRY(skw_compressor_create(skw_context_services(context), &settings->geometry,
                                 settings->tolerance, exact ? SKW_COMPRESS_NOTHING : usual,
                                 compressor));
-  skw_compressor_allow(*compressor, skw_beams_delay(settings->beams));
+  skw_compressor_allow(*compressor, skw_beams_delay(settings->effects.beams));
   return SKW_OK;
 }
 

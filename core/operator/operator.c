@@ -50,7 +50,7 @@ void skw_operator_unload(skw_operator *op) {
   skw_operator_drop_nodes(op);
   for (size_t p = 0; p < skw_loaded_planes(op); p++) {
     skw_weight_grid_clear(&op->planes[p].grid);
-    skw_gain_response_clear(&op->planes[p].response);
+    skw_response_clear(&op->planes[p].response);
   }
   skw_operator_drop_band_grid(op);
   skw_beam_work_clear(&op->beam_work);
@@ -98,7 +98,7 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, con
                                   skw_packing *packing) {
   const size_t count = skw_packing_size(packing),
                payload = skw_imaging_payload(&op->settings, op->polarizations);
-  const size_t pointing_set = skw_beams_pointing_set(op->settings.beams, slab);
+  const size_t pointing_set = skw_beams_pointing_set(op->settings.effects.beams, slab);
   skw_weighted_nodes *nodes = plane->nodes;
   while (nodes && nodes->set.beams.pointing_set != pointing_set)
     nodes = nodes->next;

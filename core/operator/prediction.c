@@ -70,7 +70,7 @@ static size_t peak_bytes(const interval_pass *pass, size_t *most_nodes) {
 static skw_status take_slab(void *user, skw_slab *slab) {
   interval_pass *pass = user;
   const skw_operator_settings *settings = pass->whole->settings;
-  const size_t pointing_set = skw_beams_pointing_set(settings->beams, slab);
+  const size_t pointing_set = skw_beams_pointing_set(settings->effects.beams, slab);
   const skw_status flushed = pointing_set == pass->pointing_set ? SKW_OK : flush(pass);
   pass->pointing_set = pointing_set;
   *pass->tail = slab;
@@ -89,7 +89,7 @@ static skw_status take_slab(void *user, skw_slab *slab) {
 }
 
 static skw_status take_beam(const interval_pass *pass, skw_predicted_plane *plane) {
-  const skw_beams *beams = pass->whole->settings->beams;
+  const skw_beams *beams = pass->whole->settings->effects.beams;
   const skw_model_source *source = pass->whole->source;
   if (!skw_beams_are_gridded(beams))
     return SKW_OK;

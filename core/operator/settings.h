@@ -3,7 +3,7 @@
 #define SKW_OPERATOR_SETTINGS_H
 
 #include "devices/transform.h"
-#include "effects/beams/beams.h"
+#include "effects/routes.h"
 #include "gridding/compress.h"
 #include "vis/weights/weighting.h"
 
@@ -21,12 +21,10 @@ typedef struct skw_operator_settings {
   skw_geometry geometry;
   double tolerance;
   skw_weighting weighting;
-  size_t model_terms;     /* the most that skw_operator_residual will get; 0 if it is not used */
-  const skw_beams *beams; /* NULL, or primary beams that outlive the operator. Where they are
-                           * gridded, a model has only one term */
-  skw_gridding gridding;
-  const struct skw_aterms *aterms; /* NULL, or what its screens belong to */
-  bool sums_sparse_models;         /* a model of few pixels may go round the gridder */
+  size_t model_terms;      /* the most that skw_operator_residual will get; 0 if it is not used */
+  skw_routes effects;      /* they outlive the operator. With gridded beams, a model has one term */
+  skw_gridding gridding;   /* its screens are those of the effects */
+  bool sums_sparse_models; /* a model of few pixels may go round the gridder */
   skw_operator_memory memory;
 } skw_operator_settings;
 

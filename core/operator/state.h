@@ -2,7 +2,7 @@
 #ifndef SKW_OPERATOR_STATE_H
 #define SKW_OPERATOR_STATE_H
 
-#include "effects/aterms/response.h"
+#include "effects/response.h"
 #include "operator/nodes.h"
 #include "operator/operator.h"
 
@@ -16,7 +16,7 @@ typedef struct skw_loaded_plane {
   skw_plane_statistics statistics[SKW_MAX_POLARIZATIONS];
   skw_weighted_nodes *nodes; /* a list; each pointing set of beams has its own */
   skw_plane_beam beam;
-  skw_gain_response response;
+  skw_response response;
 } skw_loaded_plane;
 
 /* Where a loaded group's nodes are. */

@@ -24,7 +24,8 @@ Test(memory, every_failed_allocation_is_reported) {
   skw_observation *observation = NULL;
   ASSERT_OK(skw_observation_open(test_context(), &path, 1, &(skw_selection){.own_frames = true},
                                  SKW_ACCESS_MODEL, &observation));
-  const skw_catalogue_request request = {&sky, NULL, 1e-2, SKW_SUM_GRIDDED, &(skw_job_options){0}};
+  const skw_catalogue_request request = {&sky, &(skw_effects){0}, &(skw_pointings){0},
+                                         1e-2, SKW_SUM_GRIDDED,   &(skw_job_options){0}};
   skw_catalogue_tally tally;
   ASSERT_OK(skw_catalogue_predict(observation, &request, &tally));
   cr_assert_gt(tally.gridded_terms, 0);

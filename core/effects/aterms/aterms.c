@@ -2,40 +2,16 @@
 
 #include <math.h>
 
-#include "gridding/tiling/tiling.h"
 #include "vis/input.h"
 
-enum { MOST_SCREENS = 1 << 28, FIT_PROBES = 32 };
+enum { FIT_PROBES = 32 };
 
 /* Radians for one TEC unit at one hertz. */
 static const double tec_phase = -8.44797245e9;
 static const double worrying_misfit = 0.02;
 
-/* The last of some ascending starts that is not above `value`, or else the first. */
-static size_t stretch_of(const double *starts, size_t count, double value) {
-  size_t low = 0;
-  while (count - low > 1) {
-    const size_t middle = (low + count) / 2;
-    *(starts[middle] <= value ? &low : &count) = middle;
-  }
-  return low;
-}
-
-static uint32_t of_station(const void *user, int32_t station, double time) {
-  const skw_aterms *aterms = user;
-  const size_t own = aterms->stations == 1 ? 0 : (uint32_t)station;
-  const size_t slot = stretch_of(aterms->slot_starts, aterms->slot_count, time);
-  return own < aterms->stations ? (uint32_t)((slot * aterms->stations + own) * aterms->band_count)
-                                : SKW_NO_SCREEN;
-}
-
-static uint32_t of_channel(const void *user, double wavenumber) {
-  const skw_aterms *aterms = user;
-  return (uint32_t)stretch_of(aterms->band_starts, aterms->band_count, wavenumber);
-}
-
 /* The product of the terms at the waves' points: the real parts, then the imaginary ones. */
-static void true_gains(const skw_aterms *aterms, uint32_t screen, size_t feed, double *values) {
+static void true_gains(const skw_aterms *aterms, size_t screen, size_t feed, double *values) {
   const size_t area = aterms->waves.points * aterms->waves.points, bands = aterms->band_count;
   const size_t band = screen % bands, slot = screen / bands / aterms->stations;
   const size_t station = screen / bands % aterms->stations;
@@ -59,8 +35,15 @@ static void true_gains(const skw_aterms *aterms, uint32_t screen, size_t feed, d
   }
 }
 
-static skw_status evaluate(const void *user, uint32_t screen, const skw_lattice *lattice,
-                           skw_complex *gains) {
+static size_t screen_of(const skw_aterms *aterms, const skw_jones_key *key) {
+  const size_t slot = skw_step_at(aterms->effect.slots, key->time);
+  const size_t station = aterms->stations > 1 ? key->station : 0;
+  return (slot * aterms->stations + station) * aterms->band_count +
+         skw_step_at(aterms->effect.bands, key->frequency);
+}
+
+static skw_status evaluate(const void *user, const skw_jones_key *key, const skw_lattice *lattice,
+                           skw_complex *const jones[]) {
   const skw_aterms *aterms = user;
   const skw_geometry *g = &aterms->geometry;
   const size_t area = aterms->waves.points * aterms->waves.points;
@@ -74,10 +57,12 @@ static skw_status evaluate(const void *user, uint32_t screen, const skw_lattice 
   for (size_t i = 0; i < rows; i++)
     y[i] = (lattice->m[i] - g->centre_m) / (g->height * g->pixel_m);
   skw_status status = SKW_OK;
-  for (size_t feed = 0; status == SKW_OK && feed < aterms->screens.feeds; feed++) {
-    true_gains(aterms, screen, aterms->first_feed + feed, values);
+  for (size_t feed = 0; status == SKW_OK && feed < aterms->effect.shape; feed++) {
+    if (!jones[feed])
+      continue;
+    true_gains(aterms, screen_of(aterms, key), feed, values);
     status = skw_waves_resample(&aterms->waves, values, &(skw_lattice){columns, rows, x, y},
-                                gains + feed * rows * columns);
+                                jones[feed]);
   }
   skw_release(values);
   return status;
@@ -86,15 +71,15 @@ static skw_status evaluate(const void *user, uint32_t screen, const skw_lattice 
 /* The largest relative RMS error among a few screens, spread evenly over all of them. */
 static skw_status measure_fit(const skw_aterms *aterms, double *worst) {
   const skw_waves *waves = &aterms->waves;
-  const size_t area = waves->points * waves->points, count = aterms->screens.count;
+  const size_t area = waves->points * waves->points;
+  const size_t count = aterms->slot_count * aterms->stations * aterms->band_count;
   const size_t probes = count < FIT_PROBES ? count : FIT_PROBES;
   const skw_lattice points = {waves->points, waves->points, waves->positions, waves->positions};
   double *values = skw_allocate(2 * area, sizeof *values);
   skw_complex *fitted = skw_allocate(area, sizeof *fitted);
   skw_status status = values && fitted ? SKW_OK : SKW_ERROR_MEMORY;
   for (size_t p = 0; status == SKW_OK && p < probes; p++) {
-    const uint32_t screen = (uint32_t)(p * count / probes);
-    const size_t feed = aterms->first_feed + p % aterms->screens.feeds;
+    const size_t screen = p * count / probes, feed = p % aterms->effect.shape;
     true_gains(aterms, screen, feed, values);
     status = skw_waves_resample(waves, values, &points, fitted);
     true_gains(aterms, screen, feed, values);
@@ -125,26 +110,14 @@ static skw_status log_fit(const skw_aterms *aterms, int kernel_size) {
   return SKW_OK;
 }
 
-/* Gains that differ between the feeds would mix the Stokes parameters, which are imaged apart. */
-static skw_status choose_feeds(skw_aterms *aterms) {
-  const skw_selection *selection = &aterms->observation->selection;
-  const skw_correlation wanted = selection->polarizations[0];
-  const bool first = wanted == SKW_CORR_XX || wanted == SKW_CORR_RR;
-  const bool second = wanted == SKW_CORR_YY || wanted == SKW_CORR_LL;
-  aterms->screens.feeds = aterms->has_amplitudes && wanted == SKW_CORR_I ? 2 : 1;
-  aterms->first_feed = second;
-  if (aterms->has_amplitudes &&
-      (selection->polarization_count > 1 || !(first || second || wanted == SKW_CORR_I)))
-    return skw_fail(SKW_ERROR_ARGUMENT,
-                    "diagonal gain screens take one -pol at a time: I, XX, YY, RR or LL");
-  return SKW_OK;
-}
-
 static skw_status add_term(skw_aterms *aterms, const skw_fits_frame *frame,
                            const skw_aterm_files *files) {
   skw_screen_files *term = &aterms->terms[aterms->term_count++];
   SKW_TRY(skw_screen_files_open(files, frame, aterms->waves.positions, aterms->waves.points, term));
-  aterms->has_amplitudes |= term->kind == SKW_ATERM_DIAGONAL;
+  if (term->kind == SKW_ATERM_DIAGONAL) {
+    aterms->effect.shape = SKW_JONES_DIAGONAL;
+    aterms->effect.unitary = false;
+  }
   for (size_t i = 0; term->stations > 1 && i < aterms->observation->input_count; i++) {
     const skw_reader *reader = aterms->observation->inputs[i].reader;
     aterms->stations = term->stations;
@@ -163,27 +136,26 @@ skw_status skw_aterms_create(const skw_observation *observation, const skw_fits_
     return SKW_ERROR_MEMORY;
   const skw_geometry *g = &frame->geometry;
   const size_t harmonics = ((size_t)kernel_size + 1) / 2;
-  *aterms =
-      (skw_aterms){.screens = {.struct_size = sizeof aterms->screens,
-                               .user = aterms,
-                               .bandwidth = {0.5 * (double)harmonics / (g->width * g->pixel_l),
-                                             0.5 * (double)harmonics / (g->height * g->pixel_m)},
-                               .of_station = of_station,
-                               .of_channel = of_channel,
-                               .evaluate = evaluate},
-                   .observation = observation,
-                   .geometry = *g,
-                   .stations = 1};
+  *aterms = (skw_aterms){
+      .effect = {.name = "the a-terms",
+                 .user = aterms,
+                 .shape = SKW_JONES_SCALAR,
+                 .varies = SKW_VARIES_DIRECTION | SKW_VARIES_TIME | SKW_VARIES_FREQUENCY,
+                 .unitary = true,
+                 .bandwidth = {0.5 * (double)harmonics / (g->width * g->pixel_l),
+                               0.5 * (double)harmonics / (g->height * g->pixel_m)},
+                 .evaluate = evaluate},
+      .observation = observation,
+      .geometry = *g,
+      .stations = 1};
   SKW_TRY(skw_waves_create(harmonics, &aterms->waves));
   for (size_t t = 0; t < config->term_count; t++)
     SKW_TRY(add_term(aterms, frame, &config->terms[t]));
-  SKW_TRY(choose_feeds(aterms));
   SKW_TRY(skw_aterms_divide(aterms));
-  const size_t count = aterms->slot_count * aterms->stations * aterms->band_count;
-  if (count > MOST_SCREENS)
-    return skw_fail(SKW_ERROR_ARGUMENT, "the a-terms need %zu screens: image less at a time",
-                    count);
-  aterms->screens.count = (uint32_t)count;
+  aterms->effect.varies |= aterms->stations > 1 ? SKW_VARIES_STATION : 0;
+  aterms->effect.stations = aterms->stations;
+  aterms->effect.slots = (skw_steps){aterms->slot_count, aterms->slot_starts};
+  aterms->effect.bands = (skw_steps){aterms->band_count, aterms->band_starts};
   return log_fit(aterms, kernel_size);
 }
 
@@ -200,12 +172,8 @@ void skw_aterms_destroy(skw_aterms *aterms) {
   skw_release(aterms);
 }
 
-size_t skw_aterms_bytes(const skw_aterms *aterms, size_t channels) {
-  const skw_selection *selection = &aterms->observation->selection;
-  const size_t side = skw_idg_usual_side(0.25 * (double)(aterms->waves.count - 1));
-  const size_t at_once =
-      1 + aterms->screens.count * channels / selection->channels_out / selection->intervals_out;
-  size_t bytes = at_once * aterms->screens.feeds * side * side * sizeof(skw_complex);
+size_t skw_aterms_bytes(const skw_aterms *aterms) {
+  size_t bytes = 0;
   for (size_t t = 0; t < aterms->term_count; t++)
     bytes += aterms->terms[t].bytes;
   return bytes;

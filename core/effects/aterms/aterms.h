@@ -1,4 +1,4 @@
-/* The screens of -aterm-config, for one observation and one image.
+/* The screens of -aterm-config, for one observation and one image, as an effect.
  *
  * There is a screen for each slot of time, station and band of frequency. It is the product of the
  * terms' gains, fitted with waves that the subgrids have room for.
@@ -8,21 +8,20 @@
 
 #include "effects/aterms/screen_files.h"
 #include "effects/aterms/waves.h"
+#include "gridding/effect.h"
 #include "vis/observation.h"
 
 typedef struct skw_aterms {
-  skw_screens screens; /* numbered as [slot_count][stations][band_count] */
+  skw_effect effect;
   const skw_observation *observation;
   skw_geometry geometry;
   skw_waves waves;
   size_t term_count;
   skw_screen_files terms[SKW_MAX_ATERMS];
-  bool has_amplitudes;
-  size_t first_feed;
 
   size_t slot_count, stations, band_count;
   double *slot_starts;         /* MJD seconds */
-  double *band_starts;         /* wavenumbers */
+  double *band_starts;         /* Hz */
   double *frequencies;         /* at which each band's TEC phase is found, Hz */
   const float **screen_values; /* [slot_count][band_count][term_count] */
 } skw_aterms;
@@ -33,8 +32,8 @@ skw_status skw_aterms_create(const skw_observation *observation, const skw_fits_
                              const skw_aterm_config *config, int kernel_size, skw_aterms **created);
 void skw_aterms_destroy(skw_aterms *aterms);
 
-/* The memory that they hold, with their tables for so many output channels at once. */
-size_t skw_aterms_bytes(const skw_aterms *aterms, size_t channels);
+/* The memory that they hold. */
+size_t skw_aterms_bytes(const skw_aterms *aterms);
 
 /* Sets the slots, the bands and their planes. */
 skw_status skw_aterms_divide(skw_aterms *aterms);

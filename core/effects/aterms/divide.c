@@ -87,7 +87,7 @@ static skw_status cut_channel(skw_aterms *aterms, skw_range channels) {
     if (!shared) {
       first = c;
       aterms->band_starts[aterms->band_count++] =
-          (c ? 0.5 * (frequencies[c - 1] + frequencies[c]) : 0) / SKW_SPEED_OF_LIGHT;
+          c ? 0.5 * (frequencies[c - 1] + frequencies[c]) : 0;
     }
     aterms->frequencies[aterms->band_count - 1] = 0.5 * (frequencies[first] + frequencies[c]);
   }

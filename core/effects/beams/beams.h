@@ -1,7 +1,7 @@
-/* The pointings of an observation, and how their beams enter its images.
+/* The route of effects that are one scalar J for all stations: a sample's beam B is then |J|^2.
  *
- * With B a sample's beam and <> the mean over a plane's samples by imaging weight, a plane's images
- * show the sky times its response R, which is
+ * With <> the mean over a plane's samples by imaging weight, a plane's images show the sky times
+ * its response R, which is
  *
  *     <B>                     where the beam is applied afterwards,
  *     sqrt(<B^2> / its peak)  where it is gridded, which leaves the noise the same everywhere.
@@ -10,7 +10,7 @@
 #define SKW_EFFECTS_BEAMS_BEAMS_H
 
 #include "effects/beams/grid.h"
-#include "vis/slab.h"
+#include "effects/pointings.h"
 
 typedef enum skw_beam_use {
   SKW_BEAMS_AVERAGED, /* only the response is found */
@@ -19,30 +19,27 @@ typedef enum skw_beam_use {
 } skw_beam_use;
 
 typedef struct skw_beam_request {
-  const skw_primary_beam *model; /* must outlive the beams */
+  const skw_pointings *pointings; /* at least one; they must outlive the beams */
   skw_beam_use use;
   double tolerance;
   double limit; /* where the response is lower, gridded images are zero */
 } skw_beam_request;
 
-typedef struct skw_pointing {
-  double ra, dec;
-  skw_rotation rotation; /* from the observation's centre */
-  size_t pointing_set;   /* of pointings so close that their beams have much in common */
-} skw_pointing;
-
 typedef struct skw_beams {
   skw_beam_request request;
+  skw_effects effects;
+  double aperture; /* of their product */
   const skw_observation *observation;
   skw_beam_grid grid;
   double knot_fraction;
   size_t pointing_count, pointing_set_count;
-  skw_pointing *pointings; /* each different from the others */
+  size_t *pointing_sets; /* of each pointing: those so close that their beams have much in common */
 } skw_beams;
 
 /* Destroy them even after a failure. */
 skw_status skw_beams_create(const skw_observation *observation, const skw_geometry *geometry,
-                            const skw_beam_request *request, skw_beams **created);
+                            const skw_effects *effects, const skw_beam_request *request,
+                            skw_beams **created);
 void skw_beams_destroy(skw_beams *beams);
 
 /* False for NULL. */

@@ -26,8 +26,8 @@ static skw_status check_same(const skw_reader *reader, const char *model,
   return status;
 }
 
-skw_status skw_observation_beam(const skw_observation *observation, const char *model,
-                                skw_primary_beam **beam) {
+static skw_status choose_model(const skw_observation *observation, const char *model,
+                               skw_primary_beam **beam) {
   SKW_TRY(create_for(observation->inputs->reader, model, beam));
   const bool from_file = model && strcmp(model, skw_primary_beam_name(*beam)) == 0;
   for (size_t i = 1; i < observation->input_count && !from_file; i++)
@@ -40,4 +40,38 @@ skw_status skw_observation_beam(const skw_observation *observation, const char *
         skw_reader_check_pointing(observation->inputs[i].reader, observation->inputs[i].fields));
   skw_log(observation->context, SKW_LOG_INFO, "Primary beam: %s", skw_primary_beam_name(*beam));
   return SKW_OK;
+}
+
+static skw_status evaluate(const void *user, const skw_jones_key *key,
+                           const skw_lattice *directions, skw_complex *const jones[]) {
+  const skw_observed_beam *beam = user;
+  skw_primary_beam_voltage(beam->model, &beam->pointings->items[key->pointing].rotation,
+                           key->frequency, directions, jones[0]);
+  return SKW_OK;
+}
+
+skw_status skw_observed_beam_choose(const skw_observation *observation,
+                                    const skw_pointings *pointings, const char *model,
+                                    skw_observed_beam *beam) {
+  *beam = (skw_observed_beam){.pointings = pointings};
+  SKW_TRY(choose_model(observation, model, &beam->model));
+  const double highest = observation->frequencies[observation->band.channels.end - 1];
+  const double width = 100 * skw_primary_beam_step(beam->model, highest);
+  /* A dish's voltage has half a cycle in the width at half power. */
+  const double bandwidth = 0.5 / (width * skw_primary_beam_refinement(beam->model));
+  beam->effect =
+      (skw_effect){.name = "the primary beam",
+                   .user = beam,
+                   .shape = SKW_JONES_SCALAR,
+                   .varies = SKW_VARIES_DIRECTION | SKW_VARIES_POINTING | SKW_VARIES_FREQUENCY,
+                   .bandwidth = {bandwidth, bandwidth},
+                   .width = width,
+                   .aperture = skw_primary_beam_aperture(beam->model),
+                   .evaluate = evaluate};
+  return SKW_OK;
+}
+
+void skw_observed_beam_release(skw_observed_beam *beam) {
+  skw_primary_beam_destroy(beam->model);
+  *beam = (skw_observed_beam){0};
 }

@@ -1,13 +1,24 @@
-/* The primary beam of an observation. */
+/* The primary beam of an observation, as an effect. */
 #ifndef SKW_EFFECTS_BEAMS_CHOICE_H
 #define SKW_EFFECTS_BEAMS_CHOICE_H
 
 #include "effects/beams/primary_beam.h"
-#include "vis/observation.h"
+#include "effects/pointings.h"
+#include "gridding/effect.h"
+
+/* The effect points into it, so it must not move. Zeroed, it is empty. */
+typedef struct skw_observed_beam {
+  skw_effect effect;
+  skw_primary_beam *model;
+  const skw_pointings *pointings;
+} skw_observed_beam;
 
 /* `model` is the text of -beam-model, or NULL to go by the telescope, on which the inputs must then
- * agree. Checks the band, and logs the choice. Destroy the beam even after a failure. */
-skw_status skw_observation_beam(const skw_observation *observation, const char *model,
-                                skw_primary_beam **beam);
+ * agree. Checks the band, and logs the choice. The pointings must outlive the beam. Release it even
+ * after a failure. */
+skw_status skw_observed_beam_choose(const skw_observation *observation,
+                                    const skw_pointings *pointings, const char *model,
+                                    skw_observed_beam *beam);
+void skw_observed_beam_release(skw_observed_beam *beam);
 
 #endif

@@ -12,17 +12,20 @@ typedef struct remainder_matrix {
   float *values;
 } remainder_matrix;
 
-static void evaluate(const skw_beams *beams, const skw_beam_expansion *expansion,
-                     const remainder_matrix *left) {
+static skw_status evaluate(const skw_beams *beams, const skw_beam_expansion *expansion,
+                           const remainder_matrix *left) {
   const skw_beam_grid *grid = &beams->grid;
-#pragma omp parallel for num_threads(left->threads) schedule(dynamic, 16)
+  const skw_beam_knots *knots = &expansion->knots;
+  size_t failures = 0;
+#pragma omp parallel for num_threads(left->threads) schedule(dynamic, 16) reduction(+ : failures)
   for (size_t i = 0; i < left->rows * grid->rows; i++) {
-    const size_t row = i / grid->rows, member = row / expansion->knots.count;
-    skw_beam_grid_evaluate(grid, beams->request.model,
-                           &beams->pointings[expansion->members[member]].rotation,
-                           skw_beam_knot(&expansion->knots, row % expansion->knots.count),
-                           i % grid->rows, left->values + i * grid->columns);
+    const size_t row = i / grid->rows;
+    const skw_jones_key key = {.pointing = expansion->members[row / knots->count],
+                               .frequency = skw_beam_knot(knots, row % knots->count)};
+    failures += skw_beam_grid_evaluate(grid, &beams->effects, &key, i % grid->rows,
+                                       left->values + i * grid->columns) != SKW_OK;
   }
+  return skw_effects_outcome(failures);
 }
 
 /* The mean over the rows of each column times `weights`, or with NULL, times itself. */
@@ -86,7 +89,7 @@ static void take_term(const remainder_matrix *left, size_t column, double *coeff
 static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left,
                             skw_beam_expansion *expansion) {
   const double allowed = share_of_tolerance * beams->request.tolerance;
-  evaluate(beams, expansion, left);
+  SKW_TRY(evaluate(beams, expansion, left));
   for (; expansion->rank < left->rows; expansion->rank++) {
     SKW_TRY(skw_check_cancelled(beams->observation->context));
     const size_t k = expansion->rank;
@@ -117,7 +120,7 @@ skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, 
   if (!expansion->members)
     return SKW_ERROR_MEMORY;
   for (size_t p = 0; p < beams->pointing_count; p++)
-    if (beams->pointings[p].pointing_set == pointing_set)
+    if (beams->pointing_sets[p] == pointing_set)
       expansion->members[expansion->member_count++] = p;
   remainder_matrix left = {.rows = expansion->member_count * knots->count,
                            .columns = skw_beam_grid_size(&beams->grid)};

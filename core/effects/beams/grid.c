@@ -1,6 +1,9 @@
 #include "effects/beams/grid.h"
 
+#include <math.h>
+
 #include "math/coordinates.h"
+#include "runtime/error.h"
 
 /* Lagrange's weights for the points -1, 0, 1 and 2. */
 static void cubic_weights(double t, double weights[4]) {
@@ -26,21 +29,19 @@ void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, doubl
   }
 }
 
-void skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_primary_beam *beam,
-                            const skw_rotation *pointing, double frequency, size_t row,
-                            float *power) {
+skw_status skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_effects *effects,
+                                  const skw_jones_key *key, size_t row, float *power) {
   enum { BATCH = 64 };
   const skw_geometry *g = &grid->geometry;
-  const double stride = (double)grid->stride;
-  double l[BATCH], m[BATCH];
+  const double stride = (double)grid->stride, m = skw_pixel_m(g, ((double)row - 1) * stride);
+  double l[BATCH];
   for (size_t first = 0; first < grid->columns; first += BATCH) {
     const size_t count = grid->columns - first < BATCH ? grid->columns - first : BATCH;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
       l[i] = skw_pixel_l(g, ((double)(first + i) - 1) * stride);
-      m[i] = skw_pixel_m(g, ((double)row - 1) * stride);
-    }
-    skw_primary_beam_power(beam, pointing, frequency, count, l, m, power + first);
+    SKW_TRY(skw_effects_power(effects, key, count, l, m, power + first));
   }
+  return SKW_OK;
 }
 
 static float in_column(const skw_beam_grid *grid, const float *point, size_t phase) {

@@ -2,7 +2,7 @@
 #ifndef SKW_EFFECTS_BEAMS_GRID_H
 #define SKW_EFFECTS_BEAMS_GRID_H
 
-#include "effects/beams/primary_beam.h"
+#include "gridding/effect.h"
 
 enum { SKW_BEAM_LONGEST_STRIDE = 128, SKW_BEAM_SPAN = 1024 };
 
@@ -27,9 +27,8 @@ static inline size_t skw_beam_grid_size(const skw_beam_grid *grid) {
 }
 
 /* The power along one row of a map. */
-void skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_primary_beam *beam,
-                            const skw_rotation *pointing, double frequency, size_t row,
-                            float *power);
+skw_status skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_effects *effects,
+                                  const skw_jones_key *key, size_t row, float *power);
 
 /* Interpolates a map at `count` pixels from `first` on, numbered row after row. */
 void skw_beam_grid_expand(const skw_beam_grid *grid, const float *map, size_t first, size_t count,

@@ -11,82 +11,50 @@ skw_status skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, cons
   plane->knots =
       skw_beam_knots_between(frequencies[channel->channels.first],
                              frequencies[channel->channels.end - 1], beams->knot_fraction);
-  plane->weights = skw_allocate_zeroed(beams->pointing_count * plane->knots.count, sizeof(double));
   plane->expansions = skw_allocate_zeroed(beams->pointing_set_count, sizeof *plane->expansions);
-  return plane->weights && plane->expansions ? SKW_OK : SKW_ERROR_MEMORY;
+  return plane->expansions ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
 void skw_plane_beam_clear(skw_plane_beam *plane) {
   for (size_t c = 0; plane->expansions && c < plane->beams->pointing_set_count; c++)
     skw_beam_expansion_clear(&plane->expansions[c]);
   skw_release(plane->expansions);
-  skw_release(plane->weights);
   skw_release(plane->response);
   *plane = (skw_plane_beam){0};
 }
 
-skw_status skw_plane_beam_weigh(skw_plane_beam *plane, const skw_slab *slab,
-                                const skw_slab_view *view) {
-  if (!plane->beams)
-    return SKW_OK;
-  const size_t channels = view->block.channels, padded = (channels + 15) / 8 * 8;
-  const int threads = skw_context_threads(plane->context);
-  double *sums = skw_allocate_zeroed((size_t)threads * padded, sizeof *sums);
-  if (!sums)
-    return SKW_ERROR_MEMORY;
-#pragma omp parallel for num_threads(threads)
-  for (size_t r = 0; r < view->block.rows; r++) {
-    double *own = sums + (size_t)omp_get_thread_num() * padded;
-    const float *weights = view->weights + r * view->row_stride;
-#pragma omp simd
-    for (size_t c = 0; c < channels; c++)
-      own[c] += weights[c];
-  }
-  double *weights = plane->weights + skw_beams_pointing(plane->beams, slab) * plane->knots.count;
-  for (size_t c = 0; c < channels; c++) {
-    size_t knots[4];
-    double shares[4], sum = 0;
-    for (size_t thread = 0; thread < (size_t)threads; thread++)
-      sum += sums[thread * padded + c];
-    skw_beam_knots_at(&plane->knots, view->block.wavenumbers[c] * SKW_SPEED_OF_LIGHT, knots,
-                      shares);
-    for (int t = 0; t < 4; t++)
-      weights[knots[t]] += shares[t] * sum;
-  }
-  skw_release(sums);
-  return SKW_OK;
-}
-
 /* Makes the weights add up to 1, and returns the largest share of a pointing. */
-static double normalise_weights(const skw_plane_beam *plane) {
+static double normalise_weights(const skw_plane_beam *plane, double *weights) {
   double total = 0, largest = 0;
   for (size_t p = 0; p < plane->beams->pointing_count; p++) {
     double sum = 0;
     for (size_t k = 0; k < plane->knots.count; k++)
-      sum += plane->weights[p * plane->knots.count + k];
+      sum += weights[p * plane->knots.count + k];
     total += sum;
     largest = fmax(largest, sum);
   }
   for (size_t i = 0; total > 0 && i < plane->beams->pointing_count * plane->knots.count; i++)
-    plane->weights[i] /= total;
+    weights[i] /= total;
   return total > 0 ? largest / total : 1;
 }
 
 /* Adds <B>, or for gridded beams <B^2>, to one row of the response. */
-static void add_mean(const skw_plane_beam *plane, size_t row, float *power) {
+static skw_status add_mean(const skw_plane_beam *plane, const double *weights, size_t row,
+                           float *power) {
   const skw_beams *beams = plane->beams;
   const bool squares = skw_beams_are_gridded(beams);
   float *mean = plane->response + row * beams->grid.columns;
   for (size_t i = 0; i < beams->pointing_count * plane->knots.count; i++) {
-    const float weight = (float)plane->weights[i];
+    const float weight = (float)weights[i];
     if (weight == 0)
       continue;
-    skw_beam_grid_evaluate(&beams->grid, beams->request.model,
-                           &beams->pointings[i / plane->knots.count].rotation,
-                           skw_beam_knot(&plane->knots, i % plane->knots.count), row, power);
+    const skw_jones_key key = {.pointing = i / plane->knots.count,
+                               .frequency = skw_beam_knot(&plane->knots, i % plane->knots.count)};
+    SKW_TRY(skw_beam_grid_evaluate(&beams->grid, &beams->effects, &key, row, power));
     for (size_t x = 0; x < beams->grid.columns; x++)
       mean[x] += weight * power[x] * (squares ? power[x] : 1);
   }
+  return SKW_OK;
 }
 
 /* The peak is at least one pointing's own, so that it need not lie inside the image. */
@@ -99,14 +67,10 @@ static void take_root(skw_plane_beam *plane, double largest_share) {
     plane->response[i] = (float)sqrt(fmax(plane->response[i], 0) / plane->peak_square);
 }
 
-skw_status skw_plane_beam_respond(skw_plane_beam *plane) {
-  if (!plane->beams)
-    return SKW_OK;
+skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights) {
   skw_context *context = plane->context;
   const skw_beam_grid *grid = &plane->beams->grid;
   const int threads = skw_context_threads(context);
-  SKW_TRY(skw_ranks_reduce(skw_same_planes(&plane->beams->observation->division), SKW_SUM_DOUBLES,
-                           plane->weights, plane->beams->pointing_count * plane->knots.count));
   plane->response = skw_allocate_zeroed(skw_beam_grid_size(grid), sizeof(float));
   float *rows = skw_allocate((size_t)threads * grid->columns, sizeof *rows);
   if (!plane->response || !rows) {
@@ -114,15 +78,17 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane) {
     return SKW_ERROR_MEMORY;
   }
   skw_span_begin(context, "mean beam");
-  const double largest_share = normalise_weights(plane);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  const double largest_share = normalise_weights(plane, weights);
+  size_t failures = 0;
+#pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(+ : failures)
   for (size_t row = 0; row < grid->rows; row++)
-    add_mean(plane, row, rows + (size_t)omp_get_thread_num() * grid->columns);
+    failures += add_mean(plane, weights, row,
+                         rows + (size_t)omp_get_thread_num() * grid->columns) != SKW_OK;
   if (skw_beams_are_gridded(plane->beams))
     take_root(plane, largest_share);
   skw_span_end(context);
   skw_release(rows);
-  return SKW_OK;
+  return skw_effects_outcome(failures);
 }
 
 skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t pointing_set,

@@ -1,15 +1,14 @@
-/* The beams of one output channel: their weights, the response, and their expansions. */
+/* The beams of one output channel: their response, and their expansions. */
 #ifndef SKW_EFFECTS_BEAMS_PLANE_BEAM_H
 #define SKW_EFFECTS_BEAMS_PLANE_BEAM_H
 
 #include "effects/beams/expansion.h"
 
-/* Without beams, it is zeroed, and the functions below do nothing. */
+/* Without beams, it is zeroed. */
 typedef struct skw_plane_beam {
   const skw_beams *beams;
   skw_context *context;
   skw_beam_knots knots;
-  double *weights;                /* [pointing_count][knots.count] */
   float *response;                /* a map; NULL until it has been found */
   double peak_square;             /* what <B^2> was divided by */
   skw_beam_expansion *expansions; /* [pointing_set_count], each fitted when it is first needed */
@@ -20,11 +19,9 @@ skw_status skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, cons
                                const skw_output_channel *channel);
 void skw_plane_beam_clear(skw_plane_beam *plane);
 
-/* `view` holds the plane's columns of the slab, with their imaging weights. */
-skw_status skw_plane_beam_weigh(skw_plane_beam *plane, const skw_slab *slab,
-                                const skw_slab_view *view);
-/* Finds the response, from the weights of every rank with rows of the plane; zero without any. */
-skw_status skw_plane_beam_respond(skw_plane_beam *plane);
+/* Finds the response, which is zero without any weight. It rescales the imaging weights, which are
+ * [pointing_count][knots.count]. */
+skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights);
 
 skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t pointing_set,
                                     const skw_beam_expansion **expansion);

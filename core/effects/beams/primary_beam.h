@@ -7,6 +7,7 @@
 
 #include "math/rotation.h"
 #include "runtime/error.h"
+#include "skyweft/screens.h"
 
 typedef struct skw_primary_beam skw_primary_beam;
 
@@ -40,7 +41,12 @@ static inline skw_rotation skw_pointing_from(double frame_ra, double frame_dec, 
   return skw_rotation_between(frame_ra, frame_dec, pointing_ra, pointing_dec);
 }
 
-/* Power is 1 on the axis, and 0 beyond the model's reach or the horizon of either frame. */
+/* Real: 1 on the axis, and 0 beyond the model's reach or the horizon of either frame. */
+void skw_primary_beam_voltage(const skw_primary_beam *beam, const skw_rotation *pointing,
+                              double frequency, const skw_lattice *directions,
+                              skw_complex *voltages);
+
+/* Its square, at a list of directions. */
 void skw_primary_beam_power(const skw_primary_beam *beam, const skw_rotation *pointing,
                             double frequency, size_t count, const double *l, const double *m,
                             float *power);

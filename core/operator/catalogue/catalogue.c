@@ -1,6 +1,7 @@
 /* Slab by slab: the sources go to the nodes of a packing, and the nodes to the channels. */
 #include <string.h>
 
+#include "effects/routes.h"
 #include "gridding/compress.h"
 #include "operator/catalogue/view.h"
 #include "vis/model_column.h"
@@ -119,8 +120,8 @@ static skw_status predict_slab(prediction *state, skw_slab *slab) {
   slab->values = state->samples.values;
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const skw_slab_view to = skw_slab_columns(slab, slab->observation->whole.channels, p);
-    skw_view_aim(&state->view, &slab->input->reader->info->fields[slab->field], &to.block,
-                 (int)(selection->polarizations[p] - SKW_CORR_I));
+    SKW_TRY(skw_view_aim(&state->view, slab, &to.block,
+                         (int)(selection->polarizations[p] - SKW_CORR_I)));
     SKW_TRY(predict_polarization(state, &to));
   }
   return SKW_OK;
@@ -184,9 +185,20 @@ static skw_status take_slab(void *user, skw_slab *slab) {
   return status;
 }
 
+static skw_status check_effects(const skw_effects *effects) {
+  skw_effects beams, screens;
+  SKW_TRY(skw_effects_sort(effects, &beams, &screens));
+  if (screens.count)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "%s cannot be applied to a source list: use -draw-model, then -predict",
+                    screens.items->name);
+  return SKW_OK;
+}
+
 skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalogue_request *request,
                                  skw_catalogue_tally *tally) {
   *tally = (skw_catalogue_tally){0};
+  SKW_TRY(check_effects(request->effects));
   prediction state = {.observation = observation,
                       .view = {.context = observation->context, .request = request},
                       .tally = tally};

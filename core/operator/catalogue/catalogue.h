@@ -2,7 +2,8 @@
 #ifndef SKW_OPERATOR_CATALOGUE_CATALOGUE_H
 #define SKW_OPERATOR_CATALOGUE_CATALOGUE_H
 
-#include "effects/beams/primary_beam.h"
+#include "effects/pointings.h"
+#include "gridding/effect.h"
 #include "sky/sources.h"
 #include "skyweft/job.h"
 #include "vis/observation.h"
@@ -10,8 +11,9 @@
 typedef enum skw_sum_method { SKW_SUM_CHEAPEST, SKW_SUM_DIRECT, SKW_SUM_GRIDDED } skw_sum_method;
 
 typedef struct skw_catalogue_request {
-  const skw_sky *sky;           /* with a reference frequency for every source */
-  const skw_primary_beam *beam; /* or NULL */
+  const skw_sky *sky;             /* with a reference frequency for every source */
+  const skw_effects *effects;     /* all on the route of beams */
+  const skw_pointings *pointings; /* may be empty, if no effect varies with them */
   double tolerance;
   skw_sum_method method;
   const skw_job_options *caller; /* if it has `model`, that stands in for the model column */

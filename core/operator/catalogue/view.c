@@ -10,16 +10,17 @@ typedef struct sampling {
   double wavenumbers[SKW_VIEW_POINTS], cosines[SKW_VIEW_POINTS][SKW_VIEW_POINTS];
 } sampling;
 
-static double apparent_flux(const skw_view *view, size_t source, double wavenumber) {
+static skw_status apparent_flux(const skw_view *view, size_t source, double wavenumber,
+                                double *flux) {
   const skw_component *component = &view->sources[source].component;
-  const double frequency = wavenumber * SKW_SPEED_OF_LIGHT;
+  const skw_jones_key key = {.pointing = view->pointing,
+                             .frequency = wavenumber * SKW_SPEED_OF_LIGHT};
   double stokes[4];
   float power = 1;
-  skw_source_flux(&view->request->sky->sources[source], frequency, stokes);
-  if (view->request->beam)
-    skw_primary_beam_power(view->request->beam, &view->pointing, frequency, 1, &component->l,
-                           &component->m, &power);
-  return stokes[view->stokes] * power;
+  skw_source_flux(&view->request->sky->sources[source], key.frequency, stokes);
+  SKW_TRY(skw_effects_power(view->request->effects, &key, 1, &component->l, component->m, &power));
+  *flux = stokes[view->stokes] * power;
+  return SKW_OK;
 }
 
 /* Term n of exp(i band t) is at most 2 (band / 2)^n / n!. */
@@ -32,15 +33,15 @@ static double equivalent_band(const double *series, int count, double peak) {
   return band;
 }
 
-static void fit_series(const skw_view *view, size_t source, const sampling *at) {
+static skw_status fit_series(const skw_view *view, size_t source, const sampling *at) {
   skw_seen_source *seen = &view->sources[source];
-  const skw_primary_beam *beam = view->request->beam;
   seen->route = SKW_ROUTE_CHANNELS;
-  if (beam && isinf(skw_primary_beam_aperture(beam)))
-    return;
+  if (!view->smooth)
+    return SKW_OK;
   double series[SKW_VIEW_POINTS] = {0}, peak = 0, tail = 0;
   for (int k = 0; k < SKW_VIEW_POINTS; k++) {
-    const double flux = apparent_flux(view, source, at->wavenumbers[k]);
+    double flux = 0;
+    SKW_TRY(apparent_flux(view, source, at->wavenumbers[k], &flux));
     peak = fmax(peak, fabs(flux));
     for (int n = 0; n < SKW_VIEW_POINTS; n++)
       series[n] += flux * at->cosines[n][k] * (n ? 2.0 : 1.0) / SKW_VIEW_POINTS;
@@ -52,19 +53,21 @@ static void fit_series(const skw_view *view, size_t source, const sampling *at) 
       break;
   }
   if (count > SKW_VIEW_TERMS)
-    return;
+    return SKW_OK;
   seen->route = count ? SKW_ROUTE_NODES : SKW_ROUTE_NONE;
   seen->term_count = count;
   seen->band = equivalent_band(series, count, peak);
   for (int n = 0; n < count; n++)
     seen->series[n] = (float)series[n];
+  return SKW_OK;
 }
 
-void skw_view_aim(skw_view *view, const skw_field *field, const skw_block *block, int stokes) {
+skw_status skw_view_aim(skw_view *view, const skw_slab *slab, const skw_block *block, int stokes) {
+  const skw_field *field = &slab->input->reader->info->fields[slab->field];
   const skw_sky *sky = view->request->sky;
   const double low = block->wavenumbers[0], high = block->wavenumbers[block->channels - 1];
-  view->pointing =
-      skw_pointing_from(field->ra, field->dec, field->pointing_ra, field->pointing_dec);
+  view->pointing = skw_pointing_of(view->request->pointings, slab);
+  view->smooth = isfinite(skw_effects_summary(view->request->effects).aperture);
   view->stokes = stokes;
   view->middle = (low + high) / 2;
   view->half = (high - low) / 2;
@@ -75,12 +78,15 @@ void skw_view_aim(skw_view *view, const skw_field *field, const skw_block *block
     for (int n = 0; n < SKW_VIEW_POINTS; n++)
       at.cosines[n][k] = cos(n * acos(t));
   }
-#pragma omp parallel for num_threads(skw_context_threads(view->context)) if (sky->count > 256)
+  const int threads = sky->count > 256 ? skw_context_threads(view->context) : 1;
+  size_t failures = 0;
+#pragma omp parallel for num_threads(threads) reduction(+ : failures)
   for (size_t s = 0; s < sky->count; s++) {
     view->sources[s] = (skw_seen_source){.route = SKW_ROUTE_NONE};
     if (skw_source_component(&sky->sources[s], field->ra, field->dec, &view->sources[s].component))
-      fit_series(view, s, &at);
+      failures += fit_series(view, s, &at) != SKW_OK;
   }
+  return skw_effects_outcome(failures);
 }
 
 size_t skw_view_count(const skw_view *view, skw_route route) {
@@ -90,11 +96,14 @@ size_t skw_view_count(const skw_view *view, skw_route route) {
   return count;
 }
 
-void skw_view_fluxes(const skw_view *view, size_t source, const skw_block *block, float *fluxes) {
+skw_status skw_view_fluxes(const skw_view *view, size_t source, const skw_block *block,
+                           float *fluxes) {
   const skw_seen_source *seen = &view->sources[source];
   for (size_t c = 0; c < block->channels; c++) {
     if (seen->term_count == 0) {
-      fluxes[c] = (float)apparent_flux(view, source, block->wavenumbers[c]);
+      double flux = 0;
+      SKW_TRY(apparent_flux(view, source, block->wavenumbers[c], &flux));
+      fluxes[c] = (float)flux;
       continue;
     }
     const double t = skw_view_variable(view, block->wavenumbers[c]);
@@ -106,4 +115,5 @@ void skw_view_fluxes(const skw_view *view, size_t source, const skw_block *block
     }
     fluxes[c] = (float)(seen->series[0] - before + t * last);
   }
+  return SKW_OK;
 }

@@ -27,7 +27,8 @@ typedef struct skw_view {
   skw_context *context;
   const skw_catalogue_request *request;
   skw_seen_source *sources; /* one for each of the sky's */
-  skw_rotation pointing;
+  size_t pointing;
+  bool smooth;         /* the effects are, in frequency */
   int stokes;          /* 0 to 3 for I, Q, U and V */
   double middle, half; /* of the wavenumbers */
 } skw_view;
@@ -38,10 +39,11 @@ static inline double skw_view_variable(const skw_view *view, double wavenumber) 
 }
 
 /* Fills the sources for ascending wavenumbers. The smooth ones take the route of the nodes. */
-void skw_view_aim(skw_view *view, const skw_field *field, const skw_block *block, int stokes);
+skw_status skw_view_aim(skw_view *view, const skw_slab *slab, const skw_block *block, int stokes);
 size_t skw_view_count(const skw_view *view, skw_route route);
 /* The apparent flux of one source at each of the block's channels. */
-void skw_view_fluxes(const skw_view *view, size_t source, const skw_block *block, float *fluxes);
+skw_status skw_view_fluxes(const skw_view *view, size_t source, const skw_block *block,
+                           float *fluxes);
 
 /* direct.c. Sums the sources of one route. Unless it is `adding`, it replaces the values. */
 skw_status skw_view_sum(const skw_view *view, skw_route route, const skw_coordinates *coordinates,
