@@ -1,4 +1,4 @@
-"""Screens with known formulae, for the set a.ms of test_aterms.c.
+"""Screens with known formulae, for the set a.ms of test_aterms.c and test_effects.c.
 
 usage: screens.py observe TERM...   writes the screens, and fills DATA through those terms
        screens.py compare   prints how far MODEL_DATA is from DATA
@@ -69,6 +69,9 @@ def observe(terms):
         station = ms.getcol(column)[:, None, None]
         phase = np.exp(-8.44797245e9j * tec(time, station, east, north) / frequency)
         gains = gain((frequency > 1.4e9).astype(int), station, np.arange(2), east, north)
+        if "beam" in terms:  # gaussian:70
+            widths = np.arcsin(np.hypot(east, north)) * 70 * frequency / 299792458 / 1.029
+            phase = phase * np.exp2(-2 * widths**2)
         return (phase if "tec" in terms else 1) * (gains if "gain" in terms else np.ones(2))
 
     data = 0
