@@ -25,6 +25,7 @@ Columns::Columns(const casacore::Table &opened, bool tiles_agree, bool is_shared
     : table(opened), past_casacore(tiles_agree), shared(is_shared), time(table, "TIME"),
       field(table, "FIELD_ID"), description(table, "DATA_DESC_ID"), first(table, "ANTENNA1"),
       second(table, "ANTENNA2"), row_flag(table, "FLAG_ROW"),
+      buckets(past_casacore && !shared ? Buckets::open(table) : nullptr),
       uvw(Cells<double>::open(table, "UVW", past_casacore)),
       flags(Cells<bool>::open(table, "FLAG", past_casacore)),
       row_weights(Cells<float>::open(table, "WEIGHT", past_casacore)) {
@@ -67,6 +68,8 @@ Columns::Values &Columns::values(const std::string &column) {
 
 /* A scalar's `get` is an inline look into the manager's current bucket. */
 void Columns::keys(uint64_t first_row, size_t count, skw_row_key *found) const {
+  if (buckets)
+    return buckets->keys(first_row, count, found);
   const Lock lock;
   for (size_t i = 0; i < count; i++)
     found[i] = {time(first_row + i), field(first_row + i), description(first_row + i)};
@@ -107,9 +110,13 @@ void Columns::read_weights(const skw_chunk &chunk, const skw_window &window, flo
 }
 
 void Columns::read(const skw_chunk &chunk, const skw_window &window, const skw_rows &rows) {
-  if (rows.times || rows.stations || rows.row_flags)
+  const bool scalars = rows.times || rows.stations || rows.row_flags;
+  const bool uvw_in_buckets = rows.uvw && buckets && buckets->has_uvw();
+  if (buckets && (scalars || uvw_in_buckets))
+    buckets->read(chunk, rows);
+  else if (scalars)
     read_scalars(chunk, rows);
-  if (rows.uvw && !uvw->read(chunk, {3, 0}, rows.uvw))
+  if (rows.uvw && !uvw_in_buckets && !uvw->read(chunk, {3, 0}, rows.uvw))
     throw std::runtime_error("UVW has cells that do not hold three numbers");
   for (const auto &[cells, column] :
        {std::pair(rows.data, rows.data_column), std::pair(rows.model, rows.model_column)})

@@ -7,6 +7,7 @@
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/Table.h>
 
+#include "buckets.h"
 #include "cells.h"
 
 namespace ms {
@@ -38,6 +39,7 @@ private:
   casacore::ScalarColumn<double> time;
   casacore::ScalarColumn<int> field, description, first, second;
   casacore::ScalarColumn<bool> row_flag;
+  std::unique_ptr<Buckets> buckets; /* or null */
   std::unique_ptr<Cells<double>> uvw;
   std::unique_ptr<Cells<bool>> flags;
   std::unique_ptr<Cells<float>> row_weights, weights;

@@ -5,11 +5,16 @@ import resource
 import shutil
 
 import numpy as np
+from astropy.io import fits
 from casacore import tables
 from ms_sets import (
     CLEAN,
     DATA,
+    FRAME,
     FREQ,
+    ROWS,
+    START,
+    UVW,
     add_column,
     edit,
     get,
@@ -117,6 +122,33 @@ def tiles_that_are_misread_are_left_to_casacore():
     tiles = [os.path.abspath(f"{name}/{file}") for file in os.listdir(name) if "_TSM" in file]
     spoil = _traced("-P", tiles[0], "--inject=pread64:poke_exit=@arg2=7f7f7f7f")
     image(name, "tiles of DATA", "through casacore", **spoil)
+
+
+def rows_in_any_order_in_ragged_buckets():
+    """A selection of all the rows is read by casacore, and so is the reference."""
+    name, random = new_set(), np.random.default_rng(2)
+    with edit(name) as table:
+        table.removecols("DATA")
+        table.addrows(900)
+        table.removerows(range(40, 200))
+        table.removerows(range(300, 700, 3))
+        table.addrows(100)
+        count = table.nrows()
+    rows, flagged = random.integers(ROWS, size=count), random.random(count) < 0.3
+    add_column(name, "DATA", DATA[rows] * (1 + 9 * flagged)[:, None, None])
+    times, ones = START + 10 * random.integers(6, size=count), np.ones((count, 4))
+    put(name, UVW=UVW[rows], TIME=times, FLAG_ROW=flagged, WEIGHT=ones)
+    put(name, FLAG=np.zeros((count, 4, 4), bool), ANTENNA2=np.int32(random.random(count) < 0.9))
+    with tables.table(name, ack=False) as table:
+        table.query("ANTENNA1 == 0", name="whole.ms").close()
+    image(name)
+    snapshots = []
+    for path in name, "whole.ms":
+        run(f"{FRAME} -intervals-out 3 {path}")
+        snapshots.append([fits.getdata(f"p-t000{t}-dirty.fits", memmap=False) for t in range(3)])
+    assert np.allclose(*snapshots, atol=1e-5)
+    used = ~flagged & (get(name, "ANTENNA2") == 1) & (times >= START + 40)
+    assert fits.getval("p-t0002-dirty.fits", "WSCNVIS") == 4 * used.sum()
 
 
 def no_room_leaves_the_set_as_it_was():
