@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "devices/pool.h"
+#include "io/fits_file.h"
 #include "runtime/crew.h"
 #include "runtime/placement.h"
 #include "runtime/range.h"
@@ -22,7 +23,7 @@ skw_status skw_fork_on_cpu(skw_context *parent, int threads, skw_context **child
 
 size_t skw_runners_wanted(const skw_context *context, size_t items, double bytes_each) {
   const skw_pool *pool = skw_context_pool(context);
-  if (pool->count != 1 || !skw_is_cpu(pool->primary))
+  if (pool->count != 1 || !skw_is_cpu(pool->primary) || !skw_fits_suits_threads())
     return 1;
   const double most = floor(skw_context_threads(context) / ceil(bytes_each / bytes_a_thread));
   return (size_t)fmax(fmin(most, (double)items), 1);

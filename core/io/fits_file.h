@@ -7,6 +7,11 @@
 #include "io/fits_header.h"
 #include "io/output_file.h"
 
+/* Only then may two threads use FITS files at once. */
+static inline bool skw_fits_suits_threads(void) {
+  return fits_is_reentrant();
+}
+
 /* Read-only, at the primary header. */
 skw_status skw_fits_open(const char *path, fitsfile **file);
 void skw_fits_close(fitsfile *file);

@@ -47,7 +47,7 @@ skw_status skw_setup_beam(skw_job_setup *setup);
 /* Needs the frame. Adds any a-terms, sends all the effects on their routes, and chooses the
  * gridder. Fills in the operator's settings but for its model and its memory, and adds to
  * `reserved` what the effects hold. */
-skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *gridding,
+skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *wanted,
                               size_t *reserved);
 
 /* Logs what the job is about to do. */

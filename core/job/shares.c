@@ -4,6 +4,7 @@
  * among more runners, the queue, the models that wait, and reading ahead.
  */
 #include "devices/runners.h"
+#include "io/fits_file.h"
 #include "job/imaging.h"
 #include "operator/beam_passes.h"
 #include "products/collector.h"
@@ -88,7 +89,8 @@ skw_status skw_share_out(skw_imaging *task) {
   SKW_TRY(skw_operator_fit(setup->observation, reserved, &task->gridding));
   SKW_TRY(skw_primary(setup->context, &(const skw_processor *){NULL}));
   /* Ranks must make their collective calls in one order. */
-  shares->in_line = skw_context_threads(setup->context) == 1 || skw_rank_count(setup->ranks) > 1;
+  shares->in_line = skw_context_threads(setup->context) == 1 || skw_rank_count(setup->ranks) > 1 ||
+                    !skw_fits_suits_threads();
   shares->runners = 1;
   shares->runner = task->gridding.memory;
   shares->feed.columns = skw_operator_columns(&task->gridding);
