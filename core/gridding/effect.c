@@ -90,12 +90,14 @@ skw_status skw_effects_power(const skw_effects *effects, const skw_jones_key *ke
                              const double *l, double m, float *power) {
   enum { BATCH = 64 };
   skw_complex gains[BATCH];
+#pragma omp simd
   for (size_t i = 0; i < count; i++)
     power[i] = 1;
   for (const skw_effect *one = effects->items; one < effects->items + effects->count; one++)
     for (size_t first = 0; first < count; first += BATCH) {
       const skw_lattice row = {count - first < BATCH ? count - first : BATCH, 1, l + first, &m};
       SKW_TRY(one->evaluate(one->user, key, &row, (skw_complex *[]){gains}));
+#pragma omp simd
       for (size_t i = 0; i < row.columns; i++)
         power[first + i] *= gains[i].re * gains[i].re + gains[i].im * gains[i].im;
     }

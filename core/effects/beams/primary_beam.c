@@ -205,23 +205,19 @@ static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial 
   }
 }
 
-static float voltage_towards(const skw_primary_beam *beam, const skw_vla_polynomial *polynomial,
-                             const skw_rotation *pointing, double frequency, double l, double m) {
-  const double depth = 1 - l * l - m * m;
-  double seen[3] = {l, m, sqrt(fmax(depth, 0))};
-  skw_rotate(pointing, seen);
-  return depth > 0 && seen[2] > 0 ? (float)voltage_at(beam, polynomial, frequency, seen[0], seen[1])
-                                  : 0;
-}
-
 void skw_primary_beam_voltage(const skw_primary_beam *beam, const skw_rotation *pointing,
                               double frequency, const skw_lattice *directions,
                               skw_complex *voltages) {
   const skw_vla_polynomial polynomial = skw_vla_polynomial_at(frequency, beam->shape == EVLA);
   for (const double *m = directions->m; m < directions->m + directions->rows; m++)
-    for (const double *l = directions->l; l < directions->l + directions->columns; l++)
-      *voltages++ =
-          (skw_complex){voltage_towards(beam, &polynomial, pointing, frequency, *l, *m), 0};
+    for (const double *l = directions->l; l < directions->l + directions->columns; l++) {
+      const double depth = 1 - *l * *l - *m * *m;
+      double seen[3] = {*l, *m, sqrt(fmax(depth, 0))};
+      skw_rotate(pointing, seen);
+      const double voltage =
+          depth > 0 && seen[2] > 0 ? voltage_at(beam, &polynomial, frequency, seen[0], seen[1]) : 0;
+      *voltages++ = (skw_complex){(float)voltage, 0};
+    }
 }
 
 void skw_primary_beam_power(const skw_primary_beam *beam, const skw_rotation *pointing,

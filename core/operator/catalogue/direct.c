@@ -13,9 +13,8 @@ typedef struct batch {
 
 static skw_status sum_block(const skw_view *view, const batch *b, const skw_block *block,
                             bool adding, skw_complex *values) {
-  const int threads = b->count * block->channels > 16384 ? skw_context_threads(view->context) : 1;
   size_t failures = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : failures)
+#pragma omp parallel for num_threads(skw_context_threads(view->context)) reduction(+ : failures) if (b->count * block->channels > 16384)
   for (size_t s = 0; s < b->count; s++)
     failures +=
         skw_view_fluxes(view, b->sources[s], block, b->fluxes + s * block->channels) != SKW_OK;

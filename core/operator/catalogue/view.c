@@ -78,9 +78,8 @@ skw_status skw_view_aim(skw_view *view, const skw_slab *slab, const skw_block *b
     for (int n = 0; n < SKW_VIEW_POINTS; n++)
       at.cosines[n][k] = cos(n * acos(t));
   }
-  const int threads = sky->count > 256 ? skw_context_threads(view->context) : 1;
   size_t failures = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : failures)
+#pragma omp parallel for num_threads(skw_context_threads(view->context)) reduction(+ : failures) if (sky->count > 256)
   for (size_t s = 0; s < sky->count; s++) {
     view->sources[s] = (skw_seen_source){.route = SKW_ROUTE_NONE};
     if (skw_source_component(&sky->sources[s], field->ra, field->dec, &view->sources[s].component))
