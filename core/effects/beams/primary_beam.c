@@ -212,7 +212,7 @@ void skw_primary_beam_voltage(const skw_primary_beam *beam, const skw_rotation *
   for (const double *m = directions->m; m < directions->m + directions->rows; m++)
     for (const double *l = directions->l; l < directions->l + directions->columns; l++) {
       const double depth = 1 - *l * *l - *m * *m;
-      double seen[3] = {*l, *m, sqrt(fmax(depth, 0))};
+      double seen[3] = {*l, *m, depth > 0 ? sqrt(depth) : 0};
       skw_rotate(pointing, seen);
       const double voltage =
           depth > 0 && seen[2] > 0 ? voltage_at(beam, &polynomial, frequency, seen[0], seen[1]) : 0;
