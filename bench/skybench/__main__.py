@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import calls, catalogue, ducc, jobs, ranks, scaling, stages
+from . import calls, catalogue, ducc, jobs, planes, ranks, scaling, stages
 from .library import BUILD
 from .results import Measure, Race, Results
 
@@ -17,6 +17,7 @@ SECTIONS: dict[str, Callable[[Path, int], Iterable[Race | Measure]]] = {
     "stages": stages.measure,
     "scaling": scaling.measure,
     "jobs": jobs.measure,
+    "planes": planes.measure,
     "catalogue": catalogue.measure,
     "ranks": ranks.measure,
 }

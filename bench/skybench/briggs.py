@@ -24,7 +24,8 @@ def cells_by_rows(problem: Problem, side: int) -> Iterator[tuple[slice, Indices]
         yield rows, np.where(inside, row * side + column, side * side // 2)
 
 
-def weighted(problem: Problem, robust: float) -> Problem:
+def weighted(problem: Problem, robust: float, *, counts_empty_cells: bool = False) -> Problem:
+    """The rank filter of WSClean 3.1 counts the empty cells, and that of 3.6 does not."""
     side = -(-int(np.ceil(PADDING * problem.size)) // 4) * 4
     density = np.zeros(side * side // 2 + 1)
     for rows, cells in cells_by_rows(problem, side):
@@ -32,8 +33,10 @@ def weighted(problem: Problem, robust: float) -> Problem:
         density[: len(sums)] += sums
     plane = density[:-1].reshape(side // 2, side)
     factor = 1 / (1 + plane * (5 * 10**-robust) ** 2 * plane.sum() / (plane**2).sum())
-    local = [uniform_filter(a, RANK_WINDOW, mode="constant") for a in (factor, factor**0)]
-    factor = np.append(np.minimum(factor, RANK_LEVEL * local[0] / local[1]), 0)
+    counted = ((plane > 0) | counts_empty_cells).astype(float)
+    total, count = (uniform_filter(a, RANK_WINDOW, mode="constant") for a in (factor * counted, counted))
+    mean = total / np.maximum(count, 0.5 / RANK_WINDOW**2)
+    factor = np.append(np.minimum(factor, RANK_LEVEL * mean), 0)
     weights = problem.weights.copy()
     for rows, cells in cells_by_rows(problem, side):
         weights[rows] *= factor[cells]

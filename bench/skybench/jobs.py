@@ -43,14 +43,19 @@ def product(prefix: Path, kind: str) -> Floats:
 
 def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
     for observation in OBSERVATIONS:
-        problem = briggs.weighted(arrays(observation, folder), observation.robust)
+        problem = arrays(observation, folder)
         x, y = problem.probe_pixels(24)
-        truth = problem.direct_image(x, y) / problem.weights.sum(dtype=float)
+        # The peer may be any version of WSClean, so it is held to the nearer of the two.
+        truths = [
+            briggs.weighted(problem, observation.robust, counts_empty_cells=old).direct_dirty(x, y)
+            for old in (False, True)
+        ]
         timings, noise = [], []
         for name, program in ("skyweft", quoted(SKYWEFT)), ("WSClean", WSCLEAN):
             prefix = folder / f"{observation.name}-{name}"
             seconds, gigabytes = run_job(f"{program} -j {threads}", observation, prefix)
-            error = relative_error(product(prefix, "dirty")[y, x], truth)
+            errors = [relative_error(product(prefix, "dirty")[y, x], truth) for truth in truths]
+            error = errors[0] if name == "skyweft" else min(errors)
             timings.append(Timing(name, seconds, error, gigabytes))
             noise.append(float(product(prefix, "residual").std()))
         yield Race(f"{observation.name}, whole job", *timings)

@@ -55,6 +55,9 @@ class Problem:
             total += (sums * np.exp(1j * wavenumbers[0] * angles)).real.sum(axis=0)
         return total
 
+    def direct_dirty(self, x: Indices, y: Indices) -> Doubles:
+        return np.asarray(self.direct_image(x, y) / self.weights.sum(dtype=float))
+
     def direct_predict(self, model: Floats, rows: Indices) -> NDArray[np.complex128]:
         y, x = np.nonzero(model)
         paths = self.uvw[rows] @ self.directions(x, y)

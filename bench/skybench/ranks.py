@@ -1,4 +1,4 @@
-"""Two MPI ranks beside one, each on one core, and what that suggests for more."""
+"""Two MPI ranks beside one, each on one core."""
 
 import re
 import subprocess
@@ -17,8 +17,6 @@ JOBS = {
 }
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none"
 TRIES = 3
-ESTIMATED_RANKS = 8
-NETWORK_BYTES_A_SECOND = 25e9 / 8
 
 
 def logged_run(ranks: int, flags: str, prefix: Path) -> tuple[float, float]:
@@ -39,12 +37,8 @@ def measure(folder: Path, _threads: int) -> Iterator[Measure]:
         change = relative_error(product(prefixes[1], kind), product(prefixes[0], kind))
         for path in folder.glob("ranks-*"):
             path.unlink()
-        shared = min(2 * (one - two), one)
-        # With many ranks, rank 0 exchanges up to twice what it does with two.
-        many = one - shared + shared / ESTIMATED_RANKS + 2 * exchanged / NETWORK_BYTES_A_SECOND
         case = f"{OBSERVATIONS[0].name}, {name}"
         yield Measure(f"{case}, one rank", one, "s")
         yield Measure(f"{case}, two ranks", two, "s")
         yield Measure(f"{case}, exchanged by rank 0", exchanged / 1e9, "GB")
         yield Measure(f"{case}, change in the dirty image", change, "relative")
-        yield Measure(f"{case}, {ESTIMATED_RANKS} ranks, estimated", many, "s")
