@@ -7,7 +7,7 @@
 #define SKW_EFFECTS_ATERMS_ATERMS_H
 
 #include "effects/aterms/screen_files.h"
-#include "effects/aterms/waves.h"
+#include "math/waves.h"
 #include "gridding/effect.h"
 #include "vis/observation.h"
 

@@ -1,19 +1,15 @@
 #include "effects/beams/expansion.h"
 
-enum { POWER_ITERATIONS = 3, SMALL_MATRIX = 1 << 18 };
+#include "math/singular_pair.h"
+
+enum { SMALL_MATRIX = 1 << 18 };
 
 /* The gridder and compression make errors of their own beside this one. */
 static const double share_of_tolerance = 0.7;
 
-/* What the terms so far leave of each beam: a map for each pointing and knot. */
-typedef struct remainder_matrix {
-  size_t rows, columns;
-  int threads;
-  float *values;
-} remainder_matrix;
-
+/* `left` is what the terms so far leave of each beam: a map for each pointing and knot. */
 static skw_status evaluate(const skw_beams *beams, const skw_beam_expansion *expansion,
-                           const remainder_matrix *left) {
+                           const skw_matrix *left) {
   const skw_beam_grid *grid = &beams->grid;
   const skw_beam_knots *knots = &expansion->knots;
   size_t failures = 0;
@@ -28,65 +24,7 @@ static skw_status evaluate(const skw_beams *beams, const skw_beam_expansion *exp
   return skw_effects_outcome(failures);
 }
 
-/* The mean over the rows of each column times `weights`, or with NULL, times itself. */
-static void column_means(const remainder_matrix *left, const double *weights, float *means) {
-#pragma omp parallel for num_threads(left->threads)
-  for (size_t first = 0; first < left->columns; first += SKW_BEAM_SPAN) {
-    const size_t count =
-        left->columns - first < SKW_BEAM_SPAN ? left->columns - first : SKW_BEAM_SPAN;
-    double sums[SKW_BEAM_SPAN] = {0};
-    for (size_t r = 0; r < left->rows; r++) {
-      const float *row = left->values + r * left->columns + first;
-      for (size_t i = 0; i < count; i++)
-        sums[i] += row[i] * (weights ? weights[r] : row[i]);
-    }
-    for (size_t i = 0; i < count; i++)
-      means[first + i] = (float)(sums[i] / (double)left->rows);
-  }
-}
-
-static void row_products(const remainder_matrix *left, const float *map, double *products) {
-#pragma omp parallel for num_threads(left->threads)
-  for (size_t r = 0; r < left->rows; r++) {
-    const float *row = left->values + r * left->columns;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < left->columns; i++)
-      sum += (double)row[i] * map[i];
-    products[r] = sum;
-  }
-}
-
-/* To a mean square of 1. */
-static void normalise(size_t count, double *values) {
-  double squares = 0;
-  for (size_t i = 0; i < count; i++)
-    squares += values[i] * values[i];
-  for (size_t i = 0; i < count; i++)
-    values[i] *= sqrt((double)count / squares);
-}
-
-/* Starts from one column, and comes close to the largest singular pair. */
-static void take_term(const remainder_matrix *left, size_t column, double *coefficients,
-                      float *map) {
-  for (size_t r = 0; r < left->rows; r++)
-    coefficients[r] = left->values[r * left->columns + column];
-  for (int i = 0; i <= POWER_ITERATIONS; i++) {
-    if (i > 0)
-      row_products(left, map, coefficients);
-    normalise(left->rows, coefficients);
-    column_means(left, coefficients, map);
-  }
-#pragma omp parallel for num_threads(left->threads)
-  for (size_t r = 0; r < left->rows; r++) {
-    float *row = left->values + r * left->columns;
-#pragma omp simd
-    for (size_t i = 0; i < left->columns; i++)
-      row[i] -= (float)coefficients[r] * map[i];
-  }
-}
-
-static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left,
+static skw_status add_terms(const skw_beams *beams, const skw_matrix *left,
                             skw_beam_expansion *expansion) {
   const double allowed = share_of_tolerance * beams->request.tolerance;
   SKW_TRY(evaluate(beams, expansion, left));
@@ -98,7 +36,7 @@ static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left
       return SKW_ERROR_MEMORY;
     expansion->maps = maps;
     float *map = maps + k * left->columns;
-    column_means(left, NULL, map);
+    skw_column_means(left, NULL, map);
     size_t worst = 0;
     for (size_t i = 1; i < left->columns; i++)
       worst = map[i] > map[worst] ? i : worst;
@@ -108,7 +46,7 @@ static skw_status add_terms(const skw_beams *beams, const remainder_matrix *left
     if (!longer)
       return SKW_ERROR_MEMORY;
     expansion->coefficients = longer;
-    take_term(left, worst, longer + k * left->rows, map);
+    skw_take_singular_pair(left, worst, longer + k * left->rows, map);
   }
   return SKW_OK;
 }
@@ -122,7 +60,7 @@ skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, 
   for (size_t p = 0; p < beams->pointing_count; p++)
     if (beams->pointing_sets[p] == pointing_set)
       expansion->members[expansion->member_count++] = p;
-  remainder_matrix left = {.rows = expansion->member_count * knots->count,
+  skw_matrix left = {.rows = expansion->member_count * knots->count,
                            .columns = skw_beam_grid_size(&beams->grid)};
   left.threads = left.rows * left.columns < SMALL_MATRIX ? 1 : skw_context_threads(context);
   left.values = skw_allocate(left.rows * left.columns, sizeof(float));

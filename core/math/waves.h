@@ -3,8 +3,8 @@
  * The waves have twice the image's period, so the screen need not be periodic itself. Positions are
  * in image widths or heights from the centre. Real and imaginary parts are separate planes.
  */
-#ifndef SKW_EFFECTS_ATERMS_WAVES_H
-#define SKW_EFFECTS_ATERMS_WAVES_H
+#ifndef SKW_MATH_WAVES_H
+#define SKW_MATH_WAVES_H
 
 #include "skyweft/screens.h"
 

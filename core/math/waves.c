@@ -1,4 +1,4 @@
-#include "effects/aterms/waves.h"
+#include "math/waves.h"
 
 #include <math.h>
 #include <string.h>
