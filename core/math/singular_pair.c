@@ -7,8 +7,7 @@ enum { POWER_ITERATIONS = 3, SPAN = 1024 };
 void skw_column_means(const skw_matrix *left, const double *weights, float *means) {
 #pragma omp parallel for num_threads(left->threads)
   for (size_t first = 0; first < left->columns; first += SPAN) {
-    const size_t count =
-        left->columns - first < SPAN ? left->columns - first : SPAN;
+    const size_t count = left->columns - first < SPAN ? left->columns - first : SPAN;
     double sums[SPAN] = {0};
     for (size_t r = 0; r < left->rows; r++) {
       const float *row = left->values + r * left->columns + first;
@@ -42,7 +41,7 @@ static void normalise(size_t count, double *values) {
 }
 
 void skw_take_singular_pair(const skw_matrix *left, size_t column, double *coefficients,
-                      float *map) {
+                            float *map) {
   for (size_t r = 0; r < left->rows; r++)
     coefficients[r] = left->values[r * left->columns + column];
   for (int i = 0; i <= POWER_ITERATIONS; i++) {

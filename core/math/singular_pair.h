@@ -15,6 +15,7 @@ void skw_column_means(const skw_matrix *left, const double *weights, float *mean
 
 /* Starts from one column, comes close to the largest singular pair, and subtracts it. The
  * coefficients, one for each row, have a mean square of 1. */
-void skw_take_singular_pair(const skw_matrix *left, size_t column, double *coefficients, float *map);
+void skw_take_singular_pair(const skw_matrix *left, size_t column, double *coefficients,
+                            float *map);
 
 #endif

@@ -7,8 +7,8 @@
 #define SKW_EFFECTS_ATERMS_ATERMS_H
 
 #include "effects/aterms/screen_files.h"
-#include "math/waves.h"
 #include "gridding/effect.h"
+#include "math/waves.h"
 #include "vis/observation.h"
 
 typedef struct skw_aterms {

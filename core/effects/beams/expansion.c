@@ -61,7 +61,7 @@ skw_status skw_beam_expansion_fit(skw_context *context, const skw_beams *beams, 
     if (beams->pointing_sets[p] == pointing_set)
       expansion->members[expansion->member_count++] = p;
   skw_matrix left = {.rows = expansion->member_count * knots->count,
-                           .columns = skw_beam_grid_size(&beams->grid)};
+                     .columns = skw_beam_grid_size(&beams->grid)};
   left.threads = left.rows * left.columns < SMALL_MATRIX ? 1 : skw_context_threads(context);
   left.values = skw_allocate(left.rows * left.columns, sizeof(float));
   skw_span_begin(context, "expand beams");
