@@ -149,7 +149,11 @@ static void rows_forward(const gridder_pass *pass, const padded_grid *grid, size
   for (square s = first_square(tiling, y, pass->scale); s.x < width; s.x += SKW_LANES) {
     s.columns = lanes_left(s.x, width);
     skw_complexes phases[SKW_LANES];
-    skw_floats pixels[SKW_LANES] = {0};
+    skw_floats pixels[SKW_LANES];
+    for (size_t column = s.columns; column < SKW_LANES; column++)
+      pixels[column] = skw_splat(0);
+    for (size_t row = 0; row < s.rows; row++)
+      __builtin_prefetch(pass->image + (s.y + row) * width + s.x, 1, 2);
     w_phases(tiling, grid->layer->w, &s, phases);
     for (size_t column = 0; column < s.columns; column++)
       pixels[column] =

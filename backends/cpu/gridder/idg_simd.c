@@ -64,13 +64,13 @@ static void predict_run(const skw_gridder *gridder, run *r, const workspace *wor
   const pixel_vector *pixels = gridder->subgrid_pixels;
   const size_t vectors = subgrid_vectors(tiling), side = tiling->subgrid;
   for (size_t p = 0; p < vectors; p++)
-    work->plane[p] = skw_multiply(work->model_tower[p], gain_at(tiling, r, pixels[p].taper, p));
+    work->halves[p] = skw_multiply(work->model_tower[p], gain_at(tiling, r, pixels[p].taper, p));
   for (size_t s = 0; s < r->count; s++) {
     skw_complexes total = {0};
     for (size_t start = 0; start < vectors; start += side) {
       skw_complexes sum = {0};
       for (size_t p = start; p < start + side; p++) {
-        const skw_complexes term = skw_multiply(work->plane[p], fringe_at(&pixels[p], r, s));
+        const skw_complexes term = skw_multiply(work->halves[p], fringe_at(&pixels[p], r, s));
         sum = (skw_complexes){sum.re + term.re, sum.im + term.im};
       }
       total = (skw_complexes){total.re + sum.re, total.im + sum.im};

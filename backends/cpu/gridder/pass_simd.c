@@ -23,12 +23,12 @@ SKW_INLINE size_t burst_cells(const skw_tiling *tiling) {
 }
 
 SKW_INLINE size_t line_length(const skw_tiling *tiling) {
-  return larger(larger(tiling->grid_width, tiling->grid_height), tiling->subgrid);
+  return larger(larger(tiling->grid_width, tiling->grid_height), 2 * (size_t)tiling->subgrid);
 }
 
 static size_t workspace_bytes(const skw_tiling *tiling) {
   const size_t vectors =
-      4 * (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES + line_length(tiling);
+      5 * (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES + line_length(tiling);
   return (2 * brick_cells(tiling) + burst_cells(tiling)) * sizeof(brick_cell) +
          vectors * sizeof(skw_complexes);
 }
@@ -42,8 +42,8 @@ static workspace start_workspace(const gridder_pass *pass, void *memory) {
   work.model_tower = (skw_complexes *)(work.burst + burst_cells(tiling));
   work.image_tower = work.model_tower + subgrid;
   work.brick_sum = work.image_tower + subgrid;
-  work.plane = work.brick_sum + subgrid;
-  work.line = work.plane + subgrid;
+  work.halves = work.brick_sum + subgrid;
+  work.line = work.halves + 2 * subgrid;
   /* Planes that are not in use are still read, with a weight of zero. */
   if (pass->model)
     memset(work.source, 0, brick_cells(tiling) * sizeof(brick_cell));

@@ -37,8 +37,10 @@ SKW_INLINE size_t subgrid_vectors(const skw_tiling *tiling) {
 typedef struct workspace {
   brick_cell *source, *target; /* to predict from; and to spread into, zero between bricks */
   brick_cell *burst;           /* a patch at a brick's pitch, zero between bursts */
-  skw_complexes *model_tower, *image_tower, *brick_sum, *plane;
-  skw_complexes *line; /* as long as a side of the grid or the subgrid */
+  skw_complexes *model_tower, *image_tower, *brick_sum;
+  skw_complexes *halves; /* two w planes, transformed along v only, for just the columns in use;
+                          * scratch for image-domain gridding */
+  skw_complexes *line;   /* as long as a side of the grid, or two of the subgrid */
 } workspace;
 
 /* SKW_LANES columns of the padded grid, of which rows `low` up to `high` are under a tower. */

@@ -53,7 +53,7 @@ SKW_INLINE skw_floats *turned(brick_cell *run, size_t component) {
   return &run[component % SKW_LANES].parts[component / SKW_LANES];
 }
 
-/* Copies a run of columns of one plane into a whole line of the subgrid. */
+/* Moves a run of columns of one plane into a whole line of the subgrid, and leaves zeros. */
 static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box, size_t column,
                           size_t plane, skw_complexes *line) {
   const size_t pitch = brick_shape_of(tiling).pitch, margin = tiling->margin;
@@ -62,6 +62,7 @@ static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box
     brick_cell *run = cells + row * pitch + column;
     line[margin + row].re = *turned(run, plane);
     line[margin + row].im = *turned(run, SKW_TILING_MAX_PLANES + plane);
+    *turned(run, plane) = *turned(run, SKW_TILING_MAX_PLANES + plane) = skw_splat(0);
   }
   lane_zero(line + margin + box.end_row, tiling->subgrid - margin - box.end_row);
 }
@@ -76,30 +77,20 @@ static void line_to_plane(const skw_tiling *tiling, brick_cell *cells, reach box
   }
 }
 
-/* The first half of a subgrid's transform, for the columns from `u`, and its adjoint. */
-static void line_to_image(const lane_fft *fft, skw_complexes *line, size_t u,
-                          skw_complexes *image) {
+/* The first half of a subgrid's transform, for one run of columns, and its adjoint. Each band of
+ * the image has so many `columns`. */
+static void line_to_image(const lane_fft *fft, skw_complexes *line, skw_complexes *image,
+                          size_t columns) {
   SKW_VARIANT(lane_fft_forward)(fft, line);
   for (size_t y = 0; y < fft->length; y += SKW_LANES)
-    lane_transpose(image + y / SKW_LANES * fft->length + u, line + y);
+    lane_transpose(image + y / SKW_LANES * columns, line + y);
 }
 
-static void image_to_line(const lane_fft *fft, skw_complexes *line, size_t u,
-                          const skw_complexes *image) {
+static void image_to_line(const lane_fft *fft, skw_complexes *line, const skw_complexes *image,
+                          size_t columns) {
   for (size_t y = 0; y < fft->length; y += SKW_LANES)
-    lane_transpose(line + y, image + y / SKW_LANES * fft->length + u);
+    lane_transpose(line + y, image + y / SKW_LANES * columns);
   SKW_VARIANT(lane_fft_backward)(fft, line);
-}
-
-/* to = or += from * phase, with the phase's imaginary part times `sign`. */
-SKW_INLINE void apply_w_phase(skw_complexes *to, const skw_complexes *from,
-                              const skw_complexes *phase, float sign, size_t count, bool add) {
-  for (size_t i = 0; i < count; i++) {
-    const skw_complexes term =
-        skw_multiply(from[i], (skw_complexes){phase[i].re, sign * phase[i].im});
-    to[i].re = add ? to[i].re + term.re : term.re;
-    to[i].im = add ? to[i].im + term.im : term.im;
-  }
 }
 
 /* gain * exp(-2 pi i w depth) for `count` vectors of depths. */
@@ -116,42 +107,100 @@ static void make_w_phase(const double *depth, double w, float gain, size_t count
   }
 }
 
-static const skw_complexes *w_plane_phase(const skw_gridder *gridder, size_t plane, float *sign) {
-  const size_t mirror = gridder->tiling->planes - 1 - plane;
-  *sign = plane <= mirror ? 1 : -1;
-  return (const skw_complexes *)gridder->w_plane_phases +
-         (plane <= mirror ? plane : mirror) * subgrid_vectors(gridder->tiling);
-}
-
-/* The brick's own phase, with the normalisation of the tower's inverse transform. */
+/* to = or += from times the brick's own phase, with the normalisation of the tower's inverse
+ * transform. */
 static void apply_brick_w_phase(const skw_gridder *gridder, double w, skw_complexes *to,
                                 const skw_complexes *from, bool add, skw_complexes *line) {
   const size_t side = gridder->tiling->subgrid;
+  const float gain = 1 / (float)(side * side);
+  for (size_t i = 0; w == 0 && i < side; i++)
+    line[i] = (skw_complexes){skw_splat(gain), skw_splat(0)};
   for (size_t start = 0; start < subgrid_vectors(gridder->tiling); start += side) {
-    make_w_phase(gridder->subgrid_depth + start * SKW_LANES, w, 1 / (float)(side * side), side,
-                 line);
-    apply_w_phase(to + start, from + start, line, 1, side, add);
+    if (w != 0)
+      make_w_phase(gridder->subgrid_depth + start * SKW_LANES, w, gain, side, line);
+    for (size_t i = 0; i < side; i++) {
+      const skw_complexes term = skw_multiply(from[start + i], line[i]);
+      to[start + i].re = add ? to[start + i].re + term.re : term.re;
+      to[start + i].im = add ? to[start + i].im + term.im : term.im;
+    }
+  }
+}
+
+/* A w plane and its mirror have conjugate phases, so they go through the cache together. The
+ * middle one of an odd number is alone. */
+typedef struct plane_pair {
+  size_t count, planes[2];
+  size_t first, columns; /* those of the subgrid that the brick reaches */
+  skw_complexes *halves[2], *lines[2];
+  const skw_complexes *phases;
+} plane_pair;
+
+static plane_pair pair_of(const skw_gridder *gridder, size_t plane, reach box,
+                          const workspace *work) {
+  const skw_tiling *tiling = gridder->tiling;
+  const size_t mirror = tiling->planes - 1 - plane, columns = box.end_column - box.first_column;
+  return (plane_pair){plane < mirror ? 2 : 1,
+                      {plane, mirror},
+                      brick_shape_of(tiling).first_column + box.first_column,
+                      columns,
+                      {work->halves, work->halves + tiling->subgrid / SKW_LANES * columns},
+                      {work->line, work->line + tiling->subgrid},
+                      (const skw_complexes *)gridder->w_plane_phases +
+                          plane * subgrid_vectors(tiling)};
+}
+
+static void collapse_band(const lane_fft *fft, const plane_pair *pair, size_t band, bool add,
+                          skw_complexes *sum) {
+  const size_t side = fft->length, end = pair->first + pair->columns;
+  for (size_t k = 0; k < pair->count; k++) {
+    lane_zero(pair->lines[k], pair->first);
+    lane_copy(pair->lines[k] + pair->first, pair->halves[k] + band * pair->columns, pair->columns);
+    lane_zero(pair->lines[k] + end, side - end);
+    SKW_VARIANT(lane_fft_forward)(fft, pair->lines[k]);
+  }
+  if (pair->count == 1)
+    lane_zero(pair->lines[1], side);
+  const skw_complexes *a = pair->lines[0], *b = pair->lines[1], *phase = pair->phases + band * side;
+  for (size_t i = 0; i < side; i++) {
+    const skw_floats re = (a[i].re + b[i].re) * phase[i].re - (a[i].im - b[i].im) * phase[i].im;
+    const skw_floats im = (a[i].im + b[i].im) * phase[i].re + (a[i].re - b[i].re) * phase[i].im;
+    sum[i].re = add ? sum[i].re + re : re;
+    sum[i].im = add ? sum[i].im + im : im;
+  }
+}
+
+static void expand_band(const lane_fft *fft, const plane_pair *pair, size_t band,
+                        const skw_complexes *sum) {
+  const size_t side = fft->length;
+  const skw_complexes *phase = pair->phases + band * side;
+  skw_complexes *a = pair->lines[0], *b = pair->lines[1];
+  for (size_t i = 0; i < side; i++) {
+    const skw_complexes one = skw_multiply_conjugate(sum[i], phase[i]);
+    const skw_complexes other = skw_multiply(sum[i], phase[i]);
+    a[i].re = one.re;
+    a[i].im = one.im;
+    b[i].re = other.re;
+    b[i].im = other.im;
+  }
+  for (size_t k = 0; k < pair->count; k++) {
+    SKW_VARIANT(lane_fft_backward)(fft, pair->lines[k]);
+    lane_copy(pair->halves[k] + band * pair->columns, pair->lines[k] + pair->first, pair->columns);
   }
 }
 
 static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, bool add,
                            const workspace *work) {
   const skw_tiling *tiling = gridder->tiling;
-  const size_t side = tiling->subgrid, origin = brick_shape_of(tiling).first_column;
-  for (size_t plane = 0; plane < tiling->planes; plane++) {
-    for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES) {
-      plane_to_line(tiling, work->target, box, column, plane, work->line);
-      line_to_image(&gridder->subgrid_fft, work->line, origin + column, work->plane);
-    }
-    float sign = 0;
-    const skw_complexes *phase = w_plane_phase(gridder, plane, &sign);
-    for (size_t start = 0; start < subgrid_vectors(tiling); start += side) {
-      skw_complexes *line = work->plane + start;
-      lane_zero(line, origin + box.first_column);
-      lane_zero(line + origin + box.end_column, side - origin - box.end_column);
-      SKW_VARIANT(lane_fft_forward)(&gridder->subgrid_fft, line);
-      apply_w_phase(work->brick_sum + start, line, phase + start, sign, side, plane > 0);
-    }
+  const lane_fft *fft = &gridder->subgrid_fft;
+  for (size_t plane = 0; 2 * plane < tiling->planes; plane++) {
+    const plane_pair pair = pair_of(gridder, plane, box, work);
+    for (size_t u = 0; u < pair.columns; u += SKW_LANES)
+      for (size_t k = 0; k < pair.count; k++) {
+        plane_to_line(tiling, work->target, box, box.first_column + u, pair.planes[k], work->line);
+        line_to_image(fft, work->line, pair.halves[k] + u, pair.columns);
+      }
+    for (size_t band = 0; band < fft->length / SKW_LANES; band++)
+      collapse_band(fft, &pair, band, plane > 0, work->brick_sum + band * fft->length);
   }
   apply_brick_w_phase(gridder, tiling->bricks[brick].w, work->image_tower, work->brick_sum, add,
                       work->line);
@@ -160,21 +209,18 @@ static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, 
 static void expand_brick(const skw_gridder *gridder, size_t brick, reach box,
                          const workspace *work) {
   const skw_tiling *tiling = gridder->tiling;
-  const size_t side = tiling->subgrid, origin = brick_shape_of(tiling).first_column;
+  const lane_fft *fft = &gridder->subgrid_fft;
   apply_brick_w_phase(gridder, -tiling->bricks[brick].w, work->brick_sum, work->model_tower, false,
                       work->line);
-  for (size_t plane = 0; plane < tiling->planes; plane++) {
-    float sign = 0;
-    const skw_complexes *phase = w_plane_phase(gridder, plane, &sign);
-    for (size_t start = 0; start < subgrid_vectors(tiling); start += side) {
-      apply_w_phase(work->plane + start, work->brick_sum + start, phase + start, -sign, side,
-                    false);
-      SKW_VARIANT(lane_fft_backward)(&gridder->subgrid_fft, work->plane + start);
-    }
-    for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES) {
-      image_to_line(&gridder->subgrid_fft, work->line, origin + column, work->plane);
-      line_to_plane(tiling, work->source, box, column, plane, work->line);
-    }
+  for (size_t plane = 0; 2 * plane < tiling->planes; plane++) {
+    const plane_pair pair = pair_of(gridder, plane, box, work);
+    for (size_t band = 0; band < fft->length / SKW_LANES; band++)
+      expand_band(fft, &pair, band, work->brick_sum + band * fft->length);
+    for (size_t u = 0; u < pair.columns; u += SKW_LANES)
+      for (size_t k = 0; k < pair.count; k++) {
+        image_to_line(fft, work->line, pair.halves[k] + u, pair.columns);
+        line_to_plane(tiling, work->source, box, box.first_column + u, pair.planes[k], work->line);
+      }
   }
 }
 
@@ -204,7 +250,7 @@ static void load_tower(const lane_fft *fft, const skw_tower *tower, const padded
   const size_t side = fft->length;
   for (size_t u = 0; u < side; u += SKW_LANES) {
     memcpy(work->line, under(grid, tower, u), side * sizeof *work->line);
-    line_to_image(fft, work->line, u, work->model_tower);
+    line_to_image(fft, work->line, work->model_tower + u, side);
   }
   for (size_t band = 0; band < side / SKW_LANES; band++)
     SKW_VARIANT(lane_fft_forward)(fft, work->model_tower + band * side);
@@ -216,7 +262,7 @@ static void store_tower(const lane_fft *fft, const skw_tower *tower, const padde
   for (size_t band = 0; band < side / SKW_LANES; band++)
     SKW_VARIANT(lane_fft_backward)(fft, work->image_tower + band * side);
   for (size_t u = 0; u < side; u += SKW_LANES) {
-    image_to_line(fft, work->line, u, work->image_tower);
+    image_to_line(fft, work->line, work->image_tower + u, side);
     add_line_to_grid(grid, tower, u, work->line, side);
   }
 }
@@ -238,6 +284,7 @@ static void store_w_plane(const skw_tiling *tiling, const skw_tower *tower, cons
     add_line_to_grid(grid, tower, brick_shape_of(tiling).first_column + column, work->line,
                      tiling->subgrid);
   }
+  clear_cells(work->target, brick_shape_of(tiling).pitch, box);
 }
 
 void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,
@@ -267,7 +314,6 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
         collapse_brick(gridder, brick, box, b > 0, work);
       else
         store_w_plane(tiling, tower, image, box, work);
-      clear_cells(work->target, pitch, box);
     }
   }
   if (pass->image && plane < 0)
@@ -277,10 +323,10 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
 skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
   const skw_tiling *tiling = gridder->tiling;
   const size_t side = tiling->subgrid, vectors = subgrid_vectors(tiling);
-  const size_t screen_count = (tiling->planes + 1) / 2;
+  const size_t pairs = (tiling->planes + 1) / 2;
   double *depth = gridder->subgrid_depth = gridder->services->allocate(side * side, sizeof *depth);
   skw_complexes *phases = gridder->w_plane_phases =
-      gridder->services->allocate(screen_count * vectors, sizeof *phases);
+      gridder->services->allocate(pairs * vectors, sizeof *phases);
   if (!depth || !phases)
     return SKW_ERROR_MEMORY;
   const uint32_t *position = gridder->subgrid_fft.position;
@@ -289,7 +335,7 @@ skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
     for (size_t x = 0; x < side; x++)
       lane[(size_t)position[x] * SKW_LANES] = tiling->subgrid_depth[y * side + x];
   }
-  for (size_t plane = 0; plane < screen_count; plane++)
+  for (size_t plane = 0; plane < pairs; plane++)
     make_w_phase(depth, tiling->plane_offsets[plane], 1, vectors, phases + plane * vectors);
   return SKW_OK;
 }

@@ -53,8 +53,21 @@ SKW_INLINE void lane_transpose(skw_complexes *to, const skw_complexes *from) {
     to[i].im = rows[i];
 }
 
+/* The barriers keep these from becoming calls to the C library, whose string instructions are slow
+ * to start and leave the next loads waiting. */
 SKW_INLINE void lane_zero(skw_complexes *data, size_t count) {
-  memset(data, 0, count * sizeof *data);
+  for (size_t i = 0; i < count; i++) {
+    data[i].re = data[i].im = skw_splat(0);
+    __asm__("" ::: "memory");
+  }
+}
+
+SKW_INLINE void lane_copy(skw_complexes *to, const skw_complexes *from, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    to[i].re = from[i].re;
+    to[i].im = from[i].im;
+    __asm__("" ::: "memory");
+  }
 }
 #endif
 
