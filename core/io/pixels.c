@@ -1,21 +1,32 @@
 #include "io/pixels.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <stddef.h>
 
 #include "math/units.h"
 
 enum { NOISE_SAMPLES = 16381 };
 
-static int compare_floats(const void *a, const void *b) {
-  const float x = *(const float *)a, y = *(const float *)b;
-  return (x > y) - (x < y);
-}
-
-/* Leaves the values sorted. */
-static float median(float *values, size_t count) {
-  qsort(values, count, sizeof *values, compare_floats);
-  return count ? values[count / 2] : 0;
+/* Hoare's selection, which reorders the values. Zero if there are none. */
+static float of_rank(float *values, size_t count, size_t rank) {
+  for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+    const float pivot = values[rank];
+    ptrdiff_t up = low, down = high;
+    while (up <= down) {
+      while (values[up] < pivot)
+        up++;
+      while (values[down] > pivot)
+        down--;
+      if (up <= down) {
+        const float swapped = values[up];
+        values[up++] = values[down];
+        values[down--] = swapped;
+      }
+    }
+    low = down < (ptrdiff_t)rank ? up : low;
+    high = up > (ptrdiff_t)rank ? down : high;
+  }
+  return count ? values[rank] : 0;
 }
 
 skw_noise skw_pixels_noise(const skw_pixels *pixels) {
@@ -23,17 +34,18 @@ skw_noise skw_pixels_noise(const skw_pixels *pixels) {
   float sample[NOISE_SAMPLES];
   size_t count = 0;
   for (size_t i = 0; i < NOISE_SAMPLES; i++) {
-    const size_t x = (size_t)(fmod((double)i * golden_ratio, 1) * (double)pixels->width);
+    const double turns = (double)i * golden_ratio;
+    const size_t x = (size_t)((turns - floor(turns)) * (double)pixels->width);
     const float value = pixels->values[i * pixels->height / NOISE_SAMPLES * pixels->stride + x];
     if (isfinite(value) && value != 0)
       sample[count++] = value;
   }
-  const float centre = median(sample, count);
+  const float centre = of_rank(sample, count, count / 2);
   for (size_t i = 0; i < count; i++)
     sample[i] = fabsf(sample[i] - centre);
-  const float deviation = median(sample, count);
+  const float deviation = of_rank(sample, count, count / 2);
   return (skw_noise){centre, (float)SKW_SIGMAS_PER_DEVIATION * deviation,
-                     count ? sample[count * 99 / 100] : 0};
+                     of_rank(sample, count, count * 99 / 100)};
 }
 
 static skw_peak greater_peak(skw_peak a, skw_peak b) {
