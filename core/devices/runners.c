@@ -67,12 +67,16 @@ static skw_status take_items(sharing *state, size_t runner) {
   skw_placement_enter(placement,
                       skw_placement_node_of_thread(placement, (int)runner, (int)runners->count),
                       &binding);
+  if (runners->count > 1)
+    skw_recycling_begin();
   skw_status status = SKW_OK;
   for (size_t item = 0; status == SKW_OK && (item = state->next_item++) < state->items;) {
     status = skw_check_cancelled(context);
     if (status == SKW_OK)
       status = state->work(state->user, runner, item);
   }
+  if (runners->count > 1)
+    skw_recycling_end();
   skw_placement_leave(&binding);
   return status;
 }

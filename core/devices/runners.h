@@ -17,7 +17,8 @@ typedef struct skw_runners {
   skw_context **contexts; /* a lone runner has the parent itself */
 } skw_runners;
 
-/* Divides the parent's threads. Release them even after a failure. */
+/* Divides the parent's threads. Each of several runners takes SKW_RECYCLED_BYTES beside its work.
+ * Release them even after a failure. */
 skw_status skw_runners_create(skw_context *parent, size_t count, skw_runners *runners);
 void skw_runners_release(skw_runners *runners);
 

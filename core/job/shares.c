@@ -63,12 +63,13 @@ static void share_tightly(skw_shares *shares, size_t planes) {
 
 static void share_the_rest(const skw_imaging *task, size_t samples, size_t spare,
                            skw_shares *shares) {
-  const size_t each = runner_bytes(task) + shares->runner.grids + shares->runner.room + samples;
+  const size_t each = runner_bytes(task) + shares->runner.grids + shares->runner.room + samples +
+                      SKW_RECYCLED_BYTES;
   if (!shares->in_line)
     shares->runners =
         least(skw_runners_wanted(task->setup->context, task->group_count, (double)each),
               1 + spare / 2 / each);
-  spare -= (shares->runners - 1) * each;
+  spare -= shares->runners > 1 ? (shares->runners - 1) * each + SKW_RECYCLED_BYTES : 0;
   const size_t queue = shares->runners > 1 ? IMAGES_QUEUED * shares->runners : 2;
   if (!shares->in_line)
     shares->queue_bytes = least(spare / 8, queue * image_bytes(task) + SMALL_QUEUE);

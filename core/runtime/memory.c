@@ -7,11 +7,11 @@
 
 #include "runtime/error.h"
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, LEAST_KEPT = 128 << 10, MOST_KEPT = 32 };
 
 /* Sits in the ALIGNMENT bytes before each block. */
 typedef struct header {
-  size_t bytes;
+  size_t bytes, capacity;
   void *mapping; /* NULL for a block from the heap */
   size_t mapping_bytes;
 } header;
@@ -41,7 +41,7 @@ static header *map_block(size_t bytes) {
 #ifdef MADV_HUGEPAGE
   (void)madvise(block, bytes + ALIGNMENT, MADV_HUGEPAGE);
 #endif
-  *block = (header){bytes, mapping, mapping_bytes};
+  *block = (header){bytes, bytes, mapping, mapping_bytes};
   return block;
 }
 
@@ -49,28 +49,75 @@ static header *heap_block(size_t bytes) {
   void *block = NULL;
   if (posix_memalign(&block, ALIGNMENT, bytes + ALIGNMENT) != 0)
     return NULL;
-  *(header *)block = (header){bytes, NULL, 0};
+  *(header *)block = (header){bytes, bytes, NULL, 0};
   return block;
 }
 
-void *skw_allocate(size_t count, size_t item_size) {
+static void free_block(header *block) {
+  if (block->mapping)
+    (void)munmap(block->mapping, block->mapping_bytes);
+  else
+    free(block);
+}
+
+static _Thread_local struct {
+  bool recycles;
+  size_t count, bytes;
+  header *blocks[MOST_KEPT]; /* the oldest first */
+} kept;
+
+static header *take_kept(size_t place) {
+  header *block = kept.blocks[place];
+  memmove((void *)(kept.blocks + place), (void *)(kept.blocks + place + 1),
+          (--kept.count - place) * sizeof(header *));
+  kept.bytes -= block->capacity;
+  return block;
+}
+
+static header *recycled_block(size_t bytes) {
+  for (size_t i = bytes < LEAST_KEPT ? 0 : kept.count; i-- > 0;)
+    if (kept.blocks[i]->capacity >= bytes && kept.blocks[i]->capacity <= bytes + bytes / 2) {
+      kept.blocks[i]->bytes = bytes;
+      return take_kept(i);
+    }
+  return NULL;
+}
+
+void skw_recycling_begin(void) {
+  kept.recycles = wants_mapping(HUGE_PAGE); /* not where a sanitizer must see each release */
+}
+
+void skw_recycling_end(void) {
+  kept.recycles = false;
+  while (kept.count)
+    free_block(take_kept(0));
+}
+
+static void *allocate(size_t count, size_t item_size, bool zeroed) {
   size_t bytes = 0;
   header *block = NULL;
-  if (!__builtin_mul_overflow(count, item_size, &bytes) && bytes < SIZE_MAX / 2)
-    block = wants_mapping(bytes) ? map_block(bytes) : heap_block(bytes);
+  if (!__builtin_mul_overflow(count, item_size, &bytes) && bytes < SIZE_MAX / 2) {
+    /* A new mapping is zero already, and costs nothing where it is never touched. */
+    block = zeroed && wants_mapping(bytes) ? NULL : recycled_block(bytes);
+    if (!block)
+      block = wants_mapping(bytes) ? map_block(bytes) : heap_block(bytes);
+  }
   if (!block) {
     skw_fail(SKW_ERROR_MEMORY, "out of memory: could not get %.4g MB more",
              1e-6 * (double)count * (double)item_size);
     return NULL;
   }
+  if (zeroed && !wants_mapping(bytes))
+    memset((char *)block + ALIGNMENT, 0, bytes);
   return (char *)block + ALIGNMENT;
 }
 
+void *skw_allocate(size_t count, size_t item_size) {
+  return allocate(count, item_size, false);
+}
+
 void *skw_allocate_zeroed(size_t count, size_t item_size) {
-  void *memory = skw_allocate(count, item_size);
-  if (memory && !header_of(memory)->mapping)
-    memset(memory, 0, count * item_size);
-  return memory;
+  return allocate(count, item_size, true);
 }
 
 void *skw_reallocate(void *memory, size_t count, size_t item_size) {
@@ -87,8 +134,12 @@ void skw_release(void *memory) {
   if (!memory)
     return;
   header *block = header_of(memory);
-  if (block->mapping)
-    (void)munmap(block->mapping, block->mapping_bytes);
-  else
-    free(block);
+  if (!kept.recycles || block->capacity < LEAST_KEPT || block->capacity > SKW_RECYCLED_BYTES / 2) {
+    free_block(block);
+    return;
+  }
+  while (kept.count == MOST_KEPT || kept.bytes + block->capacity > SKW_RECYCLED_BYTES)
+    free_block(take_kept(0));
+  kept.blocks[kept.count++] = block;
+  kept.bytes += block->capacity;
 }

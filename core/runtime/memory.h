@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* Aligned to 64 bytes, and untouched. NULL comes with the last error set, so the caller has only
+/* Aligned to 64 bytes, and not cleared. NULL comes with the last error set, so the caller has only
  * to return SKW_ERROR_MEMORY. A count of zero is fine. */
 void *skw_allocate(size_t count, size_t item_size);
 void *skw_allocate_zeroed(size_t count, size_t item_size);
@@ -12,5 +12,11 @@ void *skw_allocate_zeroed(size_t count, size_t item_size);
 /* As realloc: the old block stays valid if NULL comes back. */
 void *skw_reallocate(void *memory, size_t count, size_t item_size);
 void skw_release(void *memory);
+
+/* Between these, the thread keeps the larger blocks that it releases, up to so many bytes, for its
+ * own next requests. Small planes would otherwise spend a tenth of their time on fresh pages. */
+enum { SKW_RECYCLED_BYTES = 48 << 20 };
+void skw_recycling_begin(void);
+void skw_recycling_end(void);
 
 #endif
