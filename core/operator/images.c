@@ -80,8 +80,8 @@ static skw_status add_residual(const request *wanted, const skw_weighted_nodes *
   skw_sparse_model sparse[SKW_MAX_MODEL_TERMS] = {0};
   skw_status status = SKW_OK;
   for (size_t t = 0; status == SKW_OK && t < terms && (t == 0 || sparse[t - 1].found); t++)
-    status = skw_sparse_find(&wanted->op->settings, wanted->model->terms[t], nodes->set.count,
-                             &sparse[t]);
+    status = skw_sparse_find(&wanted->op->settings, wanted->model->terms[t],
+                             &nodes->set.coordinates, &sparse[t]);
   if (status == SKW_OK)
     status = sparse[terms - 1].found ? image_less_sums(wanted, nodes, sparse, pass)
                                      : grid_residual(wanted, nodes, pass);

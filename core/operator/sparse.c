@@ -9,7 +9,7 @@
  * each pixel, and for each node. */
 static const double pixel_cost = 10, node_cost = 60;
 
-enum { SPAN = 64 };
+enum { SPAN = 64, NODES_A_THREAD = 8192 };
 
 static bool is_empty(const float *pixels, size_t count) {
   int any = 0;
@@ -39,14 +39,19 @@ static bool list_pixels(const skw_geometry *g, const float *pixels, size_t most,
 }
 
 skw_status skw_sparse_find(const skw_operator_settings *settings, const skw_mirror *image,
-                           size_t nodes, skw_sparse_model *model) {
+                           const skw_coordinates *nodes, skw_sparse_model *model) {
   *model = (skw_sparse_model){0};
   const skw_processor *primary = image->processor;
   if (!settings->sums_sparse_models || !skw_is_cpu(primary) ||
       skw_context_pool(primary->context)->count > 1)
     return SKW_OK;
+  const size_t count = skw_coordinates_count(nodes);
+  /* The sum takes one block at a time, and small ones would leave threads idle. */
+  if (count <
+      nodes->block_count * NODES_A_THREAD * (size_t)(skw_context_threads(primary->context) - 1))
+    return SKW_OK;
   const double pixels = (double)skw_pixel_count(&settings->geometry);
-  const size_t most = (size_t)fmin(node_cost + pixel_cost * pixels / (double)(nodes + 64), 1 << 16);
+  const size_t most = (size_t)fmin(node_cost + pixel_cost * pixels / (double)(count + 64), 1 << 16);
   model->components = skw_allocate(most, sizeof *model->components);
   model->fluxes = skw_allocate(most, sizeof *model->fluxes);
   if (!model->components || !model->fluxes)

@@ -64,6 +64,7 @@ Test(models, a_few_pixels_are_summed_directly_to_the_same_residual_and_column) {
   const made_set *set = made_set_create((made_shape){.stations = 16, .sky = sloped_sky});
   rig r = {.paths = {made_set_write(set, "a.ms")},
            .selection = iquv,
+           .context = test_context_with((skw_context_options){.threads = 1}),
            .access = SKW_ACCESS_IMAGE | SKW_ACCESS_MODEL,
            .settings = {.model_terms = 2, .sums_sparse_models = true}};
   ASSERT_OK(rig_open(&r));
