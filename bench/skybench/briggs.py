@@ -34,7 +34,9 @@ def weighted(problem: Problem, robust: float, *, counts_empty_cells: bool = Fals
     plane = density[:-1].reshape(side // 2, side)
     factor = 1 / (1 + plane * (5 * 10**-robust) ** 2 * plane.sum() / (plane**2).sum())
     counted = ((plane > 0) | counts_empty_cells).astype(float)
-    total, count = (uniform_filter(a, RANK_WINDOW, mode="constant") for a in (factor * counted, counted))
+    total, count = (
+        uniform_filter(a, RANK_WINDOW, mode="constant") for a in (factor * counted, counted)
+    )
     mean = total / np.maximum(count, 0.5 / RANK_WINDOW**2)
     factor = np.append(np.minimum(factor, RANK_LEVEL * mean), 0)
     weights = problem.weights.copy()

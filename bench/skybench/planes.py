@@ -11,7 +11,16 @@ import numpy as np
 from casacore import tables
 
 from .jobs import CLEAN, product
-from .observations import OBSERVATIONS, SKYWEFT, WSCLEAN, Observation, arrays, quoted, run, simulated
+from .observations import (
+    OBSERVATIONS,
+    SKYWEFT,
+    WSCLEAN,
+    Observation,
+    arrays,
+    quoted,
+    run,
+    simulated,
+)
 from .problem import ARCSECOND, SPEED_OF_LIGHT, Problem, relative_error
 from .results import Measure, Race, Timing
 
@@ -34,7 +43,12 @@ class Case:
 
 CASES = (
     Case("240 snapshots", replace(TRACK, size=512, scale=4), "", intervals=240),
-    Case("48 separate channels", replace(WIDE, size=1024, scale=50), "-niter 200 -mgain 0.8", channels=48),
+    Case(
+        "48 separate channels",
+        replace(WIDE, size=1024, scale=50),
+        "-niter 200 -mgain 0.8",
+        channels=48,
+    ),
     Case("one plane, cold", TILE, CLEAN, cold=True),
 )
 
