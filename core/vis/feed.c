@@ -153,6 +153,10 @@ static skw_status fill(skw_feed *feed, skw_context *context, reading *begun) {
   SKW_TRY(scan((scanning){feed, context, begun, NULL}, begun->extent));
   skw_monitor_enter(&feed->monitor);
   begun->state = COMPLETE;
+  /* Slabs give back what they really took, so a wrong estimate must not stay in the account. */
+  for (size_t s = 0; s < begun->count; s++)
+    feed->promised += begun->slabs[s].bytes;
+  feed->promised -= begun->bytes;
   skw_monitor_leave(&feed->monitor, true);
   return SKW_OK;
 }
