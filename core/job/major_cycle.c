@@ -23,8 +23,9 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
     buffers[i] = group->residuals[i].buffer;
     starts[i] = group->starts[first + i].buffer;
   }
-  const skw_range polarizations = {first / group->channels,
-                                   (first + group->set_size) / group->channels};
+  const skw_range polarizations = {
+      (size_t)group->planes[first].index.polarization,
+      (size_t)group->planes[first + group->set_size - 1].index.polarization + 1};
   if (group->task->mask)
     SKW_TRY(skw_mask_draw(group->context, group->task->mask, group->range.channels, polarizations,
                           allowed));

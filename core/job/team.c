@@ -187,11 +187,11 @@ skw_status skw_team_image(skw_group *group, skw_image_kind kind, skw_range plane
 }
 
 skw_status skw_team_keep_models(skw_group *group, skw_range planes) {
-  return command(group, (order){KEEP_MODELS, .planes = planes}, NULL);
+  return command(group, (order){KEEP_MODELS, .planes = planes}, group->residuals);
 }
 
 skw_status skw_team_dismiss(skw_group *group) {
-  return command(group, (order){.task = DISMISS}, NULL);
+  return command(group, (order){.task = DISMISS}, group->residuals);
 }
 
 skw_status skw_team_follow(skw_group *group) {

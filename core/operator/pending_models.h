@@ -17,7 +17,7 @@ typedef struct skw_pending_settings {
 /* For this rank's planes. Destroy it even after a failure. */
 skw_status skw_pending_models_create(const skw_observation *observation,
                                      const skw_pending_settings *settings,
-                                     skw_pending_models **models);
+                                     skw_pending_models **created);
 void skw_pending_models_destroy(skw_pending_models *models);
 
 /* Any thread may call these, once for each term and channel. A term that is not put is empty. */

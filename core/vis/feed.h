@@ -23,7 +23,7 @@ typedef struct skw_feed_settings {
 
 /* The groups are in order, and must outlive it. Destroy it even after a failure. */
 skw_status skw_feed_create(skw_observation *observation, const skw_plane_group *groups,
-                           size_t count, const skw_feed_settings *settings, skw_feed **feed);
+                           size_t count, const skw_feed_settings *settings, skw_feed **created);
 void skw_feed_destroy(skw_feed *feed);
 
 /* Does all the readings, each as soon as there is room for it. */

@@ -11,7 +11,7 @@ typedef struct skw_mask skw_mask;
 
 /* The observation and the path must outlive it. Close it even after a failure. */
 skw_status skw_mask_open(const skw_observation *observation, const char *path,
-                         const skw_fits_frame *frame, skw_mask **mask);
+                         const skw_fits_frame *frame, skw_mask **opened);
 void skw_mask_close(skw_mask *mask);
 
 /* A byte for each pixel, which is 1 where any plane of these output channels and polarisations

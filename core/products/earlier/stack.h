@@ -30,7 +30,7 @@ typedef struct skw_stack {
 
 /* Finds the files, and reads their frequencies. Close it even after a failure. */
 skw_status skw_stack_open(const skw_observation *observation, const skw_stack_request *request,
-                          skw_stack **stack);
+                          skw_stack **opened);
 /* NULL is fine. */
 void skw_stack_close(skw_stack *stack);
 
