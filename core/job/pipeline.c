@@ -9,6 +9,7 @@
 #include "products/collector.h"
 #include "products/queue.h"
 #include "runtime/placement.h"
+#include "vis/model_column.h"
 
 typedef struct runner_state {
   skw_operator *op;
@@ -143,11 +144,18 @@ static skw_status run_group(void *user, size_t runner, size_t place) {
 }
 
 /* Where teams have divided an interval's channels, rank 0 completes what spans them all. */
+/* From the first group's images on, the column no longer belongs to the images on the disk. */
+static skw_status note_delivery(const pipeline *line, size_t group) {
+  const bool long_wait = line->pending && group == 0 && line->task->group_count > 1;
+  return long_wait ? skw_model_column_mark(line->task->setup->observation) : SKW_OK;
+}
+
 static skw_status run_in_line(pipeline *line, skw_record *record) {
   const skw_imaging *task = line->task;
   const skw_job_setup *setup = task->setup;
   for (size_t g = 0; g < task->group_count; g++) {
     SKW_TRY(run_group(line, 0, g));
+    SKW_TRY(note_delivery(line, g));
     if (setup->division.between_teams != SKW_SPLIT_CHANNELS || (g + 1) % task->groups_an_interval)
       continue;
     SKW_TRY(skw_gather_records(setup->context, setup->ranks, &setup->names, record));
@@ -175,6 +183,7 @@ static skw_status collect_all(const pipeline *line) {
   const size_t groups = line->task->group_count;
   for (size_t g = 0; g < groups; g++) {
     SKW_TRY(skw_queue_drain(line->queue, line->collecting, g, skw_collector_take, line->collector));
+    SKW_TRY(note_delivery(line, g));
     if (line->runners.count > 1)
       skw_progress(line->collecting, SKW_STAGE_WHOLE_JOB, (double)g + 1, (double)groups);
   }

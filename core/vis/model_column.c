@@ -87,6 +87,20 @@ static skw_status begin(skw_observation *observation, skw_input *input) {
   return SKW_OK;
 }
 
+skw_status skw_model_column_mark(skw_observation *observation) {
+  if (skw_rank(observation->division.all) != 0)
+    return SKW_OK;
+  skw_status status = SKW_OK;
+  (void)pthread_rwlock_wrlock(&observation->rows_lock);
+  for (size_t i = 0; status == SKW_OK && i < observation->input_count; i++)
+    if (observation->inputs[i].takes_model)
+      status = begin(observation, &observation->inputs[i]);
+  if (status == SKW_OK)
+    status = pause_all(observation);
+  (void)pthread_rwlock_unlock(&observation->rows_lock);
+  return status;
+}
+
 skw_status skw_model_column_write(skw_context *context, skw_observation *observation,
                                   skw_slab *slab) {
   /* Threads write side by side to a lone set. Among several, beginning one would pause another. */

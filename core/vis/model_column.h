@@ -1,14 +1,18 @@
 /* Writing an observation's model columns, in one pass or several.
  *
- * The selected part of a column is marked as incomplete from its first write until it is finished.
- * Ranks write in turn, since a set takes one writer at a time; what they do before their first
- * write, they do at once. A job locks one set at a time, and none between passes, so that two jobs
- * cannot wait for each other.
+ * The selected part of a column is marked as incomplete from its first write, or earlier, until it
+ * is finished. Ranks write in turn, since a set takes one writer at a time; what they do before
+ * their first write, they do at once. A job locks one set at a time, and none between passes, so
+ * that two jobs cannot wait for each other.
  */
 #ifndef SKW_VIS_MODEL_COLUMN_H
 #define SKW_VIS_MODEL_COLUMN_H
 
 #include "vis/slab.h"
+
+/* Marks the columns ahead of their first write, while other threads may be reading. Only the first
+ * rank does it, and for all. */
+skw_status skw_model_column_mark(skw_observation *observation);
 
 /* As skw_slab_write, once the column is ready and it is this rank's turn. */
 skw_status skw_model_column_write(skw_context *context, skw_observation *observation,

@@ -226,6 +226,7 @@ skw_status skw_observation_open(skw_context *context, const char *const *paths, 
     return SKW_ERROR_MEMORY;
   opened->context = context;
   opened->column_lock = (skw_monitor)SKW_MONITOR_INIT;
+  opened->rows_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
   opened->selection = *selection;
   const skw_status status = describe(opened, paths, path_count, access);
   if (status == SKW_OK)

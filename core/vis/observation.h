@@ -59,6 +59,7 @@ typedef struct skw_observation {
   _Atomic uint64_t samples_scanned; /* by this rank, in all its passes */
   bool has_turn, model_unfinished;  /* see vis/model_column.h */
   skw_monitor column_lock;
+  pthread_rwlock_t rows_lock; /* shared by all who read or write rows, even of a constant one */
 
   skw_context *context; /* that opened it; a stage that reads it passes its own */
   size_t input_count;

@@ -18,6 +18,8 @@ skw_status skw_slab_share_rows(skw_context *context, skw_slab *slab, size_t row_
   const size_t piece = 1 + (fair < cached ? fair : cached);
   _Atomic skw_status first_failure = SKW_OK;
   char message[1024] = "";
+  pthread_rwlock_t *lock = (pthread_rwlock_t *)&slab->observation->rows_lock;
+  (void)pthread_rwlock_rdlock(lock);
 #pragma omp parallel num_threads(threads)
   {
     void *scratch = skw_allocate(piece, row_bytes);
@@ -34,6 +36,7 @@ skw_status skw_slab_share_rows(skw_context *context, skw_slab *slab, size_t row_
       (void)snprintf(message, sizeof message, "%s", skw_last_error());
     skw_release(scratch);
   }
+  (void)pthread_rwlock_unlock(lock);
   return first_failure == SKW_OK ? SKW_OK : skw_fail(first_failure, "%s", message);
 }
 

@@ -46,12 +46,26 @@ Test(pipeline, many_channels_are_read_once_and_their_model_is_written_once) {
 }
 
 Test(pipeline, one_planes_failure_stops_the_rest_and_is_the_one_reported) {
-  test_shell_ok("mkdir p-t0002-image.fits");
-  const test_result result = test_shell(
-      "'%s/bin/skyweft' -backend cpu -j 4 " JOB "-intervals-out 8 -name p a.ms", SKW_BUILD_DIR);
+  image(JOB "-intervals-out 8 -name p a.ms");
+  /* A blank pixel is found only when its plane's turn comes. */
+  test_shell_ok("rm p-*-image.fits; printf '\\377\\377\\377\\377' | "
+                "dd of=p-t0002-model.fits bs=4 seek=5000 conv=notrunc");
+  const test_result result = test_shell("'%s/bin/skyweft' -backend cpu -j 4 " JOB
+                                        "-continue -intervals-out 8 -name p a.ms",
+                                        SKW_BUILD_DIR);
   cr_assert_eq(result.status, 1);
-  ASSERT_CONTAINS(result.err, "p-t0002-image.fits");
-  cr_assert_null(strstr(list_files("p-*"), "t0003"));
+  ASSERT_CONTAINS(result.err, "p-t0002-model.fits");
+  cr_assert_null(strstr(list_files("p-*"), "t0003-image"));
+}
+
+Test(pipeline, a_stopped_job_leaves_no_old_model_column_unmarked_beside_new_images) {
+  for (int threads = 1; threads <= 2; threads++) {
+    image(JOB "-name q a.ms");
+    interrupt(test_format(JOB "-j %d -intervals-out 8 -name p%d a.ms", threads, threads), 14);
+    /* With runners, the collector may not have come so far. */
+    if (threads == 1 || strstr(list_files("p2-*"), "t0001"))
+      assert_refused(FRAME "-subtract-model -name r a.ms", "half written");
+  }
 }
 
 static const char *openmp_settings(const char *given) {
