@@ -107,8 +107,11 @@ skw_status skw_model_column_write(skw_context *context, skw_observation *observa
   const bool alone = observation->input_count == 1;
   skw_monitor_enter(&observation->column_lock);
   skw_status status = await_turn(observation);
-  if (status == SKW_OK)
+  if (status == SKW_OK && !slab->input->column_begun) {
+    (void)pthread_rwlock_wrlock(&observation->rows_lock);
     status = begin(observation, &observation->inputs[slab->input - observation->inputs]);
+    (void)pthread_rwlock_unlock(&observation->rows_lock);
+  }
   if (alone)
     skw_monitor_leave(&observation->column_lock, false);
   skw_span_begin(context, "write model column");

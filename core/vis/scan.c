@@ -104,7 +104,11 @@ static skw_status scan_input(pass *state) {
   skw_batches_release(&batches);
   skw_release(state->chunks);
   skw_release(state->windows);
-  return status == SKW_OK ? skw_reader_check_unchanged(state->input->reader) : status;
+  SKW_TRY(status);
+  (void)pthread_rwlock_rdlock(&state->observation->rows_lock);
+  status = skw_reader_check_unchanged(state->input->reader);
+  (void)pthread_rwlock_unlock(&state->observation->rows_lock);
+  return status;
 }
 
 skw_status skw_scan_run(skw_context *context, skw_observation *observation, const skw_scan *scan) {
