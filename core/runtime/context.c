@@ -139,6 +139,10 @@ static void serve_span_end(const skw_services *services) {
   skw_span_end(skw_context_of(services));
 }
 
+static void serve_count(const skw_services *services, const char *name, double total) {
+  skw_spans_count(skw_context_spans(skw_context_of(services)), name, total);
+}
+
 static skw_status serve_check_cancelled(const skw_services *services) {
   return skw_check_cancelled(skw_context_of(services));
 }
@@ -183,6 +187,7 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
       .tiling_create = context->parts->tiling_create,
       .tiling_destroy = context->parts->tiling_destroy,
       .check_cancelled = serve_check_cancelled,
+      .count = serve_count,
   };
   SKW_TRY(skw_host_isa(&context->services.isa));
   context->memory_budget = budget_among(context, 1);

@@ -154,14 +154,23 @@ void skw_span_begin(skw_context *context, const char *name) {
   skw_span_adopt(context, span);
 }
 
-static void write_event(const skw_spans *spans, const char *name, double start, double seconds) {
+/* Up to its time, inclusive. */
+static void begin_event(const skw_spans *spans, const char *name, char phase, double time) {
   (void)fputs(",\n{\"name\": \"", spans->trace);
   for (; *name; name++)
     (void)fputc(*name == '"' || *name == '\\' || iscntrl((unsigned char)*name) ? ' ' : *name,
                 spans->trace);
-  (void)fprintf(spans->trace,
-                "\", \"ph\": \"X\", \"pid\": %d, \"tid\": %d, \"ts\": %.0f, \"dur\": %.0f}",
-                (int)getpid(), (int)gettid(), 1e6 * (start - spans->origin), 1e6 * seconds);
+  (void)fprintf(spans->trace, "\", \"ph\": \"%c\", \"pid\": %d, \"tid\": %d, \"ts\": %.0f", phase,
+                (int)getpid(), (int)gettid(), 1e6 * (time - spans->origin));
+}
+
+void skw_spans_count(skw_spans *spans, const char *name, double total) {
+  if (!spans->trace)
+    return;
+  (void)pthread_mutex_lock(&spans->lock);
+  begin_event(spans, name, 'C', skw_now());
+  (void)fprintf(spans->trace, ", \"id\": %d, \"args\": {\"total\": %.0f}}", (int)gettid(), total);
+  (void)pthread_mutex_unlock(&spans->lock);
 }
 
 void skw_span_end(skw_context *context) {
@@ -177,8 +186,10 @@ void skw_span_end(skw_context *context) {
   skw_span_total *total = &spans->nodes[span].total;
   total->calls++;
   total->seconds += seconds;
-  if (spans->trace)
-    write_event(spans, total->name, start, seconds);
+  if (spans->trace) {
+    begin_event(spans, total->name, 'X', start);
+    (void)fprintf(spans->trace, ", \"dur\": %.0f}", 1e6 * seconds);
+  }
   (void)pthread_mutex_unlock(&spans->lock);
 }
 

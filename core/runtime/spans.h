@@ -13,6 +13,9 @@ void skw_spans_destroy(skw_spans *spans);
 
 skw_spans *skw_context_spans(const skw_context *context);
 
+/* Does nothing without a trace. */
+void skw_spans_count(skw_spans *spans, const char *name, double total);
+
 /* A new thread adopts its creator's current span, so that its own spans nest inside that one. */
 int skw_span_current(const skw_context *context);
 void skw_span_adopt(skw_context *context, int span);

@@ -34,6 +34,8 @@ typedef struct skw_device_info {
   char pci_address[16];  /* as 0000:3b:00.0 */
   uint64_t memory_bytes; /* 0 for a device that works in host memory */
   char problem[256];     /* why it cannot be used, and the remedy; empty if it can */
+  /* How many times it may usefully be open at once, each for a thread of its own. 0 means once. */
+  uint32_t openings;
 } skw_device_info;
 
 typedef struct skw_device_request {
@@ -63,6 +65,8 @@ typedef struct skw_device_group {
   skw_status (*copy)(skw_device *device, skw_buffer *to, const skw_buffer *from, size_t bytes);
   skw_status (*zero)(skw_device *device, skw_buffer *buffer, size_t bytes);
   skw_status (*wait)(skw_device *device);
+  /* Optional: the bytes that other programs leave free, or 0 if it cannot tell. */
+  uint64_t (*free_bytes)(skw_device *device);
 } skw_device_group;
 
 /* Feature bits. The first, in a gridder request, asks for image-domain gridding with the request's

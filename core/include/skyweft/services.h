@@ -45,6 +45,9 @@ struct skw_services {
 
   /* SKW_ERROR_CANCELLED once the user has interrupted. Cheap: ask between long steps. */
   skw_status (*check_cancelled)(const skw_services *services);
+
+  /* The calling thread's running total of something, for the trace. */
+  void (*count)(const skw_services *services, const char *name, double total);
 };
 
 #endif
