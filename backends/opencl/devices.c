@@ -1,5 +1,6 @@
 /* Finding and describing the devices of every platform. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,18 +18,20 @@ enum {
 };
 
 const char driver_name[] = "opencl";
-const char driver_description[] = "OpenCL 1.2 devices, with clFFT";
+const char driver_description[] = "OpenCL 1.2 devices, with VkFFT or clFFT";
 
 /* Some drivers cannot start from two threads at once, so the list is made a single time. */
 static struct {
   cl_uint platforms, count;
   cl_device_id devices[MAX_DEVICES];
+  opencl_registry registry;
 } found;
 
 static void find_devices(void) {
   cl_platform_id platforms[MAX_PLATFORMS];
   if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &found.platforms) != CL_SUCCESS)
     found.platforms = 0;
+  opencl_read_registry(&found.registry);
   for (cl_uint p = 0; p < found.platforms && p < MAX_PLATFORMS && found.count < MAX_DEVICES; p++) {
     const cl_uint room = MAX_DEVICES - found.count;
     cl_uint count = 0;
@@ -42,7 +45,10 @@ skw_status driver_count(const skw_services *services, uint32_t *count) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, find_devices);
   *count = found.count;
-  if (found.platforms == 0)
+  const char *faults = found.registry.faults;
+  if (found.count == 0 && faults[0])
+    return services->fail(SKW_ERROR_DEVICE, "a registered OpenCL driver did not load: %s", faults);
+  if (found.platforms == 0 && found.registry.count == 0)
     return services->fail(
         SKW_ERROR_DEVICE,
         "no OpenCL driver (ICD) is registered in /etc/OpenCL/vendors or "
@@ -51,6 +57,9 @@ skw_status driver_count(const skw_services *services, uint32_t *count) {
     return services->fail(SKW_ERROR_DEVICE,
                           "the OpenCL drivers found no device; check that the card's kernel module "
                           "is loaded, and that you may open its files in /dev");
+  static atomic_flag told = ATOMIC_FLAG_INIT;
+  if (faults[0] && !atomic_flag_test_and_set(&told))
+    services->log(services, SKW_LOG_WARNING, "a registered OpenCL driver did not load: %s", faults);
   return SKW_OK;
 }
 
@@ -84,16 +93,20 @@ bool opencl_is_cpu(cl_device_id device) {
   return kind_of(device) == SKW_DEVICE_CPU;
 }
 
-/* The standard extension is recent; before it, NVIDIA and AMD each had their own. */
-static bool find_pci_address(cl_device_id device, cl_uint address[4]) {
+bool opencl_has_extension(cl_device_id device, const char *name) {
   char extensions[16384];
   opencl_device_text(device, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
-  if (strstr(extensions, "cl_khr_pci_bus_info"))
+  return strstr(extensions, name);
+}
+
+/* The standard extension is recent; before it, NVIDIA and AMD each had their own. */
+static bool find_pci_address(cl_device_id device, cl_uint address[4]) {
+  if (opencl_has_extension(device, "cl_khr_pci_bus_info"))
     return clGetDeviceInfo(device, KHR_PCI_BUS_INFO, 4 * sizeof *address, address, NULL) ==
            CL_SUCCESS;
   cl_uint slot = 0;
-  if (strstr(extensions, "cl_nv_device_attribute_query") && ASK(device, NV_PCI_BUS, address[1]) &&
-      ASK(device, NV_PCI_SLOT, slot)) {
+  if (opencl_has_extension(device, "cl_nv_device_attribute_query") &&
+      ASK(device, NV_PCI_BUS, address[1]) && ASK(device, NV_PCI_SLOT, slot)) {
     (void)ASK(device, NV_PCI_DOMAIN, address[0]);
     address[2] = slot >> 3;
     address[3] = slot & 7;
@@ -103,7 +116,8 @@ static bool find_pci_address(cl_device_id device, cl_uint address[4]) {
     cl_uint type; /* 1 for PCI Express */
     cl_uchar unused[17], place[3];
   } topology = {0};
-  if (!strstr(extensions, "cl_amd_device_attribute_query") || !ASK(device, AMD_TOPOLOGY, topology))
+  if (!opencl_has_extension(device, "cl_amd_device_attribute_query") ||
+      !ASK(device, AMD_TOPOLOGY, topology))
     return false;
   for (int i = 0; i < 3; i++)
     address[i + 1] = topology.place[i];
@@ -113,7 +127,8 @@ static bool find_pci_address(cl_device_id device, cl_uint address[4]) {
 static const char *problem_of(cl_device_id device) {
   char version[256];
   cl_bool available = CL_FALSE, compiles = CL_FALSE;
-  size_t group = 0;
+  size_t group = 0, sides[8] = {0};
+  cl_device_fp_config floats = 0;
   cl_ulong local = 0;
   opencl_device_text(device, CL_DEVICE_VERSION, version, sizeof version);
   if (!ASK(device, CL_DEVICE_AVAILABLE, available) || !available)
@@ -123,9 +138,14 @@ static const char *problem_of(cl_device_id device) {
   if (!ASK(device, CL_DEVICE_COMPILER_AVAILABLE, compiles) || !compiles)
     return "its driver has no compiler; install the maker's full OpenCL package";
   if (!ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group) || group < GROUP ||
+      !ASK(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sides) || sides[0] < GROUP || sides[1] < BLOCK ||
       !ASK(device, CL_DEVICE_LOCAL_MEM_SIZE, local) || local < LOCAL_BYTES)
     return "the kernels need groups of 256 work-items and 16 KiB of local memory; use another "
            "device";
+  /* Only the full profile promises these, and sums of float pairs rest on them. */
+  const cl_device_fp_config ieee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+  if (!ASK(device, CL_DEVICE_SINGLE_FP_CONFIG, floats) || (floats & ieee) != ieee)
+    return "its floats do not round to nearest, or have no NaN; use another device";
   return "";
 }
 

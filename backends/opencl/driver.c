@@ -1,12 +1,21 @@
 /* Queues, memory and launches. */
+#include <stdlib.h>
+#include <strings.h>
+
 #include "opencl.h"
 
-skw_status opencl_check(const skw_services *services, cl_int result, const char *action) {
-  if (result == CL_SUCCESS)
+/* Reads a switch from the environment: 0 if it is not set, or 1 or 2 for either word. */
+static skw_status read_switch(const skw_services *services, const char *name, const char *first,
+                              const char *second, int *choice) {
+  const char *value = getenv(name);
+  *choice = 0;
+  if (!value || !*value)
     return SKW_OK;
-  if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY)
-    return services->fail(SKW_ERROR_MEMORY, "OpenCL could not %s: out of memory", action);
-  return services->fail(SKW_ERROR_DEVICE, "OpenCL could not %s: error %d", action, result);
+  *choice = strcasecmp(value, first) == 0 ? 1 : 2;
+  if (*choice == 2 && strcasecmp(value, second) != 0)
+    return services->fail(SKW_ERROR_ARGUMENT, "%s=%s: expected %s or %s", name, value, first,
+                          second);
+  return SKW_OK;
 }
 
 static skw_status open_stage(driver *self, int stage) {
@@ -45,14 +54,19 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
   if (!self)
     return SKW_ERROR_MEMORY;
   *self = (driver){.services = services};
+  int fft = 0, shapes = 0, atomics = 0;
+  SKW_TRY(read_switch(services, "SKYWEFT_OPENCL_FFT", "vkfft", "clfft", &fft));
+  SKW_TRY(read_switch(services, "SKYWEFT_OPENCL_SHAPES", "cpu", "gpu", &shapes));
+  SKW_TRY(read_switch(services, "SKYWEFT_OPENCL_ATOMICS", "native", "portable", &atomics));
+  self->fft = (opencl_fft)fft;
   SKW_TRY(opencl_find_device(services, index, &self->device));
   SKW_TRY(open_queues(self));
   for (int stage = 0; stage < DRIVER_STAGES; stage++) {
     SKW_TRY(open_stage(self, stage));
     traits->stages[stage] = self->stages[stage].host;
   }
-  traits->is_cpu = opencl_is_cpu(self->device);
-  return opencl_load_kernels(self);
+  traits->is_cpu = shapes ? shapes == 1 : opencl_is_cpu(self->device);
+  return opencl_load_kernels(self, traits->is_cpu, (opencl_atomics)atomics);
 }
 
 void driver_close(driver *self) {
@@ -67,7 +81,13 @@ void driver_close(driver *self) {
   }
   if (self->queue)
     clFinish(self->queue);
+  if (self->program)
+    self->services->log(self->services, SKW_LOG_VERBOSE,
+                        "opencl: %zu programs compiled, %zu taken from the cache",
+                        self->programs_compiled, self->programs_loaded);
   opencl_leave_clfft(self);
+  for (size_t p = 0; p < SHARED_PROGRAMS && self->shared[p].program; p++)
+    clReleaseProgram(self->shared[p].program);
   for (int stage = 0; stage < DRIVER_STAGES && self->stages[stage].memory; stage++)
     clReleaseMemObject(self->stages[stage].memory);
   for (int k = 0; k < KERNEL_COUNT && self->kernels[k]; k++)
@@ -83,18 +103,36 @@ void driver_close(driver *self) {
   self->services->release(self);
 }
 
+/* A driver may put off the allocation until the buffer's first use, when the core could no longer
+ * choose a smaller batch. Moving it to the device is that use. */
+cl_int opencl_create_buffer(driver *self, cl_mem_flags flags, size_t bytes, cl_mem *created) {
+  cl_int result = CL_SUCCESS;
+  cl_mem memory = clCreateBuffer(self->context, flags, bytes, NULL, &result);
+  if (result == CL_SUCCESS && !(flags & CL_MEM_ALLOC_HOST_PTR)) {
+    result = clEnqueueMigrateMemObjects(self->early_queue, 1, &memory,
+                                        CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
+    if (result == CL_SUCCESS)
+      result = clFinish(self->early_queue);
+    if (result != CL_SUCCESS)
+      clReleaseMemObject(memory);
+  }
+  *created = result == CL_SUCCESS ? memory : NULL;
+  return result == CL_OUT_OF_RESOURCES || result == CL_INVALID_BUFFER_SIZE
+             ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+             : result;
+}
+
 skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **allocated) {
   if (bytes > self->largest_buffer)
     return self->services->fail(SKW_ERROR_MEMORY,
                                 "a buffer needs %zu MiB of memory, and this OpenCL device allows "
                                 "at most %zu MiB in one",
                                 bytes >> 20, (size_t)self->largest_buffer >> 20);
-  cl_int result = CL_SUCCESS;
   const cl_mem_flags flags = CL_MEM_READ_WRITE | (on_host ? CL_MEM_ALLOC_HOST_PTR : 0);
-  *allocated = (driver_memory *)clCreateBuffer(self->context, flags, bytes, NULL, &result);
-  return opencl_check(self->services,
-                      result == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : result,
-                      "allocate a buffer");
+  cl_mem memory = NULL;
+  const cl_int result = opencl_create_buffer(self, flags, bytes, &memory);
+  *allocated = (driver_memory *)memory;
+  return opencl_check(self->services, result, "allocate a buffer");
 }
 
 /* OpenCL would keep the buffer for the queued work, and our accounts would then be too low. */

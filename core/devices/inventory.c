@@ -21,8 +21,9 @@ static const char *remedy_for(const char *cause) {
       {"libclFFT", ". Install clFFT (libclfft2)"},
       {"'cuda' is not installed",
        ". Install the CUDA toolkit and build skyweft again, or install the package skyweft-cuda"},
-      {"'opencl' is not installed", ". Install ocl-icd-opencl-dev and libclfft-dev and build "
-                                    "skyweft again, or install the package skyweft-opencl"}};
+      {"'opencl' is not installed",
+       ". Install ocl-icd-opencl-dev, libvkfft-dev and libclfft-dev and build skyweft again, or "
+       "install the package skyweft-opencl"}};
   for (size_t i = 0; i < sizeof remedies / sizeof *remedies; i++)
     if (strstr(cause, remedies[i][0]))
       return remedies[i][1];

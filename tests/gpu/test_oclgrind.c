@@ -24,13 +24,12 @@ static void choose_oclgrind(void) {
 
 TestSuite(oclgrind, .init = choose_oclgrind, .fini = close_processor, .disabled = ONLY_SLOWER);
 
-/* Its findings change no status. Those in clFFT's kernels are let pass: they work in place with
+/* Its findings change no status. Those in VkFFT's kernels are let pass: they work in place with
  * only local fences, which is sound because what they load goes through local memory first. */
 static const char *findings(void) {
-  return test_shell_ok(
-             "awk '/^[^ \\t]/ { finding = $0; getline; "
-             "if (finding !~ /^Read-write data race at global/ || $2 !~ /^fft_(fwd|back)$/) "
-             "print finding, $0 }' oclgrind.log")
+  return test_shell_ok("awk '/^[^ \\t]/ { finding = $0; getline; "
+                       "if (finding !~ /^Read-write data race at global/ || $2 != \"VkFFT_main\") "
+                       "print finding, $0 }' oclgrind.log")
       .out;
 }
 
@@ -79,8 +78,9 @@ Test(oclgrind, the_other_groups_have_no_races) {
 }
 
 Test(oclgrind, the_kernels_for_a_cpu_have_no_races) {
+  setenv("SKYWEFT_OPENCL_SHAPES", "cpu", 1);
   const skw_processor *processor = open_processor("opencl", NULL);
-  processor->device->traits.is_cpu = true;
+  cr_assert(processor->device->traits.is_cpu);
   grid_and_degrid(processor, PLAIN_LAYERS, 20);
   assert_conforms(processor, "stop at a negative");
   assert_nothing_found(processor);

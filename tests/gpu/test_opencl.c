@@ -53,3 +53,21 @@ Test(opencl, with_no_driver_it_names_the_remedy) {
   ASSERT_CONTAINS(run.err, "no OpenCL driver (ICD)");
   ASSERT_CONTAINS(run.err, "pocl-opencl-icd");
 }
+
+Test(opencl, a_registered_driver_that_does_not_load_is_named_with_the_cause) {
+  test_shell_ok("mkdir vendors && echo libgone.so.1 >vendors/gone.icd");
+  static const char *const registries[] = {"vendors", "vendors/gone.icd", "libgone.so.1"};
+  for (size_t r = 0; r < sizeof registries / sizeof *registries; r++)
+    test_assert_refused(
+        test_shell("OCL_ICD_VENDORS=%s skyweft check -backend opencl", registries[r]),
+        "libgone.so.1: cannot open shared object file");
+  const test_result beside = test_shell_ok(
+      "cp /etc/OpenCL/vendors/pocl.icd vendors && OCL_ICD_VENDORS=vendors skyweft devices 2>&1");
+  ASSERT_CONTAINS(beside.out, "did not load: vendors/gone.icd: libgone.so.1");
+  ASSERT_CONTAINS(beside.out, "opencl:0");
+}
+
+Test(opencl, a_switch_that_cannot_be_obeyed_is_refused) {
+  test_assert_refused(test_shell("SKYWEFT_OPENCL_FFT=fftw skyweft check -backend opencl"),
+                      "SKYWEFT_OPENCL_FFT=fftw: expected vkfft or clfft");
+}
