@@ -9,6 +9,8 @@
 
 enum { STEP = SKW_TILING_ALIGNMENT, MAX_TILE = 128, MAX_KEYS = 1 << 26, MAX_CANDIDATES = 256 };
 
+#define WIDER_THAN_MEAN 1.5
+
 static const uint32_t subgrid_sides[] = {64, 96, 128, 192, 256};
 
 typedef struct planner {
@@ -45,11 +47,17 @@ static double smear_allowed(const planner *p, const skw_tile_layout *layout) {
   return low;
 }
 
+static uint32_t planes_for(const skw_tile_layout *layout, double thickness) {
+  uint32_t planes = 1;
+  while (planes < SKW_TILING_MAX_PLANES && layout->carried[planes - 1] < thickness)
+    planes++;
+  return planes;
+}
+
 /* Cuts the range of w into equal bins, and those into stacks no thicker than `stack_limit`. */
 static bool cut_w_bins(const planner *p, double stack_limit, skw_tile_layout *layout) {
-  const double tolerance = p->request->tolerance, range = p->survey->high[2] - p->survey->low[2];
-  const double w_bin_limit =
-      skw_w_planes_thickness(SKW_TILING_MAX_PLANES, p->depth_range, tolerance);
+  const double range = p->survey->high[2] - p->survey->low[2];
+  const double w_bin_limit = layout->carried[SKW_TILING_MAX_PLANES - 1];
   const double stacks = fmax(1, ceil(range / (layout->collapsed ? stack_limit : w_bin_limit)));
   const double w_bins = layout->collapsed ? fmax(1, ceil(range / stacks / w_bin_limit)) : 1;
   if (stacks * w_bins * layout->tile_count[0] * layout->tile_count[1] > MAX_KEYS)
@@ -58,10 +66,7 @@ static bool cut_w_bins(const planner *p, double stack_limit, skw_tile_layout *la
   layout->w_bins_per_stack = (uint32_t)w_bins;
   layout->first_w = p->survey->low[2];
   layout->thickness = range / (stacks * w_bins);
-  layout->planes = 1;
-  while (layout->planes < SKW_TILING_MAX_PLANES &&
-         skw_w_planes_thickness((int)layout->planes, p->depth_range, tolerance) < layout->thickness)
-    layout->planes++;
+  layout->planes = planes_for(layout, layout->thickness);
   return true;
 }
 
@@ -92,7 +97,10 @@ static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
   skw_tile_layout layout = {.kernel = kernel,
                             .grid = {skw_grid_side(g->width, kernel->oversampling),
                                      skw_grid_side(g->height, kernel->oversampling)},
-                            .subgrid = wanted ? wanted : 96};
+                            .subgrid = wanted ? wanted : 96,
+                            .span = 1};
+  for (int k = 0; k < SKW_TILING_MAX_PLANES; k++)
+    layout.carried[k] = skw_w_planes_thickness(k + 1, p->depth_range, p->request->tolerance);
   layout.tile = layout.subgrid - STEP < MAX_TILE ? layout.subgrid - STEP : MAX_TILE;
   propose(p, layout, 0);
 
@@ -122,24 +130,39 @@ double skw_layer_cost(const skw_tiling_request *request, const skw_tile_layout *
   return points * request->costs->grid_point + (double)g->width * g->height * request->costs->pixel;
 }
 
+/* The transforms of all the subgrids. Bins that start at a fixed w would give a tile one brick, and
+ * one more for each thickness in its range of w: that tells the range. */
+static double count_transforms(const skw_tile_layout *layout, double tiles, double bins) {
+  if (!layout->collapsed)
+    return 2 * bins * layout->planes;
+  const double range =
+      fmin(fmax(bins / tiles - 1, 0.1) * WIDER_THAN_MEAN, layout->w_bins_per_stack);
+  const uint32_t planes = planes_for(
+      layout, layout->w_bins_per_stack > 1 ? range * layout->thickness : layout->thickness);
+  return tiles * SKW_TOWER_OVERHEAD + fmax(tiles, bins - tiles / 2) * (planes + SKW_BRICK_OVERHEAD);
+}
+
 static double estimate_cost(const planner *p, const skw_tile_layout *layout, uint32_t *table) {
   const skw_tiling_costs *costs = p->request->costs;
   const skw_geometry *g = p->tiling->geometry;
   const double samples = (double)p->survey->sample_count, support = layout->kernel->support;
-  const double per_unit[3] = {(double)layout->grid[0] / layout->tile,
-                              (double)layout->grid[1] / layout->tile,
-                              layout->thickness > 0 ? 1 / layout->thickness : 0};
-  const double bricks = fmin(skw_tile_survey_occupied(p->survey, per_unit, table),
-                             (double)skw_tile_layout_keys(layout));
+  double per_unit[3] = {(double)layout->grid[0] / layout->tile,
+                        (double)layout->grid[1] / layout->tile,
+                        layout->thickness > 0 ? 1 / layout->thickness : 0};
+  const double keys = (double)skw_tile_layout_keys(layout);
+  const double bricks = fmin(skw_tile_survey_occupied(p->survey, per_unit, table), keys);
+  per_unit[2] /= layout->w_bins_per_stack;
+  const double tiles = layout->w_bins_per_stack == 1
+                           ? bricks
+                           : fmin(skw_tile_survey_occupied(p->survey, per_unit, table),
+                                  keys / layout->w_bins_per_stack);
   const double box_width = box_side(layout, 0), box_height = box_side(layout, 1);
   const double passes = layout->collapsed ? 1 : layout->planes;
   const double area = (double)layout->subgrid * layout->subgrid;
 
   const double spreading = passes * samples * support * support * costs->spread_cell;
-  /* A brick takes a transform for each plane, part of its tower's, and a few for moving data. */
-  const double transforms = layout->collapsed ? layout->planes + 3.0 : 2 * passes;
-  const double bricklaying =
-      bricks * transforms * area * subgrid_penalty(layout->subgrid) * costs->subgrid_point;
+  const double bricklaying = count_transforms(layout, fmax(tiles, 1), bricks) * area *
+                             subgrid_penalty(layout->subgrid) * costs->subgrid_point;
   const double layer = skw_layer_cost(p->request, layout);
   const double cost = spreading + bricklaying + passes * fmin(layout->stack_count, bricks) * layer;
 

@@ -7,14 +7,20 @@
 #include "gridding/tiling/kernel.h"
 #include "gridding/tiling/survey.h"
 
+/* What a brick costs beside the transforms of its planes, and a tower beside its bricks, in such
+ * transforms. */
+#define SKW_BRICK_OVERHEAD 1.5
+#define SKW_TOWER_OVERHEAD 1.5
+
 typedef struct skw_tile_layout {
   const skw_kernel_design *kernel;
   uint32_t grid[2];
   uint32_t tile, margin, subgrid;
   bool collapsed; /* or each plane of each bin is a layer of its own */
 
-  double first_w, thickness; /* of the bins */
-  uint32_t planes;
+  double first_w, thickness;              /* of the bins */
+  uint32_t planes, span;                  /* of a brick, which spans so many bins */
+  double carried[SKW_TILING_MAX_PLANES];  /* the range of w that one plane can carry, two, ... */
   uint32_t stack_count, w_bins_per_stack; /* a stack is the bins that share a layer */
 
   int32_t first_tile[2];

@@ -168,6 +168,7 @@ skw_status skw_idg_design(const skw_tiling_request *request, const skw_tile_surv
       .collapsed = true,
       .first_w = survey->low[2],
       .planes = 1,
+      .span = 1,
       .w_bins_per_stack = 1};
   SKW_TRY(choose_side(request, tiling, survey, beta, layout));
   tiling->grid_width = layout->grid[0];

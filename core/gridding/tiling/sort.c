@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "gridding/tiling/bricks.h"
 #include "gridding/tiling/locate.h"
 #include "runtime/memory.h"
 
@@ -15,28 +16,48 @@ static void count_keys(skw_locate_function *locate, skw_locator locator, uint32_
         counts[batch.key[i]]++;
 }
 
-static void scatter(skw_locate_function *locate, skw_locator locator, uint32_t *cursors,
-                    skw_tiled_sample *samples) {
+static void scatter(skw_locate_function *locate, skw_locator locator, const skw_bin_place *places,
+                    uint32_t *cursors, skw_tiled_sample *samples) {
+  const float per_bin = 1 / (float)locator.layout->span, lowest = per_bin - 1;
   skw_located batch;
   while (locate(&locator, &batch))
     for (size_t i = 0; i < batch.count; i++) {
       if (batch.key[i] == SKW_KEY_MASKED)
         continue;
-      skw_tiled_sample *sample = &samples[cursors[batch.key[i]]++];
-      *sample = (skw_tiled_sample){batch.u[i], batch.v[i], batch.t[i], (uint32_t)(batch.first + i)};
+      const skw_bin_place place = places[batch.key[i]];
+      const float t = (batch.t[i] + (float)(2 * place.above_bottom)) * per_bin + lowest;
+      skw_tiled_sample *sample = &samples[cursors[batch.key[i] - place.above_first]++];
+      *sample = (skw_tiled_sample){batch.u[i], batch.v[i], t, (uint32_t)(batch.first + i)};
       /* There are too many streams for the processor to follow, so ask for this one's next line. */
       __builtin_prefetch(sample + 4, 1, 2);
     }
 }
 
-/* Turns each part's counts into the places where it starts to write. Returns the total. */
-static uint32_t counts_to_cursors(uint32_t *counts, size_t parts, size_t keys, uint32_t *key_ends) {
+static void add_parts(const uint32_t *counts, size_t parts, size_t keys, uint32_t *totals) {
 #pragma omp parallel for num_threads(parts)
   for (size_t key = 0; key < keys; key++) {
-    key_ends[key] = 0;
+    totals[key] = 0;
     for (size_t part = 0; part < parts; part++)
-      key_ends[key] += counts[part * keys + key];
+      totals[key] += counts[part * keys + key];
   }
+}
+
+/* Moves the counts of each brick's keys to its first. */
+static void join_bins(uint32_t *counts, size_t parts, size_t keys, const skw_bin_place *places) {
+#pragma omp parallel for num_threads(parts)
+  for (size_t part = 0; part < parts; part++) {
+    uint32_t *own = counts + part * keys;
+    for (size_t key = 0; key < keys; key++)
+      if (own[key] && places[key].above_first) {
+        own[key - places[key].above_first] += own[key];
+        own[key] = 0;
+      }
+  }
+}
+
+/* Turns each part's counts into the places where it starts to write. Returns the total. */
+static uint32_t counts_to_cursors(uint32_t *counts, size_t parts, size_t keys, uint32_t *key_ends) {
+  add_parts(counts, parts, keys, key_ends);
   for (size_t key = 1; key < keys; key++)
     key_ends[key] += key_ends[key - 1];
 #pragma omp parallel for num_threads(parts)
@@ -55,7 +76,7 @@ static skw_locator part_of(skw_locator whole, size_t part, size_t parts) {
 }
 
 skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_request *request,
-                           const skw_tile_layout *layout, skw_tiling *tiling, uint32_t *key_ends) {
+                           skw_tile_layout *layout, skw_tiling *tiling, uint32_t *key_ends) {
   skw_locate_function *locate = SKW_PICK_VARIANT(services->isa, skw_locate);
   const skw_locator whole = {.tiling = tiling,
                              .layout = layout,
@@ -67,20 +88,29 @@ skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_reques
                worth = 1 + whole.end / (keys + MIN_SAMPLES_A_PART);
   const size_t parts = worth < (size_t)services->threads ? worth : (size_t)services->threads;
   uint32_t *counts = skw_allocate_zeroed(parts * keys, sizeof *counts);
-  if (!counts)
+  skw_bin_place *places = skw_allocate(keys, sizeof *places);
+  if (!counts || !places) {
+    skw_release(counts);
+    skw_release(places);
     return SKW_ERROR_MEMORY;
+  }
 #pragma omp parallel for num_threads(parts)
   for (size_t part = 0; part < parts; part++)
     count_keys(locate, part_of(whole, part, parts), counts + part * keys);
 
+  add_parts(counts, parts, keys, key_ends);
+  skw_bricks_choose_planes(layout, key_ends, services->threads);
+  skw_bricks_place_bins(layout, key_ends, services->threads, places);
+  join_bins(counts, parts, keys, places);
   tiling->sample_count = counts_to_cursors(counts, parts, keys, key_ends);
   skw_tiled_sample *samples = skw_allocate(tiling->sample_count + 4, sizeof *samples);
   tiling->samples = samples;
   if (samples) {
 #pragma omp parallel for num_threads(parts)
     for (size_t part = 0; part < parts; part++)
-      scatter(locate, part_of(whole, part, parts), counts + part * keys, samples);
+      scatter(locate, part_of(whole, part, parts), places, counts + part * keys, samples);
   }
+  skw_release(places);
   skw_release(counts);
   return samples ? SKW_OK : SKW_ERROR_MEMORY;
 }

@@ -6,7 +6,7 @@
 
 /* Sets the tiling's samples. `key_ends` gets where each of the layout's keys ends among them. */
 skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_request *request,
-                           const skw_tile_layout *layout, skw_tiling *tiling, uint32_t *key_ends);
+                           skw_tile_layout *layout, skw_tiling *tiling, uint32_t *key_ends);
 
 /* Reorders the samples of each of the tiling's bricks, and sets its patch_ends. */
 skw_status skw_sort_by_patch(const skw_services *services, skw_tiling *tiling);

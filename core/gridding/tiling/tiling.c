@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gridding/tiling/bricks.h"
 #include "gridding/tiling/depth.h"
 #include "gridding/tiling/idg.h"
 #include "gridding/tiling/sort.h"
@@ -86,8 +87,7 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
   if (status != SKW_OK || request->image_domain)
     return status;
 
-  skw_w_planes_fill((int)layout->planes, layout->thickness, skw_field_depth_range(tiling),
-                    request->tolerance, tiling);
+  skw_bricks_thin_bins(layout, survey.sample_count);
   tiling->patch = request->patch;
   /* n additions lose about sqrt(n) times the precision of a float. */
   tiling->burst = (uint32_t)fmin(MAX_CROWD, MIN_BURST * fmax(1, pow(request->tolerance / 1e-6, 2)));
@@ -97,11 +97,14 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
 }
 
 static skw_status arrange(const skw_services *services, const skw_tiling_request *request,
-                          const skw_tile_layout *layout, skw_tiling *tiling) {
+                          skw_tile_layout *layout, skw_tiling *tiling) {
   uint32_t *key_ends = skw_allocate(skw_tile_layout_keys(layout), sizeof *key_ends);
   if (!key_ends)
     return SKW_ERROR_MEMORY;
   skw_status status = skw_sort_by_key(services, request, layout, tiling, key_ends);
+  if (status == SKW_OK && !request->image_domain)
+    skw_w_planes_fill((int)layout->planes, layout->span * layout->thickness,
+                      skw_field_depth_range(tiling), request->tolerance, tiling);
   if (status == SKW_OK) {
     const double share = (double)tiling->sample_count / (services->threads * TOWERS_A_THREAD);
     const double most = fmin(MAX_CROWD, (double)tiling->burst * tiling->burst);

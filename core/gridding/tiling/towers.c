@@ -1,5 +1,6 @@
 #include "gridding/tiling/towers.h"
 
+#include "gridding/tiling/bricks.h"
 #include "runtime/memory.h"
 
 typedef struct builder {
@@ -17,7 +18,8 @@ static uint32_t key_start(const builder *b, size_t key) {
 }
 
 static uint32_t pieces_of(const builder *b, size_t key) {
-  return (b->key_ends[key] - key_start(b, key) + b->crowd - 1) / b->crowd;
+  const uint32_t count = b->key_ends[key] - key_start(b, key);
+  return count > b->crowd ? (count + b->crowd - 1) / b->crowd : count > 0;
 }
 
 static void add_tile(builder *b, size_t first_key, int32_t u, int32_t v) {
@@ -35,8 +37,9 @@ static void add_tile(builder *b, size_t first_key, int32_t u, int32_t v) {
         *tower = (skw_tower){u, v, (uint32_t)tiling->brick_count, 0};
         held = 0;
       }
+      const double middle = skw_brick_bottom(b->layout, w_bin) + 0.5 * b->layout->span;
       b->bricks[tiling->brick_count++] =
-          (skw_brick){(w_bin - 0.5 * (w_bins - 1)) * b->layout->thickness, (uint32_t)(start + from),
+          (skw_brick){(middle - 0.5 * w_bins) * b->layout->thickness, (uint32_t)(start + from),
                       (uint32_t)(to - from)};
       tower->brick_count++;
       held += (uint32_t)(to - from);
