@@ -40,12 +40,12 @@ static square first_square(const skw_tiling *tiling, size_t y, float scale) {
   return s;
 }
 
-/* The correction times the layer's w-term, and zero beyond the horizon. */
-SKW_INLINE void w_phases(const skw_tiling *tiling, double w, const square *s,
-                         skw_complexes phases[SKW_LANES]) {
+typedef float square_turns[SKW_LANES][SKW_LANES];
+
+/* Minus w times depth, within half a turn of zero; NaN beyond the horizon. */
+static void exact_turns(const skw_tiling *tiling, double w, const square *s, square_turns turns) {
   const int32_t top = (int32_t)s->y - (int32_t)(tiling->geometry->height / 2);
   const double left = (double)s->x - 0.5 * tiling->geometry->width;
-  float turns[SKW_LANES][SKW_LANES];
   for (size_t column = 0; column < s->columns; column++) {
 #pragma omp simd
     for (int32_t row = 0; row < SKW_LANES; row++) {
@@ -53,6 +53,51 @@ SKW_INLINE void w_phases(const skw_tiling *tiling, double w, const square *s,
       turns[column][row] = (float)(skw_round(phase) - phase);
     }
   }
+}
+
+/* The same with no root or division for each pixel: along a row, n is a series in the growth of
+ * l squared since the square's first column. False if three terms are too few. */
+SKW_INLINE bool series_turns(const skw_tiling *tiling, double w, const square *s,
+                             square_turns turns) {
+  const skw_geometry *g = tiling->geometry;
+  const int32_t top = (int32_t)s->y - (int32_t)(g->height / 2);
+  const double left = (double)s->x - 0.5 * g->width, step = g->pixel_l;
+  const double l = g->centre_l - left * step, reach = SKW_LANES * step;
+  const double most = reach * (2 * fabs(l) + reach);
+  double terms[4][SKW_LANES];
+  int64_t poor = 0;
+#pragma omp simd reduction(| : poor)
+  for (int32_t row = 0; row < SKW_LANES; row++) {
+    const double depth = skw_tiling_depth(tiling, left, top + row);
+    const double n =
+        tiling->centre_n + depth + tiling->slope_x * left + tiling->slope_y * (top + row);
+    const double inverse = 1 / n, ratio = most * inverse * inverse;
+    terms[0][row] = w * depth;
+    terms[1][row] = -0.5 * w * inverse;
+    terms[2][row] = 0.25 * terms[1][row] * inverse * inverse;
+    terms[3][row] = 0.5 * terms[2][row] * inverse * inverse;
+    poor |= !((1 + fabs(w)) * (ratio * ratio) * (ratio * ratio) < 1e-7);
+  }
+  for (int32_t column = 0; !poor && column < (int32_t)s->columns; column++) {
+    const double growth = column * step * (column * step - 2 * l);
+    const double tilt = w * tiling->slope_x * column;
+#pragma omp simd
+    for (int32_t row = 0; row < SKW_LANES; row++) {
+      const double phase =
+          terms[0][row] - tilt +
+          growth * (terms[1][row] + growth * (terms[2][row] + growth * terms[3][row]));
+      turns[column][row] = (float)(skw_round(phase) - phase);
+    }
+  }
+  return !poor;
+}
+
+/* The correction times the layer's w-term, and zero beyond the horizon. */
+SKW_INLINE void w_phases(const skw_tiling *tiling, double w, const square *s,
+                         skw_complexes phases[SKW_LANES]) {
+  square_turns turns;
+  if (!series_turns(tiling, w, s, turns))
+    exact_turns(tiling, w, s, turns);
   for (size_t column = 0; column < s->columns; column++) {
     const skw_floats angle = skw_load(turns[column]), zero = skw_splat(0);
     const skw_ints in_sky = angle < 1;

@@ -38,18 +38,25 @@
 #define SKW_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/* Indices for shuffles. SKW_EVERY gives four of them for each four lanes. */
+#define SKW_FOUR(i) (i), (i) + 1, (i) + 2, (i) + 3
+#define SKW_ZIP_TWO(i) (i), (i) + SKW_LANES, (i) + 1, (i) + 1 + SKW_LANES
 #if defined(__AVX512F__)
 #define SKW_LANES 16
 #define SKW_ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define SKW_ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#define SKW_EVERY(each, i, step)                                                                   \
+  each(i), each((i) + (step)), each((i) + 2 * (step)), each((i) + 3 * (step))
 #elif defined(__AVX2__)
 #define SKW_LANES 8
 #define SKW_ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
 #define SKW_ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#define SKW_EVERY(each, i, step) each(i), each((i) + (step))
 #else
 #define SKW_LANES 4
 #define SKW_ZIP_LOW 0, 4, 1, 5
 #define SKW_ZIP_HIGH 2, 6, 3, 7
+#define SKW_EVERY(each, i, step) each(i)
 #endif
 
 typedef float skw_floats __attribute__((vector_size(4 * SKW_LANES)));
@@ -94,19 +101,27 @@ SKW_INLINE skw_complexes skw_multiply_conjugate(skw_complexes a, skw_complexes b
   return (skw_complexes){a.re * b.re + a.im * b.im, a.im * b.re - a.re * b.im};
 }
 
-/* Exchanges rows and lanes. */
+/* Exchanges rows and lanes: first within squares of four, and then the squares themselves, since
+ * those shuffles are one instruction each. */
 SKW_INLINE void skw_transpose(skw_floats rows[SKW_LANES]) {
+  skw_floats old[SKW_LANES];
   SKW_UNROLL
   for (int round = 0; round < __builtin_ctz(SKW_LANES); round++) {
-    skw_floats zipped[SKW_LANES];
     SKW_UNROLL
-    for (size_t i = 0; i < SKW_LANES / 2; i++) {
-      zipped[2 * i] = SKW_SHUFFLE(rows[i], rows[i + SKW_LANES / 2], SKW_ZIP_LOW);
-      zipped[2 * i + 1] = SKW_SHUFFLE(rows[i], rows[i + SKW_LANES / 2], SKW_ZIP_HIGH);
+    for (size_t i = 0; i < SKW_LANES; i++)
+      old[i] = rows[i];
+    SKW_UNROLL
+    for (size_t pair = 0; pair < SKW_LANES / 2; pair++) {
+      if (round < 2) {
+        const size_t i = pair / 2 * 4 + pair % 2;
+        rows[2 * pair] = SKW_SHUFFLE(old[i], old[i + 2], SKW_EVERY(SKW_ZIP_TWO, 0, 4));
+        rows[2 * pair + 1] = SKW_SHUFFLE(old[i], old[i + 2], SKW_EVERY(SKW_ZIP_TWO, 2, 4));
+      } else {
+        const size_t i = pair / 4 * 8 + pair % 4;
+        rows[pair] = SKW_SHUFFLE(old[i], old[i + 4], SKW_EVERY(SKW_FOUR, 0, 8));
+        rows[pair + SKW_LANES / 2] = SKW_SHUFFLE(old[i], old[i + 4], SKW_EVERY(SKW_FOUR, 4, 8));
+      }
     }
-    SKW_UNROLL
-    for (int i = 0; i < SKW_LANES; i++)
-      rows[i] = zipped[i];
   }
 }
 
