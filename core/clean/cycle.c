@@ -332,7 +332,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
 
 static skw_status step(skw_deconvolver *self) {
   skw_clean_report *report = &self->report;
-  report->wants_major_cycle = false;
+  report->wants_major_cycle = report->convolved = false;
   if (self->settings.iterations == 0)
     report->stop = SKW_CLEAN_ITERATIONS;
   do {

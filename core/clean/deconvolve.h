@@ -92,6 +92,7 @@ typedef struct skw_clean_report {
   double limit;                    /* the level that this step cleaned towards */
   double flux;                     /* of the components: the channel mean, first polarization */
   bool masked;                     /* the automatic mask is fixed */
+  bool convolved;                  /* the step has changed the residuals, by way of the PSFs */
   double progress;                 /* a rough fraction of all the cleaning, 0 to 1 */
 } skw_clean_report;
 
@@ -125,6 +126,10 @@ size_t skw_clean_model_terms(const skw_clean_settings *settings);
  * neither the residuals nor the PSFs, so it may go into a residual's buffer. */
 skw_status skw_deconvolver_draw(skw_deconvolver *deconvolver, size_t plane, size_t term,
                                 skw_buffer *image);
+
+/* Replaces `image` with what the last step added to term 0, unless that step `convolved`. */
+skw_status skw_deconvolver_draw_change(skw_deconvolver *deconvolver, size_t plane,
+                                       skw_buffer *image);
 
 /* Adds the components of the first polarization to `sky`, with their spectra, for
  * -save-source-list. (ra, dec) is the phase centre. The models of -continue are not in it. */

@@ -105,12 +105,18 @@ skw_status skw_deconvolver_draw(skw_deconvolver *deconvolver, size_t plane, size
   return status;
 }
 
+skw_status skw_deconvolver_draw_change(skw_deconvolver *deconvolver, size_t plane,
+                                       skw_buffer *image) {
+  SKW_TRY(skw_buffer_zero(deconvolver->device.processor, image,
+                          skw_raster_bytes(deconvolver->channel_psfs)));
+  SKW_TRY(skw_model_draw(&deconvolver->basis, &deconvolver->model, plane, 0, 1, image));
+  return skw_model_draw(&deconvolver->basis, &deconvolver->subtracted, plane, 0, -1, image);
+}
+
 static skw_status correct_plane(skw_deconvolver *self, skw_convolution *psf, size_t plane,
                                 const skw_raster *change) {
   const skw_processor *processor = self->device.processor;
-  SKW_TRY(skw_buffer_zero(processor, change->buffer, skw_raster_bytes(change)));
-  SKW_TRY(skw_model_draw(&self->basis, &self->model, plane, 0, 1, change->buffer));
-  SKW_TRY(skw_model_draw(&self->basis, &self->subtracted, plane, 0, -1, change->buffer));
+  SKW_TRY(skw_deconvolver_draw_change(self, plane, change->buffer));
   return processor->backend.fft->convolve(psf, self->residuals.residuals[plane].buffer,
                                           change->buffer, -1);
 }
@@ -134,6 +140,7 @@ static skw_status correct_channel(skw_deconvolver *self, size_t channel, const s
 
 skw_status skw_deconvolver_correct(skw_deconvolver *deconvolver) {
   skw_raster change = {0};
+  deconvolver->report.convolved = true;
   skw_span_begin(deconvolver->context, "convolve");
   skw_status status = skw_raster_create(&deconvolver->device, 1, 0, SKW_CLEAN_EVERYWHERE, &change);
   for (size_t c = 0; status == SKW_OK && c < deconvolver->spectra.channels; c++)

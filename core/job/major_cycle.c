@@ -55,10 +55,47 @@ static skw_status create_deconvolver(skw_group *group, size_t first) {
   return status;
 }
 
-static skw_status update_residuals(skw_group *group, size_t first) {
-  const skw_range set = {first, first + group->set_size};
+/* `error` is about the most that updates have left in a pixel since the last exact residual. */
+typedef struct cycles {
+  skw_group *group;
+  skw_range set;
+  double error;
+} cycles;
+
+static skw_status renew_residuals(cycles *state, skw_image_kind kind) {
+  skw_group *group = state->group;
+  state->error = kind == SKW_IMAGE_UPDATE ? state->error : 0;
   return SKW_TIMED(group->context, "major cycles",
-                   skw_team_image(group, SKW_IMAGE_RESIDUAL, set, group->residuals));
+                   skw_team_image(group, kind, state->set, group->residuals));
+}
+
+/* An update will do while its errors stay under the level that the next step cleans to. */
+static skw_status run_major_cycle(cycles *state, const skw_clean_report *report) {
+  const skw_group *group = state->group;
+  const double next_limit = (1 - group->task->setup->settings->clean.major_gain) * report->limit;
+  /* Dirty images from an earlier run may be of other data, and only the leader has them. */
+  const bool builds_on_file = group->task->dirty_images && report->major_cycles == 1;
+  state->error = hypot(state->error, skw_operator_update_error(group->op) * report->peak);
+  const bool rough = report->stop == SKW_CLEAN_RUNNING && !report->convolved && !builds_on_file &&
+                     state->error < next_limit;
+  if (rough)
+    skw_log(group->context, SKW_LOG_VERBOSE, "The residual is only updated, to about %.2g Jy",
+            state->error);
+  return renew_residuals(state, rough ? SKW_IMAGE_UPDATE : SKW_IMAGE_RESIDUAL);
+}
+
+static skw_status run_minor_cycle(const skw_group *group, skw_clean_report *report) {
+  return SKW_TIMED(group->context, "minor cycles",
+                   skw_deconvolver_step(group->deconvolver, report));
+}
+
+/* A clean that ends on a rough residual gets an exact one, and measures that. */
+static skw_status step(cycles *state, skw_clean_report *report) {
+  SKW_TRY(run_minor_cycle(state->group, report));
+  if (report->wants_major_cycle || state->error == 0)
+    return SKW_OK;
+  SKW_TRY(renew_residuals(state, SKW_IMAGE_RESIDUAL));
+  return run_minor_cycle(state->group, report);
 }
 
 static skw_status report_cycle(const skw_group *group, const skw_plane *first,
@@ -83,17 +120,17 @@ skw_status skw_clean_set(skw_group *group, size_t first) {
                                .deconvolver = group->deconvolver};
   SKW_TRY(
       skw_checkpoint_open(&checkpoint, plane->index, group->residuals, group->set_size, report));
+  cycles state = {group, {first, first + group->set_size}, 0};
   if (report->wants_major_cycle)
-    SKW_TRY(update_residuals(group, first));
+    SKW_TRY(renew_residuals(&state, SKW_IMAGE_RESIDUAL));
   for (;;) {
     const size_t iterations = report->iterations;
-    SKW_TRY(SKW_TIMED(group->context, "minor cycles",
-                      skw_deconvolver_step(group->deconvolver, report)));
+    SKW_TRY(step(&state, report));
     SKW_TRY(skw_checkpoint_save(&checkpoint));
     SKW_TRY(report_cycle(group, plane, iterations));
     if (!report->wants_major_cycle)
       break;
-    SKW_TRY(update_residuals(group, first));
+    SKW_TRY(run_major_cycle(&state, report));
     skw_group_progress(group, first, report->progress);
   }
   for (size_t i = 1; i < group->set_size; i++)

@@ -69,14 +69,29 @@ skw_status skw_team_describe(skw_group *group, size_t c) {
   return pass_back(group, c, response, bytes);
 }
 
+static bool takes_model(skw_image_kind kind) {
+  return kind == SKW_IMAGE_RESIDUAL || kind == SKW_IMAGE_UPDATE;
+}
+
+static skw_status draw_model(skw_group *group, skw_image_kind kind, size_t plane, skw_mirror *terms,
+                             skw_plane_model *model) {
+  if (kind != SKW_IMAGE_UPDATE)
+    return skw_group_model(group, plane, skw_job_model_terms(group->task->setup->settings), terms,
+                           model);
+  *model = (skw_plane_model){1, {terms}};
+  SKW_TRY(skw_image_create(group->primary, group->pixels, terms));
+  return SKW_TIMED(
+      group->context, "draw model",
+      skw_deconvolver_draw_change(group->deconvolver, plane % group->set_size, terms->buffer));
+}
+
 /* The leader draws a plane's model into `terms`, and the others get it there. */
-static skw_status share_model(skw_group *group, size_t plane, skw_mirror *terms,
-                              skw_plane_model *model) {
+static skw_status share_model(skw_group *group, skw_image_kind kind, size_t plane,
+                              skw_mirror *terms, skw_plane_model *model) {
   const skw_division *division = division_of(group);
   const bool leads = skw_division_leads(division);
   if (leads)
-    SKW_TRY(skw_group_model(group, plane, skw_job_model_terms(group->task->setup->settings), terms,
-                            model));
+    SKW_TRY(draw_model(group, kind, plane, terms, model));
   if (!skw_same_planes(division) && !travels(group, plane))
     return SKW_OK;
   SKW_TRY(pass_out(group, plane, &model->term_count, sizeof model->term_count));
@@ -96,16 +111,26 @@ typedef struct received_model {
   skw_plane_model model;
 } received_model;
 
+static skw_status operate(skw_group *group, skw_image_kind kind, size_t plane,
+                          const skw_plane_model *model, const skw_mirror *image) {
+  const size_t channel = channel_of(group, plane), polarization = plane / group->channels;
+  if (kind == SKW_IMAGE_PSF)
+    return skw_operator_psf(group->op, channel, image->buffer);
+  if (kind != SKW_IMAGE_UPDATE)
+    return skw_operator_residual(group->op, channel, polarization, model, image->buffer);
+  /* Where rows are divided, the leader has the last residual, and the others add to it. */
+  if (!skw_division_leads(division_of(group)) && !divides_channels(group))
+    SKW_TRY(skw_buffer_zero(group->primary, image->buffer, image->bytes));
+  return skw_operator_update(group->op, channel, polarization, model, image->buffer);
+}
+
 static skw_status image_own_part(skw_group *group, skw_image_kind kind, size_t plane,
                                  skw_plane_model model, skw_mirror *image) {
   SKW_TRY(skw_check_cancelled(group->context));
-  if (kind == SKW_IMAGE_RESIDUAL && !travels(group, plane))
-    SKW_TRY(share_model(group, plane, group->terms, &model));
+  if (takes_model(kind) && !travels(group, plane))
+    SKW_TRY(share_model(group, kind, plane, group->terms, &model));
   SKW_TRY(skw_image_create(group->primary, group->pixels, image));
-  const size_t channel = channel_of(group, plane);
-  SKW_TRY(kind == SKW_IMAGE_PSF ? skw_operator_psf(group->op, channel, image->buffer)
-                                : skw_operator_residual(group->op, channel, plane / group->channels,
-                                                        &model, image->buffer));
+  SKW_TRY(operate(group, kind, plane, &model, image));
   skw_ranks *sharers = skw_same_planes(division_of(group));
   if (!sharers)
     return SKW_OK;
@@ -128,8 +153,8 @@ static skw_status make_images(skw_group *group, const order *given, received_mod
   /* A member that only adds its rows to each image needs but one. */
   const size_t step = leads || divides_channels(group);
   for (size_t i = 0; i < count; i++)
-    if (given->kind == SKW_IMAGE_RESIDUAL && travels(group, first + i))
-      SKW_TRY(share_model(group, first + i, leads ? group->terms : received[i].terms,
+    if (takes_model(given->kind) && travels(group, first + i))
+      SKW_TRY(share_model(group, given->kind, first + i, leads ? group->terms : received[i].terms,
                           &received[i].model));
   for (size_t i = 0; i < count; i++)
     if (is_own(group, first + i))
@@ -143,7 +168,7 @@ static skw_status make_images(skw_group *group, const order *given, received_mod
 static skw_status keep_model(skw_group *group, size_t plane) {
   skw_plane_model model = {0};
   if (is_own(group, plane) || travels(group, plane))
-    SKW_TRY(share_model(group, plane, group->terms, &model));
+    SKW_TRY(share_model(group, SKW_IMAGE_RESIDUAL, plane, group->terms, &model));
   if (!is_own(group, plane))
     return SKW_OK;
   skw_model_index index = {group->range.interval, channel_of(group, plane), plane / group->channels,
@@ -195,7 +220,7 @@ skw_status skw_team_dismiss(skw_group *group) {
 }
 
 skw_status skw_team_follow(skw_group *group) {
-  static const char *const stages[] = {"psf", "dirty", "major cycles"};
+  static const char *const stages[] = {"psf", "dirty", "major cycles", "major cycles"};
   const skw_range own = group->task->own_parts[group->place].channels;
   for (size_t channel = own.first; channel < own.end; channel++)
     SKW_TRY(skw_team_describe(group, channel - group->range.channels.first));

@@ -8,7 +8,12 @@
 
 #include "job/group.h"
 
-typedef enum skw_image_kind { SKW_IMAGE_PSF, SKW_IMAGE_DIRTY, SKW_IMAGE_RESIDUAL } skw_image_kind;
+typedef enum skw_image_kind {
+  SKW_IMAGE_PSF,
+  SKW_IMAGE_DIRTY,
+  SKW_IMAGE_RESIDUAL,
+  SKW_IMAGE_UPDATE /* the team's last residual, less roughly what the last step has cleaned */
+} skw_image_kind;
 
 /* For the leader, channel by channel of the group: fills in the statistics of that channel's
  * planes, and its map of the beams, if there are any. */

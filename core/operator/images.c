@@ -1,5 +1,5 @@
 /* The PSF, the dirty image and the residual of a loaded plane. */
-#include "operator/sparse.h"
+#include "operator/residual.h"
 #include "operator/state.h"
 
 typedef struct request {
@@ -8,7 +8,8 @@ typedef struct request {
   size_t polarization;
   const skw_plane_model *model; /* NULL for the PSF */
   skw_buffer *image;
-  bool begun; /* the image holds part of the sum */
+  bool begun;   /* the image holds part of the sum */
+  bool updates; /* the model is a change, and the data are in the image already */
 } request;
 
 /* The PSF is that of a source whose beam is the same in every sample. */
@@ -25,72 +26,7 @@ static skw_status add_through_beams(request *wanted, const skw_weighted_nodes *n
                             1 / wanted->plane->statistics[p].weight_sum);
 }
 
-/* Takes one term's weighted prediction off the values. */
-static skw_status subtract_sum(const request *wanted, const skw_weighted_nodes *nodes, size_t term,
-                               const skw_sparse_model *sparse, skw_complex *left) {
-  const skw_operator *op = wanted->op;
-  skw_complex *predicted = term ? skw_allocate(nodes->set.count, sizeof *predicted) : left;
-  if (!predicted)
-    return SKW_ERROR_MEMORY;
-  const skw_status status = skw_sparse_predict(op->context, sparse, &nodes->set.coordinates,
-                                               op->settings.tolerance, predicted);
-  const skw_complex *values = term ? left : nodes->values[wanted->polarization];
-  const float *weights = nodes->weights[wanted->polarization][term];
-#pragma omp parallel for num_threads(skw_context_threads(op->context))
-  for (size_t i = 0; i < nodes->set.count; i++)
-    left[i] = (skw_complex){values[i].re - weights[i] * predicted[i].re,
-                            values[i].im - weights[i] * predicted[i].im};
-  if (term)
-    skw_release(predicted);
-  return status;
-}
-
-static skw_status image_less_sums(const request *wanted, const skw_weighted_nodes *nodes,
-                                  const skw_sparse_model *sparse, skw_pass pass) {
-  skw_complex *left = skw_allocate(nodes->set.count, sizeof *left);
-  skw_attachment *attached = NULL;
-  skw_status status = left ? SKW_OK : SKW_ERROR_MEMORY;
-  for (size_t t = 0; status == SKW_OK && t < wanted->model->term_count; t++)
-    status = subtract_sum(wanted, nodes, t, &sparse[t], left);
-  if (status == SKW_OK)
-    status = skw_transform_attach_values(nodes->set.transform, left, &attached);
-  pass.values = attached;
-  if (status == SKW_OK)
-    status = skw_transform_image(nodes->set.transform, &pass);
-  skw_transform_detach(nodes->set.transform, attached);
-  skw_release(left);
-  return status;
-}
-
-static skw_status grid_residual(const request *wanted, const skw_weighted_nodes *nodes,
-                                skw_pass pass) {
-  for (size_t t = 0; t < wanted->model->term_count; t++) {
-    pass.model = wanted->model->terms[t]->buffer;
-    pass.weights = nodes->attached_weights[wanted->polarization][t];
-    SKW_TRY(skw_transform_residual(nodes->set.transform, &pass));
-    pass.values = NULL;
-    pass.accumulate = true;
-  }
-  return SKW_OK;
-}
-
-static skw_status add_residual(const request *wanted, const skw_weighted_nodes *nodes,
-                               skw_pass pass) {
-  const size_t terms = wanted->model->term_count;
-  skw_sparse_model sparse[SKW_MAX_MODEL_TERMS] = {0};
-  skw_status status = SKW_OK;
-  for (size_t t = 0; status == SKW_OK && t < terms && (t == 0 || sparse[t - 1].found); t++)
-    status = skw_sparse_find(&wanted->op->settings, wanted->model->terms[t],
-                             &nodes->set.coordinates, &sparse[t]);
-  if (status == SKW_OK)
-    status = sparse[terms - 1].found ? image_less_sums(wanted, nodes, sparse, pass)
-                                     : grid_residual(wanted, nodes, pass);
-  for (size_t t = 0; t < terms; t++)
-    skw_sparse_release(&sparse[t]);
-  return status;
-}
-
-static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
+static skw_status add_image(request *wanted, skw_weighted_nodes *nodes) {
   if (meets_beams(wanted))
     return add_through_beams(wanted, nodes);
   const size_t p = wanted->polarization;
@@ -103,7 +39,8 @@ static skw_status add_image(request *wanted, const skw_weighted_nodes *nodes) {
   pass.weights = wanted->model ? NULL : nodes->attached_weights[p][0];
   if (!wanted->model || wanted->model->term_count == 0)
     return skw_transform_image(nodes->set.transform, &pass);
-  return add_residual(wanted, nodes, pass);
+  return (wanted->updates ? skw_nodes_update : skw_nodes_residual)(wanted->op, nodes, p,
+                                                                   wanted->model, pass);
 }
 
 /* Images the nodes that have been streamed in so far, and lets go of them. */
@@ -147,19 +84,20 @@ static skw_status stream(request *wanted) {
 static skw_status add_all(request *wanted) {
   if (wanted->op->residence == SKW_STREAMED)
     return stream(wanted);
-  for (const skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next)
+  for (skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next)
     SKW_TRY(add_image(wanted, nodes));
   return SKW_OK;
 }
 
 static skw_status make_image(skw_operator *op, size_t channel, size_t polarization,
-                             const skw_plane_model *model, skw_buffer *image) {
+                             const skw_plane_model *model, bool updates, skw_buffer *image) {
   const skw_range loaded = op->load.group.channels;
   if (op->residence == SKW_UNLOADED || channel < loaded.first || channel >= loaded.end ||
       polarization >= op->polarizations)
     return skw_fail(SKW_ERROR_ARGUMENT, "output channel %zu, polarisation %zu is not loaded",
                     channel, polarization);
-  request wanted = {op, &op->planes[channel - loaded.first], polarization, model, image, false};
+  request wanted = {
+      op, &op->planes[channel - loaded.first], polarization, model, image, updates, updates};
   const bool has_samples = wanted.plane->statistics[polarization].weight_sum > 0;
   if (!has_samples || !meets_beams(&wanted)) {
     if (has_samples)
@@ -173,7 +111,7 @@ static skw_status make_image(skw_operator *op, size_t channel, size_t polarizati
 }
 
 skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image) {
-  return make_image(op, channel, 0, NULL, image);
+  return make_image(op, channel, 0, NULL, false, image);
 }
 
 skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
@@ -186,7 +124,12 @@ skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polari
   if (model->term_count > op->settings.model_terms)
     return skw_fail(SKW_ERROR_ARGUMENT, "the model has %zu terms, but %zu were prepared for",
                     model->term_count, op->settings.model_terms);
-  SKW_TRY(make_image(op, channel, polarization, model, image));
+  SKW_TRY(make_image(op, channel, polarization, model, false, image));
   return skw_response_divide(&op->planes[channel - op->load.group.channels.first].response,
                              op->primary, image);
+}
+
+skw_status skw_operator_update(skw_operator *op, size_t channel, size_t polarization,
+                               const skw_plane_model *change, skw_buffer *image) {
+  return make_image(op, channel, polarization, change, true, image);
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "gridding/tiling/tiling.h"
-#include "operator/nodes.h"
+#include "operator/residual.h"
 #include "vis/weights/grid.h"
 
 enum {
@@ -135,7 +135,8 @@ size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polariz
 size_t skw_operator_ample_room(const skw_observation *observation,
                                const skw_operator_settings *settings, skw_amount amount,
                                size_t planes) {
-  const size_t payload = skw_imaging_payload(settings, observation->selection.polarization_count);
+  const size_t payload = skw_imaging_payload(settings, observation->selection.polarization_count) +
+                         (settings->model_terms ? SKW_ROUGH_NODE_BYTES : 0);
   const size_t nodes =
       skw_node_bytes(settings, (skw_amount){planes * amount.rows, amount.samples}, payload);
   return (settings->weighting.multi_frequency ? 1 : planes) * settings->memory.factors +

@@ -96,6 +96,7 @@ skw_status skw_weighted_nodes_create(size_t capacity, size_t polarizations, size
 void skw_weighted_nodes_destroy(skw_weighted_nodes *nodes) {
   while (nodes) {
     skw_weighted_nodes *next = nodes->next;
+    skw_transform_destroy(nodes->rough);
     skw_node_set_clear(&nodes->set);
     for (size_t p = 0; p < nodes->polarizations; p++) {
       skw_release(nodes->values[p]);
@@ -189,9 +190,10 @@ skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *conte
   if (skw_is_shifted(&settings->geometry))
     SKW_TRY(attach_centre(nodes, context, &settings->geometry));
   skw_transform *transform = nodes->set.transform;
-  if (!skw_transform_needs_inputs(transform)) {
-    if (!settings->sums_sparse_models || !settings->model_terms)
-      destroy_packings(&nodes->set);
+  /* Major cycles may sum a model at the nodes, or plan a rough transform of them. */
+  if (!skw_transform_needs_inputs(transform) &&
+      (!settings->sums_sparse_models || !settings->model_terms)) {
+    destroy_packings(&nodes->set);
     skw_release(nodes->mask);
     nodes->mask = NULL;
   }

@@ -58,6 +58,8 @@ typedef struct skw_weighted_nodes {
   skw_attachment *attached_centre;
   skw_attachment *attached_values[SKW_MAX_POLARIZATIONS];
   skw_attachment *attached_weights[SKW_MAX_POLARIZATIONS][SKW_MAX_MODEL_TERMS];
+  skw_transform *rough; /* for updates; NULL before the first */
+  skw_attachment *rough_weights[SKW_MAX_POLARIZATIONS];
   struct skw_weighted_nodes *next;
 } skw_weighted_nodes;
 

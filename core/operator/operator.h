@@ -65,4 +65,13 @@ skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarizat
 skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,
                                  const skw_plane_model *model, skw_buffer *image);
 
+/* Takes the image of a change in the model off a residual: roughly, and so sooner than a new
+ * residual could be made. The change has one term. Only for when skw_operator_update_error is
+ * finite. */
+skw_status skw_operator_update(skw_operator *op, size_t channel, size_t polarization,
+                               const skw_plane_model *change, skw_buffer *image);
+/* About the worst error that an update leaves in a pixel, relative to the peak that it takes off.
+ * Infinite if updates would save no time on the loaded group. */
+double skw_operator_update_error(const skw_operator *op);
+
 #endif

@@ -37,7 +37,8 @@ static skw_status predict_image(transforming *state, skw_complex *values) {
   skw_predicted_plane *plane = state->plane;
   skw_node_set *set = &plane->set;
   if (!plane->beam.beams)
-    SKW_TRY(skw_sparse_find(state->settings, &state->image, &set->coordinates, &state->sparse));
+    SKW_TRY(skw_sparse_find(state->settings, state->settings->tolerance, &state->image,
+                            &set->coordinates, &state->sparse));
   if (state->sparse.found)
     return skw_sparse_predict(state->context, &state->sparse, &set->coordinates,
                               state->settings->tolerance, values);

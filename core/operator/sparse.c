@@ -6,10 +6,10 @@
 #include "math/coordinates.h"
 
 /* What a predicting pass of the CPU's gridder costs at the least, in terms of the direct sum: for
- * each pixel, and for each node. */
-static const double pixel_cost = 10, node_cost = 60;
+ * each pixel and for each node, at each decade of tolerance. */
+static const double pixel_cost = 2.5, node_cost = 15;
 
-enum { SPAN = 64, NODES_A_THREAD = 8192 };
+enum { SPAN = 64, NODES_A_THREAD = 1 << 16 };
 
 static bool is_empty(const float *pixels, size_t count) {
   int any = 0;
@@ -38,20 +38,18 @@ static bool list_pixels(const skw_geometry *g, const float *pixels, size_t most,
   return true;
 }
 
-skw_status skw_sparse_find(const skw_operator_settings *settings, const skw_mirror *image,
-                           const skw_coordinates *nodes, skw_sparse_model *model) {
+skw_status skw_sparse_find(const skw_operator_settings *settings, double tolerance,
+                           const skw_mirror *image, const skw_coordinates *nodes,
+                           skw_sparse_model *model) {
   *model = (skw_sparse_model){0};
   const skw_processor *primary = image->processor;
   if (!settings->sums_sparse_models || !skw_is_cpu(primary) ||
       skw_context_pool(primary->context)->count > 1)
     return SKW_OK;
   const size_t count = skw_coordinates_count(nodes);
-  /* The sum takes one block at a time, and small ones would leave threads idle. */
-  if (count <
-      nodes->block_count * NODES_A_THREAD * (size_t)(skw_context_threads(primary->context) - 1))
-    return SKW_OK;
   const double pixels = (double)skw_pixel_count(&settings->geometry);
-  const size_t most = (size_t)fmin(node_cost + pixel_cost * pixels / (double)(count + 64), 1 << 16);
+  const double decade = node_cost + pixel_cost * pixels / (double)(count + 64);
+  const size_t most = (size_t)fmin(-log10(tolerance) * decade, 1 << 16);
   model->components = skw_allocate(most, sizeof *model->components);
   model->fluxes = skw_allocate(most, sizeof *model->fluxes);
   if (!model->components || !model->fluxes)
@@ -66,35 +64,49 @@ void skw_sparse_release(skw_sparse_model *model) {
   *model = (skw_sparse_model){0};
 }
 
-static skw_status predict_block(skw_context *context, const skw_sparse_model *model,
-                                const skw_block *block, double tolerance, skw_complex *values) {
-  float *fluxes = skw_allocate(model->count * block->channels, sizeof *fluxes);
-  if (!fluxes)
-    return SKW_ERROR_MEMORY;
-  for (size_t i = 0; i < model->count * block->channels; i++)
-    fluxes[i] = model->fluxes[i / block->channels];
-  const skw_component_request request = {.struct_size = sizeof request,
-                                         .tolerance = tolerance,
-                                         .block = block,
-                                         .component_count = model->count,
-                                         .components = model->components,
-                                         .fluxes = fluxes};
-  const skw_status status = skw_predict_components(context, &request, values);
-  skw_release(fluxes);
-  return status;
+/* The positions of some nodes, in wavelengths. */
+static void list_positions(const skw_coordinates *nodes, skw_range wanted, double *positions) {
+  const skw_block *block = nodes->blocks;
+  for (size_t start = 0, i = wanted.first; i < wanted.end; block++) {
+    const size_t channels = block->channels, stop = start + block->rows * channels;
+    const size_t end = stop < wanted.end ? stop : wanted.end;
+    for (size_t row = i < end ? (i - start) / channels : 0; i < end; row++)
+      for (size_t c = i - start - row * channels; c < channels && i < end; c++, i++)
+        for (size_t axis = 0; axis < 3; axis++)
+          *positions++ = block->uvw[3 * row + axis] * block->wavenumbers[c];
+    start = stop;
+  }
 }
 
+/* A backend takes one block at a time, and most of the nodes' own are too small to share among
+ * threads. So they go as long blocks of one channel. */
 skw_status skw_sparse_predict(skw_context *context, const skw_sparse_model *model,
                               const skw_coordinates *nodes, double tolerance, skw_complex *values) {
-  skw_status status = SKW_OK;
-  skw_span_begin(context, "sum components");
-  for (size_t b = 0; status == SKW_OK && b < nodes->block_count; b++) {
-    const skw_block *block = &nodes->blocks[b];
-    if (model->count == 0)
-      memset(values, 0, block->rows * block->channels * sizeof *values);
-    else
-      status = predict_block(context, model, block, tolerance, values);
-    values += block->rows * block->channels;
+  const size_t count = skw_coordinates_count(nodes), threads = (size_t)skw_context_threads(context);
+  if (model->count == 0) {
+    memset(values, 0, count * sizeof *values);
+    return SKW_OK;
   }
+  const size_t longest = count < threads * NODES_A_THREAD ? count : threads * NODES_A_THREAD;
+  double *positions = skw_allocate(longest, 3 * sizeof *positions);
+  skw_block block = {.channels = 1, .uvw = positions, .wavenumbers = &(const double){1}};
+  const skw_component_request request = {.struct_size = sizeof request,
+                                         .tolerance = tolerance,
+                                         .block = &block,
+                                         .component_count = model->count,
+                                         .components = model->components,
+                                         .fluxes = model->fluxes};
+  skw_status status = positions ? SKW_OK : SKW_ERROR_MEMORY;
+  skw_span_begin(context, "sum components");
+  for (size_t first = 0; status == SKW_OK && first < count; first += longest) {
+    block.rows = count - first < longest ? count - first : longest;
+#pragma omp parallel for num_threads(threads)
+    for (size_t t = 0; t < threads; t++) {
+      const size_t from = block.rows * t / threads, to = block.rows * (t + 1) / threads;
+      list_positions(nodes, (skw_range){first + from, first + to}, positions + 3 * from);
+    }
+    status = skw_predict_components(context, &request, values + first);
+  }
+  skw_release(positions);
   return skw_end_stage(context, status);
 }

@@ -11,10 +11,11 @@ typedef struct skw_sparse_model {
   float *fluxes;
 } skw_sparse_model;
 
-/* Lists the pixels if the settings allow it, and if that pays for these nodes. Release it even
- * after a failure. */
-skw_status skw_sparse_find(const skw_operator_settings *settings, const skw_mirror *image,
-                           const skw_coordinates *nodes, skw_sparse_model *model);
+/* Lists the pixels if the settings allow it, and if that beats a gridder of this tolerance for
+ * these nodes. Release it even after a failure. */
+skw_status skw_sparse_find(const skw_operator_settings *settings, double tolerance,
+                           const skw_mirror *image, const skw_coordinates *nodes,
+                           skw_sparse_model *model);
 void skw_sparse_release(skw_sparse_model *model);
 
 /* values = A model */

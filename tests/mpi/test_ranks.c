@@ -194,3 +194,22 @@ Test(hosts, a_batch_job_needs_no_home_folder) {
   test_shell_ok("env -u HOME skyweft simulate -times 2 a.ms && env -u HOME skyweft " FRAME
                 "-backend cpu " SHALLOW "a.ms && test -s wsclean-image.fits");
 }
+
+/* The peak of the residual that the first major cycle made, by an update. */
+static double updated_peak(const char *log) {
+  ASSERT_CONTAINS(log, "only updated");
+  return strtod(strstr(strstr(log, "only updated"), "residual peak") + strlen("residual peak"),
+                NULL);
+}
+
+Test(ranks, update_a_residual_as_one_process_does) {
+  observe_usual();
+  const char *flags = "-size 768 640 -scale 10asec -niter 70 -mgain 0.8 -channels-out 2 "
+                      "-join-channels -no-update-model-required -verbose a.ms";
+  const double alone = updated_peak(image(flags).out);
+  for (int ranks = 2; ranks <= 3; ranks++) {
+    const char *log = test_shell_ok(MPIRUN "-n %d " SHARED "%s", ranks, flags).out;
+    ASSERT_CONTAINS(log, ranks == 2 ? "2 share the output channels" : "3 share the rows");
+    cr_assert_float_eq(updated_peak(log), alone, 0.01 * alone);
+  }
+}
