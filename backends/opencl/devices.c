@@ -89,8 +89,11 @@ static skw_device_kind kind_of(cl_device_id device) {
   return type == CL_DEVICE_TYPE_GPU ? SKW_DEVICE_GPU : SKW_DEVICE_OTHER;
 }
 
-bool opencl_is_cpu(cl_device_id device) {
-  return kind_of(device) == SKW_DEVICE_CPU;
+/* Mesa's llvmpipe leaves a work-item's loops after 65535 turns, which the CPU's shapes exceed. */
+bool opencl_takes_cpu_shapes(cl_device_id device) {
+  char name[1024];
+  opencl_device_text(device, CL_DEVICE_NAME, name, sizeof name);
+  return kind_of(device) == SKW_DEVICE_CPU && !strstr(name, "llvmpipe");
 }
 
 bool opencl_has_extension(cl_device_id device, const char *name) {

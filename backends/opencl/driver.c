@@ -65,7 +65,7 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
     SKW_TRY(open_stage(self, stage));
     traits->stages[stage] = self->stages[stage].host;
   }
-  traits->is_cpu = shapes ? shapes == 1 : opencl_is_cpu(self->device);
+  traits->is_cpu = shapes ? shapes == 1 : opencl_takes_cpu_shapes(self->device);
   return opencl_load_kernels(self, traits->is_cpu, (opencl_atomics)atomics);
 }
 

@@ -56,7 +56,7 @@ void opencl_read_registry(opencl_registry *registry);
 
 /* devices.c */
 skw_status opencl_find_device(const skw_services *services, uint32_t index, cl_device_id *device);
-bool opencl_is_cpu(cl_device_id device);
+bool opencl_takes_cpu_shapes(cl_device_id device);
 bool opencl_has_extension(cl_device_id device, const char *name);
 /* Leaves `text` empty if the device does not answer, or if the answer is too long. */
 void opencl_device_text(cl_device_id device, cl_device_info what, char *text, size_t size);
