@@ -15,8 +15,9 @@ struct skw_buffer {
 };
 
 typedef enum accel_placement {
-  ON_DEVICE, /* or SKW_ERROR_MEMORY, so that the core tries a smaller batch */
-  MAY_SPILL  /* for image-sized scratch that the core cannot shrink: it falls back to the host */
+  ON_DEVICE,         /* or SKW_ERROR_MEMORY, so that the core tries a smaller batch */
+  SPILLS_IF_REFUSED, /* for the core's buffers, when another program has taken memory since */
+  MAY_SPILL /* for image-sized scratch that the core cannot shrink: it falls back to the host */
 } accel_placement;
 
 /* Scratch that all of a device's gridders share, as only one of them runs at a time. */
@@ -47,7 +48,8 @@ struct skw_device {
 
   uint64_t epoch; /* goes up whenever the queue is known to be empty */
   int next_stage;
-  uint64_t uploaded, downloaded;
+  uint64_t launches, round_trips, uploaded, downloaded;
+  bool times_kernels; /* each has a span, and so is waited for */
 
   accel_fft_plan plans[ACCEL_FFT_PLANS]; /* the latest used first */
   skw_buffer *fft_work;
@@ -95,6 +97,9 @@ skw_status accel_send(skw_device *device, const void *from, size_t bytes, skw_bu
 skw_status accel_copy(skw_device *device, skw_buffer *to, const skw_buffer *from, size_t bytes);
 skw_status accel_zero(skw_device *device, skw_buffer *buffer, size_t bytes);
 skw_status accel_wait(skw_device *device);
+/* Stand on either side of a launch, of one of our kernels or of a transform. */
+skw_status accel_begin_launch(skw_device *device, const char *name);
+skw_status accel_end_launch(skw_device *device, skw_status status);
 /* Fails unless `buffer` is NULL or holds `bytes`: a kernel must never run off its end. */
 skw_status accel_check_size(const skw_device *device, const skw_buffer *buffer, size_t bytes);
 /* The memory of a buffer on which work is about to be queued. */

@@ -1,4 +1,7 @@
 /* The backend's table, and the opening and closing of a device. */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "accel.h"
 
 skw_status accel_check_features(const skw_services *services, uint64_t required) {
@@ -14,9 +17,10 @@ static void close_device(skw_device *device) {
   const skw_services *services = device->services;
   if (device->peak > 0)
     services->log(services, SKW_LOG_VERBOSE,
-                  "%s: %llu bytes uploaded, %llu downloaded, at most %llu held", driver_name,
-                  (unsigned long long)device->uploaded, (unsigned long long)device->downloaded,
-                  (unsigned long long)device->peak);
+                  "%s: %" PRIu64 " launches, %" PRIu64 " round trips, %" PRIu64
+                  " bytes uploaded, %" PRIu64 " downloaded, at most %" PRIu64 " held",
+                  driver_name, device->launches, device->round_trips, device->uploaded,
+                  device->downloaded, device->peak);
   accel_destroy_ffts(device);
   accel_empty_pool(device);
   if (device->driver)
@@ -45,13 +49,17 @@ static skw_status open_device(const skw_services *services, const skw_device_req
   skw_device *device = services->allocate(1, sizeof *device);
   if (!device)
     return SKW_ERROR_MEMORY;
-  *device = (skw_device){.services = services, .epoch = 1};
-  const skw_status status = driver_open(services, request->index, &device->driver, &device->traits);
+  *device = (skw_device){
+      .services = services, .epoch = 1, .times_kernels = getenv("SKYWEFT_TIME_KERNELS") != NULL};
+  const skw_status status =
+      SPAN(services, "open driver",
+           driver_open(services, request->index, &device->driver, &device->traits));
   if (status != SKW_OK) {
     close_device(device);
     return status;
   }
-  device->limit = info.memory_bytes;
+  const uint64_t left = driver_free_bytes(device->driver);
+  device->limit = left ? left : info.memory_bytes;
   if (request->memory_limit)
     device->limit = least_of(device->limit, request->memory_limit);
   *opened = device;
@@ -59,7 +67,11 @@ static skw_status open_device(const skw_services *services, const skw_device_req
 }
 
 static skw_status allocate_buffer(skw_device *device, size_t bytes, skw_buffer **buffer) {
-  return accel_allocate(device, bytes, ON_DEVICE, buffer);
+  return accel_allocate(device, bytes, SPILLS_IF_REFUSED, buffer);
+}
+
+static uint64_t free_bytes(skw_device *device) {
+  return driver_free_bytes(device->driver);
 }
 
 static const skw_device_group device_group = {
@@ -75,6 +87,7 @@ static const skw_device_group device_group = {
     .copy = accel_copy,
     .zero = accel_zero,
     .wait = accel_wait,
+    .free_bytes = free_bytes,
 };
 
 SKW_EXPORT const skw_backend skyweft_backend = {

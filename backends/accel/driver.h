@@ -24,6 +24,8 @@ typedef struct kernel_shape {
 
 extern const kernel_shape accel_kernels[KERNEL_COUNT];
 
+/* For skw_device_info: enough queues to hide the host's part of each small plane. */
+enum { DRIVER_OPENINGS = 8 };
 enum { DRIVER_MAX_BUFFERS = 9, DRIVER_STAGES = 4, DRIVER_STAGE_BYTES = 2 << 20 };
 
 typedef struct driver driver;
@@ -50,6 +52,15 @@ typedef struct fft_shape {
   uint32_t width, height, batch;
 } fft_shape;
 
+static inline skw_status end_span(const skw_services *services, skw_status status) {
+  services->span_end(services);
+  return status;
+}
+
+/* Evaluates a call that returns a status, inside a timer. */
+#define SPAN(services, name, call)                                                                 \
+  ((services)->span_begin(services, name), end_span(services, call))
+
 extern const char driver_name[], driver_description[];
 
 skw_status driver_count(const skw_services *services, uint32_t *count);
@@ -59,6 +70,8 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
                        driver_traits *traits);
 void driver_close(driver *self);
 
+/* 0 if the interface cannot tell. */
+uint64_t driver_free_bytes(driver *self);
 /* With `on_host`, host memory that kernels reach across the bus. */
 skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **allocated);
 /* Queued work may still be using it. */

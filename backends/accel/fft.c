@@ -37,10 +37,9 @@ skw_status accel_prepare_fft(skw_device *device, fft_shape shape) {
   if (place == ACCEL_FFT_PLANS) {
     accel_fft_plan *oldest = &plans[--place];
     destroy_plan(device, oldest);
-    device->services->span_begin(device->services, "plan FFT");
     const skw_status status =
-        driver_fft_create(device->driver, shape, &oldest->fft, &oldest->work_bytes);
-    device->services->span_end(device->services);
+        SPAN(device->services, "plan FFT",
+             driver_fft_create(device->driver, shape, &oldest->fft, &oldest->work_bytes));
     if (status != SKW_OK) {
       destroy_plan(device, oldest);
       return status;
@@ -56,8 +55,10 @@ skw_status accel_prepare_fft(skw_device *device, fft_shape shape) {
 
 skw_status accel_transform(skw_device *device, fft_shape shape, skw_buffer *data, int sign) {
   SKW_TRY(accel_prepare_fft(device, shape));
-  return driver_fft_run(device->driver, device->plans[0].fft, accel_use(device, data),
-                        accel_use(device, device->fft_work), sign);
+  SKW_TRY(accel_begin_launch(device, shape.height > 1 ? "FFT of planes" : "FFT of lines"));
+  return accel_end_launch(device, driver_fft_run(device->driver, device->plans[0].fft,
+                                                 accel_use(device, data),
+                                                 accel_use(device, device->fft_work), sign));
 }
 
 static size_t bytes_of(fft_shape shape) {

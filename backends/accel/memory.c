@@ -3,11 +3,13 @@
  * The accounting is our own, because drivers allocate lazily and some never refuse. */
 #include "accel.h"
 
-enum { GRANULE = 256, POOLED_BUFFERS = 32 };
+enum { GRANULE = 256, POOLED_BUFFERS = 32, SMALL_BYTES = 1 << 20 };
 static const double MEBIBYTE = 1 << 20;
 
 static void destroy_buffer(skw_device *device, skw_buffer *buffer) {
+  device->services->span_begin(device->services, "free");
   driver_free(device->driver, buffer->memory);
+  device->services->span_end(device->services);
   if (!buffer->on_host)
     device->held -= buffer->capacity;
   device->services->release(buffer);
@@ -69,13 +71,19 @@ static skw_status obtain_memory(skw_device *device, accel_placement placement, s
     accel_empty_pool(device);
     status = driver_allocate(device->driver, capacity, buffer->on_host, &buffer->memory);
   }
+  /* Smaller batches would not make a small buffer any smaller. */
+  if (status == SKW_ERROR_MEMORY && !buffer->on_host &&
+      (placement != ON_DEVICE || capacity <= SMALL_BYTES)) {
+    buffer->on_host = true;
+    status = driver_allocate(device->driver, capacity, true, &buffer->memory);
+  }
   SKW_TRY(status);
 
   if (buffer->on_host && !device->has_spilled)
     services->log(services, SKW_LOG_WARNING,
-                  "the job does not fit in %.0f MiB of the %s device; some of its scratch stays in "
-                  "host memory, which is slower",
-                  (double)device->limit / MEBIBYTE, driver_name);
+                  "the %s device is full with %.0f MiB of this job; the rest stays in host memory, "
+                  "which is slower",
+                  driver_name, (double)device->held / MEBIBYTE);
   device->has_spilled |= buffer->on_host;
   device->held += buffer->on_host ? 0 : capacity;
   device->peak = most_of(device->peak, device->held);
@@ -94,7 +102,7 @@ skw_status accel_allocate(skw_device *device, size_t bytes, accel_placement plac
     if (!buffer)
       return SKW_ERROR_MEMORY;
     *buffer = (skw_buffer){.capacity = capacity};
-    const skw_status status = obtain_memory(device, placement, buffer);
+    const skw_status status = SPAN(services, "allocate", obtain_memory(device, placement, buffer));
     if (status != SKW_OK) {
       services->release(buffer);
       return status;

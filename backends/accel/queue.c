@@ -21,11 +21,19 @@ driver_memory *accel_use(const skw_device *device, const skw_buffer *buffer) {
   return buffer->memory;
 }
 
+static void note_round_trip(skw_device *device) {
+  const skw_services *services = device->services;
+  device->epoch++;
+  services->count(services, "round trips", (double)++device->round_trips);
+  services->count(services, "launches", (double)device->launches);
+  services->count(services, "bytes uploaded", (double)device->uploaded);
+  services->count(services, "bytes downloaded", (double)device->downloaded);
+}
+
 /* The host fills one stage while the others are on their way. If nothing queued touches the buffer,
  * the transfer also overlaps the kernels that are running. */
-skw_status accel_upload(skw_device *device, skw_buffer *to, size_t offset, const void *from,
-                        size_t bytes) {
-  SKW_TRY(accel_check_size(device, to, offset + bytes));
+static skw_status write_stages(skw_device *device, skw_buffer *to, size_t offset, const void *from,
+                               size_t bytes) {
   const bool early = to->last_use != device->epoch;
   for (size_t done = 0; done < bytes; done += DRIVER_STAGE_BYTES) {
     const size_t length = least_of(bytes - done, DRIVER_STAGE_BYTES);
@@ -35,14 +43,19 @@ skw_status accel_upload(skw_device *device, skw_buffer *to, size_t offset, const
     memcpy(device->traits.stages[stage], (const char *)from + done, length);
     SKW_TRY(driver_write(device->driver, stage, to->memory, offset + done, length, early));
   }
-  device->uploaded += bytes;
   return SKW_OK;
 }
 
+skw_status accel_upload(skw_device *device, skw_buffer *to, size_t offset, const void *from,
+                        size_t bytes) {
+  SKW_TRY(accel_check_size(device, to, offset + bytes));
+  device->uploaded += bytes;
+  return SPAN(device->services, "upload", write_stages(device, to, offset, from, bytes));
+}
+
 /* The device runs up to DRIVER_STAGES pieces ahead of the host. */
-skw_status accel_download(skw_device *device, void *to, const skw_buffer *from, size_t offset,
-                          size_t bytes) {
-  SKW_TRY(accel_check_size(device, from, offset + bytes));
+static skw_status read_stages(skw_device *device, void *to, const skw_buffer *from, size_t offset,
+                              size_t bytes) {
   const size_t pieces = pieces_of(bytes, DRIVER_STAGE_BYTES);
   for (size_t piece = 0; piece < pieces + DRIVER_STAGES; piece++) {
     const int stage = (int)(piece % DRIVER_STAGES);
@@ -57,8 +70,17 @@ skw_status accel_download(skw_device *device, void *to, const skw_buffer *from, 
       SKW_TRY(driver_read(device->driver, stage, from->memory, offset + start,
                           least_of(bytes - start, DRIVER_STAGE_BYTES)));
   }
-  device->epoch += bytes > 0;
+  return SKW_OK;
+}
+
+skw_status accel_download(skw_device *device, void *to, const skw_buffer *from, size_t offset,
+                          size_t bytes) {
+  SKW_TRY(accel_check_size(device, from, offset + bytes));
+  if (bytes == 0)
+    return SKW_OK;
+  SKW_TRY(SPAN(device->services, "download", read_stages(device, to, from, offset, bytes)));
   device->downloaded += bytes;
+  note_round_trip(device);
   return SKW_OK;
 }
 
@@ -88,8 +110,23 @@ skw_status accel_zero(skw_device *device, skw_buffer *buffer, size_t bytes) {
 
 skw_status accel_wait(skw_device *device) {
   SKW_TRY(driver_wait(device->driver));
-  device->epoch++;
+  note_round_trip(device);
   return SKW_OK;
+}
+
+skw_status accel_begin_launch(skw_device *device, const char *name) {
+  device->launches++;
+  if (!device->times_kernels)
+    return SKW_OK;
+  SKW_TRY(driver_wait(device->driver));
+  device->services->span_begin(device->services, name);
+  return SKW_OK;
+}
+
+skw_status accel_end_launch(skw_device *device, skw_status status) {
+  if (!device->times_kernels)
+    return status;
+  return end_span(device->services, status == SKW_OK ? driver_wait(device->driver) : status);
 }
 
 skw_status accel_launch(skw_device *device, kernel_id kernel, size_t width, size_t height,
@@ -107,5 +144,6 @@ skw_status accel_launch(skw_device *device, kernel_id kernel, size_t width, size
   };
   for (size_t b = 0; b < buffer_count; b++)
     request.buffers[b] = accel_use(device, buffers[b]);
-  return driver_launch(device->driver, &request);
+  SKW_TRY(accel_begin_launch(device, accel_kernels[kernel].name));
+  return accel_end_launch(device, driver_launch(device->driver, &request));
 }

@@ -1,4 +1,6 @@
 /* Streams, memory and launches. Addresses are unified, so one call copies in any direction. */
+#include <string.h>
+
 #include "embed.h"
 #include "library.h"
 
@@ -6,8 +8,24 @@ EMBED(kernel_image, IMAGE_FILE);
 
 #define CHECK(self, call, action) SKW_TRY(cuda_check((self)->services, cuda.call, action))
 
+/* The driver chooses within nvcc's image. From compile_kernels.py's list, it takes the first that
+ * suits the card. */
+static CUresult load_module(driver *self) {
+  if (!IMAGE_IS_LIST)
+    return cuda.cuModuleLoadData(&self->module, kernel_image);
+  CUresult result = CUDA_ERROR_NO_BINARY_FOR_GPU;
+  uint64_t length = 0;
+  for (const char *next = kernel_image; result != CUDA_SUCCESS; next += sizeof length + length) {
+    memcpy(&length, next, sizeof length);
+    if (length == 0)
+      break;
+    result = cuda.cuModuleLoadData(&self->module, next + sizeof length);
+  }
+  return result;
+}
+
 static skw_status load_kernels(driver *self) {
-  CHECK(self, cuModuleLoadData(&self->module, kernel_image), "load the kernels");
+  SKW_TRY(cuda_check(self->services, load_module(self), "load the kernels"));
   for (int k = 0; k < PORTABLE_KERNEL_COUNT; k++)
     CHECK(self, cuModuleGetFunction(&self->kernels[k], self->module, accel_kernels[k].name),
           "find a kernel");
@@ -23,7 +41,7 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
   CHECK(self, cuDeviceGet(&self->device, (int)index), "find the device");
   CHECK(self, cuDevicePrimaryCtxRetain(&self->context, self->device), "open the device");
   SKW_TRY(cuda_enter(self));
-  SKW_TRY(load_kernels(self));
+  SKW_TRY(SPAN(services, "load kernels", load_kernels(self)));
   CHECK(self, cuStreamCreate(&self->stream, CU_STREAM_NON_BLOCKING), "create a stream");
   CHECK(self, cuStreamCreate(&self->early_stream, CU_STREAM_NON_BLOCKING), "create a stream");
   for (int stage = 0; stage < DRIVER_STAGES; stage++) {
@@ -60,6 +78,11 @@ void driver_close(driver *self) {
     cuda.cuDevicePrimaryCtxRelease(self->device);
   }
   self->services->release(self);
+}
+
+uint64_t driver_free_bytes(driver *self) {
+  size_t left = 0, total = 0;
+  return cuda_enter(self) == SKW_OK && cuda.cuMemGetInfo(&left, &total) == CUDA_SUCCESS ? left : 0;
 }
 
 skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **allocated) {

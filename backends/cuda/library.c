@@ -3,14 +3,14 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 
 #define QUOTE(text) #text
 #define EXPAND_AND_QUOTE(text) QUOTE(text)
-#define CUFFT_LIBRARY "libcufft.so." EXPAND_AND_QUOTE(CUFFT_VER_MAJOR)
 
-enum { VERSION_MAJOR = 1000, TOOLKIT_MAJOR = CUDA_VERSION / VERSION_MAJOR };
+enum { VERSION_MAJOR = 1000 };
 
 const char driver_name[] = "cuda";
 const char driver_description[] = "NVIDIA GPUs, with cuFFT";
@@ -29,7 +29,7 @@ static const char *error_text(CUresult result) {
   return cuda.cuGetErrorString(result, &text) == CUDA_SUCCESS ? text : "unknown error";
 }
 
-static bool open_driver_library(void) {
+static bool open_driver_library(int *cuda_major) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library) {
     SET_PROBLEM("no NVIDIA driver (%s); install it, or give the container access to the GPU",
@@ -41,10 +41,11 @@ static bool open_driver_library(void) {
   int version = 0;
   if (cuda.cuDriverGetVersion && cuda.cuDriverGetVersion(&version) == CUDA_ERROR_STUB_LIBRARY)
     SET_PROBLEM("libcuda.so.1 is the toolkit's stub; take its folder off LD_LIBRARY_PATH");
-  else if (!complete || version / VERSION_MAJOR < TOOLKIT_MAJOR)
+  else if (!complete || version / VERSION_MAJOR < IMAGE_CUDA_MAJOR)
     SET_PROBLEM("the NVIDIA driver is too old: it has CUDA %d.%d and this build needs %d.0; update "
                 "the driver, or build with an older toolkit",
-                version / VERSION_MAJOR, version % VERSION_MAJOR / 10, TOOLKIT_MAJOR);
+                version / VERSION_MAJOR, version % VERSION_MAJOR / 10, IMAGE_CUDA_MAJOR);
+  *cuda_major = version / VERSION_MAJOR;
   return !problem[0];
 }
 
@@ -62,23 +63,40 @@ static bool start_driver(void) {
   return !problem[0];
 }
 
+/* cuFFT's version is one less than its CUDA's, and needs a driver at least as new. The calls that
+ * we make are the same in all of them. */
+static void *open_cufft(int cuda_major) {
+  static const char *const folders[] = {"", TOOLKIT_LIBRARIES "/", "/usr/local/cuda/lib64/"};
+  void *library = NULL;
+  for (int version = cuda_major - 1; !library && version >= 10; version--)
+    for (size_t f = 0; !library && f < sizeof folders / sizeof *folders; f++) {
+      char path[PATH_MAX];
+      (void)snprintf(path, sizeof path, "%slibcufft.so.%d", folders[f], version);
+      library = dlopen(path, RTLD_NOW);
+    }
+  return library;
+}
+
 static void open_libraries(void) {
-  if (!open_driver_library() || !start_driver())
+  int cuda_major = 0;
+  if (!open_driver_library(&cuda_major) || !start_driver())
     return;
-  void *library = dlopen(CUFFT_LIBRARY, RTLD_NOW);
-  if (!library)
-    library = dlopen(TOOLKIT_LIBRARIES "/" CUFFT_LIBRARY, RTLD_NOW);
+  void *library = open_cufft(cuda_major);
   bool complete = library != NULL;
   if (library) {
     CUFFT_CALLS(RESOLVE)
   }
   if (!complete)
-    SET_PROBLEM("no usable " CUFFT_LIBRARY "; install cuFFT, or add its folder to LD_LIBRARY_PATH");
+    SET_PROBLEM("no usable libcufft.so for CUDA %d or older; install cuFFT, add its folder to "
+                "LD_LIBRARY_PATH, or use -backend opencl",
+                cuda_major);
 }
 
 skw_status driver_count(const skw_services *services, uint32_t *count) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
+  services->span_begin(services, "start driver");
   pthread_once(&once, open_libraries);
+  services->span_end(services);
   *count = problem[0] ? 0 : (uint32_t)device_count;
   return problem[0] ? services->fail(SKW_ERROR_DEVICE, "%s", problem) : SKW_OK;
 }
@@ -117,6 +135,7 @@ skw_status driver_describe(const skw_services *services, uint32_t index, skw_dev
   SKW_TRY(cuda_check(services, result, "describe a device"));
   info->kind = SKW_DEVICE_GPU;
   info->memory_bytes = bytes;
+  info->openings = DRIVER_OPENINGS;
   if (cuda.cuDeviceGetPCIBusId(info->pci_address, sizeof info->pci_address, device) != CUDA_SUCCESS)
     info->pci_address[0] = 0;
   for (char *c = info->pci_address; *c; c++)

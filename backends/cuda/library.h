@@ -17,7 +17,7 @@
   X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
   X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) \
   X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemHostGetDevicePointer) \
-  X(cuMemcpyAsync)
+  X(cuMemGetInfo) X(cuMemcpyAsync)
 #define CUFFT_CALLS(X) \
   X(cufftCreate) X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftMakePlanMany64) \
   X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C)

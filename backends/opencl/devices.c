@@ -7,7 +7,7 @@
 #include "../../kernels_cl/parameters.h"
 #include "opencl.h"
 
-enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, LOCAL_BYTES = 16 << 10 };
+enum { MAX_PLATFORMS = 16, LOCAL_BYTES = 16 << 10 };
 /* Queries that not every version of the headers names. */
 enum {
   KHR_PCI_BUS_INFO = 0x410F,
@@ -160,6 +160,7 @@ skw_status driver_describe(const skw_services *services, uint32_t index, skw_dev
   opencl_device_text(device, CL_DEVICE_NAME, name, sizeof name);
   (void)snprintf(info->name, sizeof info->name, "%.127s", name);
   info->kind = kind_of(device);
+  info->openings = info->kind == SKW_DEVICE_GPU ? DRIVER_OPENINGS : 0;
   (void)ASK(device, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory_bytes);
   if (find_pci_address(device, pci))
     (void)snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x",

@@ -31,13 +31,7 @@ static skw_status open_stage(driver *self, int stage) {
 }
 
 static skw_status open_queues(driver *self) {
-  cl_platform_id platform = NULL;
-  cl_int result =
-      clGetDeviceInfo(self->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform,
-                                              0};
-  if (result == CL_SUCCESS)
-    self->context = clCreateContext(properties, 1, &self->device, NULL, NULL, &result);
+  cl_int result = opencl_join_context(self->device, &self->context);
   if (result == CL_SUCCESS)
     self->queue = clCreateCommandQueue(self->context, self->device, 0, &result);
   if (result == CL_SUCCESS)
@@ -99,7 +93,7 @@ void driver_close(driver *self) {
   if (self->queue)
     clReleaseCommandQueue(self->queue);
   if (self->context)
-    clReleaseContext(self->context);
+    opencl_leave_context(self->device);
   self->services->release(self);
 }
 
@@ -120,6 +114,15 @@ cl_int opencl_create_buffer(driver *self, cl_mem_flags flags, size_t bytes, cl_m
   return result == CL_OUT_OF_RESOURCES || result == CL_INVALID_BUFFER_SIZE
              ? CL_MEM_OBJECT_ALLOCATION_FAILURE
              : result;
+}
+
+/* Only AMD's drivers tell, in KiB: the total, then the largest block. */
+uint64_t driver_free_bytes(driver *self) {
+  enum { AMD_GLOBAL_FREE_MEMORY = 0x4039 };
+  size_t left[2] = {0};
+  const cl_int result =
+      clGetDeviceInfo(self->device, AMD_GLOBAL_FREE_MEMORY, sizeof left, left, NULL);
+  return result == CL_SUCCESS ? (uint64_t)left[0] << 10 : 0;
 }
 
 skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memory **allocated) {

@@ -6,7 +6,7 @@
 
 #include "driver.h"
 
-enum { SHARED_PROGRAMS = 128, OPENCL_WRONG_ANSWER = 9999 };
+enum { MAX_DEVICES = 64, SHARED_PROGRAMS = 128, OPENCL_WRONG_ANSWER = 9999 };
 
 typedef enum opencl_fft { FFT_EITHER, FFT_VKFFT, FFT_CLFFT } opencl_fft;
 
@@ -60,6 +60,10 @@ bool opencl_takes_cpu_shapes(cl_device_id device);
 bool opencl_has_extension(cl_device_id device, const char *name);
 /* Leaves `text` empty if the device does not answer, or if the answer is too long. */
 void opencl_device_text(cl_device_id device, cl_device_info what, char *text, size_t size);
+
+/* context.c. All that open one device share its context, so that their queues can run at once. */
+cl_int opencl_join_context(cl_device_id device, cl_context *context);
+void opencl_leave_context(cl_device_id device);
 
 /* driver.c. Every kind of refusal is CL_MEM_OBJECT_ALLOCATION_FAILURE. */
 cl_int opencl_create_buffer(driver *self, cl_mem_flags flags, size_t bytes, cl_mem *created);

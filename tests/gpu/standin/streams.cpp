@@ -3,6 +3,7 @@
 // Work runs only when something waits for it, so a missing wait gives a wrong answer. With
 // SKW_STANDIN_REVERSED=1, a stream that has never had a kernel runs at once instead, so a transfer
 // that wrongly overtakes a kernel does too.
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -68,7 +69,9 @@ CUresult allocate(void **memory, size_t bytes, bool on_device) {
   cuDeviceTotalMem(&total, 0);
   if (bytes == 0)
     return CUDA_ERROR_INVALID_VALUE;
-  const size_t room = on_device ? total * standin::setting("DEVICES", 1) - device_bytes : 4 * total;
+  const size_t left =
+      total - (size_t(standin::setting("TAKEN", 0) + standin::setting("TAKEN_LATER", 0)) << 20);
+  const size_t room = on_device ? left * standin::setting("DEVICES", 1) - device_bytes : 4 * total;
   *memory = bytes <= room ? std::malloc(bytes) : nullptr;
   if (!*memory)
     return CUDA_ERROR_OUT_OF_MEMORY;
@@ -153,6 +156,14 @@ CUresult cuEventSynchronize(CUevent event) {
   return run_until(*event) ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
 }
 
+CUresult cuMemGetInfo(size_t *free, size_t *total) {
+  STANDIN_CALL("cuMemGetInfo");
+  cuDeviceTotalMem(total, 0);
+  *free = *total - (size_t(standin::setting("TAKEN", 0)) << 20) -
+          device_bytes / standin::setting("DEVICES", 1);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytes) {
   STANDIN_CALL("cuMemAlloc");
   void *memory = nullptr;
@@ -201,6 +212,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridDimX, unsigned gridDim
   const standin::Launch launch = {
       {gridDimX, gridDimY}, {blockDimX, blockDimY}, standin::setting("REVERSED", 0) != 0};
   stream->queue->computes = true;
+  static long launches;
+  if (++launches > standin::setting("LAUNCHES_KEPT", LONG_MAX))
+    return CUDA_SUCCESS;
   standin::enqueue(stream, kernel->bind(launch, kernelParams));
   return CUDA_SUCCESS;
 }
