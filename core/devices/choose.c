@@ -117,6 +117,14 @@ static void note_reason(chooser *choice, const char *reason) {
   SAY(choice, SKW_LOG_VERBOSE, "No GPU here: %s", reason);
 }
 
+/* Whether the choice is ours, and the job would end before a driver had started and stopped. */
+static bool is_too_short(const chooser *choice) {
+  static const double start_up_seconds = 1;
+  const double seconds = choice->pool->cpu_seconds;
+  return choice->settings->mode == SKW_MODE_AUTO && !choice->settings->devices && seconds > 0 &&
+         seconds < start_up_seconds;
+}
+
 static bool offers_gpu(chooser *choice, const char *name, skw_plugin *loaded) {
   if (strcmp(name, "cpu") == 0)
     return false;
@@ -124,6 +132,10 @@ static bool offers_gpu(chooser *choice, const char *name, skw_plugin *loaded) {
   const bool shipped = strcmp(name, "cuda") == 0 || strcmp(name, "opencl") == 0;
   if (shipped && choice->settings->mode != SKW_MODE_GPU && !skw_host_has_gpu("")) {
     skw_fail(SKW_ERROR_DEVICE, "%s: no GPU driver is loaded", name);
+  } else if (shipped && is_too_short(choice)) {
+    skw_fail(SKW_ERROR_DEVICE,
+             "%s: the CPU should do its part of this job in %.2g s, sooner than a GPU would start",
+             name, choice->pool->cpu_seconds);
   } else if (skw_plugin_load(choice->context, name, loaded) == SKW_OK) {
     for (uint32_t index = 0; index < loaded->devices; index++)
       if (skw_plugin_device(choice->context, loaded, index).info.kind == SKW_DEVICE_GPU)
@@ -146,7 +158,9 @@ static void try_gpu(chooser *choice, const skw_plugin *from, uint32_t index) {
   const size_t place = pool->count;
   skw_status status = add_device(choice, from, index);
   if (!choice->only_lists && pool->count > place && skw_worker_grids(&pool->workers[place])) {
-    status = skw_worker_measure(&pool->workers[place]);
+    status = skw_worker_prove(&pool->workers[place]);
+    if (status == SKW_OK && choice->settings->mode == SKW_MODE_AUTO)
+      status = skw_worker_measure(&pool->workers[place]);
     if (status != SKW_OK) {
       skw_fail(status, "%s: %s", pool->workers[place].processor.label, skw_last_error());
       drop_worker(pool, place);

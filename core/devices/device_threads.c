@@ -44,6 +44,21 @@ static void mention_bystanders(skw_pool *pool) {
     }
 }
 
+/* Sharing a pass sends some six images through the host, and every card still transforms the whole
+ * grid. So the card that holds the images works alone, unless the samples take longer than that. */
+static bool is_best_alone(skw_transform *transform, skw_pool *pool, double total) {
+  static const double bus_bytes_a_second = 1e10, images_moved = 6;
+  skw_worker *first = pool->workers;
+  if (&first->processor != pool->primary || skw_is_cpu(pool->primary) || speed_of(pool, first) == 0)
+    return false;
+  skw_share all = {transform, first, 0, transform->samples, 0, 0, NULL, 0};
+  skw_share_fit(&all);
+  const double saved = (double)transform->samples * (1 / speed_of(pool, first) - 1 / total);
+  const double bytes =
+      sizeof(float) * (double)transform->geometry.width * transform->geometry.height;
+  return saved < images_moved * bytes / bus_bytes_a_second && skw_share_is_whole(&all);
+}
+
 skw_status skw_transform_divide(skw_transform *transform) {
   skw_pool *pool = skw_context_pool(transform->context);
   while (transform->share_count > 0)
@@ -55,6 +70,8 @@ skw_status skw_transform_divide(skw_transform *transform) {
     total += speed_of(pool, &pool->workers[i]);
   if (total == 0)
     return skw_fail(SKW_ERROR_UNSUPPORTED, "no device is left that can grid");
+  if (pool->count > 1 && is_best_alone(transform, pool, total))
+    total = speed_of(pool, pool->workers);
   size_t first = 0;
   for (skw_worker *worker = pool->workers; so_far < total; worker++) {
     so_far += speed_of(pool, worker);

@@ -15,6 +15,14 @@ void skw_expect_images(skw_context *context, uint32_t width, uint32_t height) {
   skw_context_pool(context)->image_bytes = (size_t)width * height * sizeof(float);
 }
 
+void skw_expect_work(skw_context *context, double samples, double pixels) {
+  /* Of a server's core at the default tolerance, for compressed samples and with the minor cycles.
+   */
+  static const double sample_seconds = 5e-9, pixel_seconds = 40e-9;
+  skw_context_pool(context)->cpu_seconds =
+      (samples * sample_seconds + pixels * pixel_seconds) / skw_context_threads(context);
+}
+
 uint64_t skw_pool_reserve(const skw_pool *pool) {
   return (uint64_t)IMAGES_HELD * pool->image_bytes;
 }
@@ -63,8 +71,7 @@ skw_status skw_worker_failed(skw_worker *worker, skw_status status) {
   return SKW_OK;
 }
 
-/* NULL if the worker can hold the images. */
-static const char *why_not_primary(const skw_pool *pool, const skw_worker *worker) {
+const char *skw_why_not_primary(const skw_pool *pool, const skw_worker *worker) {
   const skw_processor *processor = &worker->processor;
   if (skw_is_cpu(processor))
     return NULL;
@@ -80,12 +87,12 @@ static const char *why_not_primary(const skw_pool *pool, const skw_worker *worke
 static skw_status choose_primary(skw_context *context, skw_pool *pool) {
   const size_t chosen = pool->count;
   for (size_t i = 0; i < chosen && !pool->primary; i++)
-    if (!why_not_primary(pool, &pool->workers[i]))
+    if (!skw_why_not_primary(pool, &pool->workers[i]))
       pool->primary = &pool->workers[i].processor;
   if (pool->primary)
     return SKW_OK;
   skw_log(context, SKW_LOG_INFO, "Cleaning and FFTs run on the cpu backend, since %s %s",
-          pool->workers->processor.label, why_not_primary(pool, pool->workers));
+          pool->workers->processor.label, skw_why_not_primary(pool, pool->workers));
   skw_worker *cpu = NULL;
   SKW_TRY(skw_pool_add_cpu(context, pool, &cpu));
   cpu->idle = true;
@@ -119,9 +126,18 @@ static void announce(skw_context *context, const skw_processor *processor) {
 }
 
 static skw_status open_pool(skw_context *context, skw_pool *pool) {
+  if (pool->count > 0) { /* a runner's, which was dealt a device */
+    SKW_TRY(skw_processor_open(&pool->workers->processor));
+    pool->primary = &pool->workers->processor;
+    return SKW_OK;
+  }
   SKW_TRY(skw_pool_choose(context, pool));
-  for (size_t i = 0; i < pool->count; i++)
-    announce(context, &pool->workers[i].processor);
+  for (skw_worker *worker = pool->workers; worker < pool->workers + pool->count; worker++) {
+    announce(context, &worker->processor);
+    const skw_status status = skw_worker_prove(worker);
+    if (status != SKW_OK)
+      SKW_TRY(skw_worker_failed(worker, status));
+  }
   SKW_TRY(choose_primary(context, pool));
   SKW_TRY(ensure_gridder(context, pool));
   summarise(pool);
@@ -130,9 +146,15 @@ static skw_status open_pool(skw_context *context, skw_pool *pool) {
 
 skw_status skw_primary(skw_context *context, const skw_processor **primary) {
   skw_pool *pool = skw_context_pool(context);
-  const skw_status status = pool->primary ? SKW_OK : open_pool(context, pool);
+  skw_status status = SKW_OK;
+  (void)pthread_mutex_lock(&pool->opening);
+  if (!pool->primary && (status = skw_check_cancelled(context)) == SKW_OK) {
+    skw_span_begin(context, "open devices");
+    status = skw_end_stage(context, open_pool(context, pool));
+  }
   if (status != SKW_OK)
     skw_pool_close(pool);
   *primary = pool->primary;
+  (void)pthread_mutex_unlock(&pool->opening);
   return status;
 }

@@ -29,6 +29,17 @@ void skw_processor_describe(skw_context *context, const char *name, const skw_ba
       skw_placement_node_of_device(skw_context_placement(context), info->pci_address);
 }
 
+/* Other jobs may share the card, so the fraction of -gpu-mem is of what they leave. */
+static void heed_free_memory(skw_processor *processor) {
+  const skw_device_group *group = processor->backend.device;
+  const bool tells =
+      group->struct_size > offsetof(skw_device_group, free_bytes) && group->free_bytes;
+  const uint64_t share = (uint64_t)((double)(tells ? group->free_bytes(processor->device) : 0) *
+                                    skw_context_settings(processor->context)->gpu_fraction);
+  if (share > 0 && share < processor->memory_limit)
+    processor->memory_limit = share;
+}
+
 skw_status skw_processor_open(skw_processor *processor) {
   if (*processor->info.problem)
     return skw_fail(SKW_ERROR_DEVICE, "%s: %s", processor->label, processor->info.problem);
@@ -45,6 +56,7 @@ skw_status skw_processor_open(skw_processor *processor) {
   if (status != SKW_OK)
     return skw_fail(status, "%s: %s", processor->label, skw_last_error());
   processor->device = device;
+  heed_free_memory(processor);
   return SKW_OK;
 }
 

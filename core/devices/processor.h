@@ -18,11 +18,16 @@ typedef struct skw_processor {
 
 /* The device on which images live, and on which the fft and clean groups run: both are there. It is
  * the CPU if the chosen backend lacks either. The first call chooses and opens the devices, and
- * logs the choice. Gridding and prediction go through devices/transform.h instead. */
+ * logs the choice; a call from another thread waits for that. Gridding and prediction go through
+ * devices/transform.h instead. */
 skw_status skw_primary(skw_context *context, const skw_processor **primary);
 
 /* Call before skw_primary. Images of this size stay on the CPU if a device has too little room. */
 void skw_expect_images(skw_context *context, uint32_t width, uint32_t height);
+
+/* Likewise. These are the sums over all the passes to come. `auto` starts no GPU's driver for less
+ * work than the CPU does in that time. */
+void skw_expect_work(skw_context *context, double samples, double pixels);
 
 /* The devices that grid, as "cpu" or "cuda:0, cpu", for reports. Empty before skw_primary. */
 const char *skw_device_summary(const skw_context *context);

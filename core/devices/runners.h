@@ -8,9 +8,9 @@
 skw_status skw_fork_on_cpu(skw_context *parent, int threads, skw_context **child);
 
 /* How many runners suit so many items, which each take so much memory while they run. Small ones
- * get a thread each, and a large one gets them all. Any other device than the CPU gets one runner.
- * The context's devices must be open. */
-size_t skw_runners_wanted(const skw_context *context, size_t items, double bytes_each);
+ * get a thread each, and a large one gets them all. On GPUs each runner has one card, with a queue
+ * of its own, where the backend allows. For several items it opens the context's devices. */
+skw_status skw_runners_wanted(skw_context *context, size_t items, double bytes_each, size_t *count);
 
 typedef struct skw_runners {
   size_t count;

@@ -106,9 +106,9 @@ static void destroy_stages(pipeline *line) {
 static skw_status load_and_run(pipeline *line, const runner_state *own, skw_group *group) {
   const skw_load load = {line->task->own_parts[group->place], line->feed, group->place,
                          line->band_weights, own->coverage};
-  SKW_TRY(skw_primary(group->context, &group->primary));
   SKW_TRY(skw_group_allocate(group));
   SKW_TRY(SKW_TIMED(group->context, "read", skw_operator_load(own->op, &load)));
+  SKW_TRY(skw_primary(group->context, &group->primary));
   SKW_TRY(skw_usable_count_add(&line->usable, group->context, skw_operator_counts(own->op)));
   return skw_run_group(group);
 }
@@ -143,13 +143,13 @@ static skw_status run_group(void *user, size_t runner, size_t place) {
   return status;
 }
 
-/* Where teams have divided an interval's channels, rank 0 completes what spans them all. */
 /* From the first group's images on, the column no longer belongs to the images on the disk. */
 static skw_status note_delivery(const pipeline *line, size_t group) {
   const bool long_wait = line->pending && group == 0 && line->task->group_count > 1;
   return long_wait ? skw_model_column_mark(line->task->setup->observation) : SKW_OK;
 }
 
+/* Where teams have divided an interval's channels, rank 0 completes what spans them all. */
 static skw_status run_in_line(pipeline *line, skw_record *record) {
   const skw_imaging *task = line->task;
   const skw_job_setup *setup = task->setup;
@@ -169,6 +169,10 @@ static skw_status read_all(void *user) {
   const pipeline *line = user;
   skw_placement_spread(skw_context_placement(line->reading), skw_context_threads(line->reading));
   return skw_feed_read(line->feed, line->reading);
+}
+
+static skw_status open_devices(void *context) {
+  return skw_primary(context, &(const skw_processor *){NULL});
 }
 
 static skw_status compute_all(void *user) {
@@ -192,7 +196,9 @@ static skw_status collect_all(const pipeline *line) {
 
 static skw_status run_side_by_side(pipeline *line) {
   skw_crew crew = skw_crew_begin(line->collecting);
-  skw_status status = line->reading ? skw_crew_add(&crew, read_all, line) : SKW_OK;
+  skw_status status = skw_crew_add(&crew, open_devices, line->task->setup->context);
+  if (status == SKW_OK && line->reading)
+    status = skw_crew_add(&crew, read_all, line);
   if (status == SKW_OK)
     status = skw_crew_add(&crew, compute_all, line);
   return skw_crew_end(&crew, status == SKW_OK ? collect_all(line) : status);

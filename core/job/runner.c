@@ -26,6 +26,17 @@ static skw_status load_images(skw_group *group, const skw_stack *stack, skw_rang
   return SKW_OK;
 }
 
+/* Whatever the samples, it is 1. So a device that has stopped computing shows here. */
+static skw_status check_psf(const skw_group *group, const skw_plane *plane, const float *psf) {
+  const skw_geometry *geometry = &group->task->setup->frame.geometry;
+  const double centre = psf[(size_t)(geometry->height / 2) * geometry->width + geometry->width / 2];
+  if (plane->statistics.weight_sum <= 0 || fabs(centre - 1) < 0.05)
+    return SKW_OK;
+  return skw_fail(SKW_ERROR_DEVICE,
+                  "the PSF's centre is %g, and must be 1: %s computes wrongly; run `skyweft check`",
+                  centre, skw_device_summary(group->task->setup->context));
+}
+
 /* With -continue, the dirty image is what the earlier model leaves. */
 static skw_status make_images(skw_group *group, skw_image_kind kind, skw_range planes,
                               skw_mirror *images) {
@@ -38,8 +49,11 @@ static skw_status make_images(skw_group *group, skw_image_kind kind, skw_range p
   if (earlier)
     return load_images(group, earlier, planes, images);
   SKW_TRY(skw_team_image(group, kind, planes, images));
-  for (size_t i = 0; i < skw_range_size(planes); i++)
+  for (size_t i = 0; i < skw_range_size(planes); i++) {
     SKW_TRY(skw_mirror_fetch(&images[i]));
+    if (kind == SKW_IMAGE_PSF)
+      SKW_TRY(check_psf(group, &group->planes[planes.first + i], images[i].host));
+  }
   return SKW_OK;
 }
 

@@ -9,7 +9,7 @@
 #include "operator/beam_passes.h"
 #include "products/collector.h"
 
-enum { MEGABYTE = 1 << 20, IMAGES_QUEUED = 5, SMALL_QUEUE = 64 * MEGABYTE };
+enum { MEGABYTE = 1 << 20, IMAGES_QUEUED = 5, SMALL_QUEUE = 64 * MEGABYTE, TYPICAL_BEAM_TERMS = 4 };
 
 static size_t least(size_t a, size_t b) {
   return a < b ? a : b;
@@ -61,14 +61,14 @@ static void share_tightly(skw_shares *shares, size_t planes) {
   shares->model_bytes = MEGABYTE; /* which the program's own allowance has to spare */
 }
 
-static void share_the_rest(const skw_imaging *task, size_t samples, size_t spare,
-                           skw_shares *shares) {
+static skw_status share_the_rest(const skw_imaging *task, size_t samples, size_t spare,
+                                 skw_shares *shares) {
   const size_t each = runner_bytes(task) + shares->runner.grids + shares->runner.room + samples +
                       SKW_RECYCLED_BYTES;
   if (!shares->in_line)
-    shares->runners =
-        least(skw_runners_wanted(task->setup->context, task->group_count, (double)each),
-              1 + spare / 2 / each);
+    SKW_TRY(skw_runners_wanted(task->setup->context, task->group_count, (double)each,
+                               &shares->runners));
+  shares->runners = least(shares->runners, 1 + spare / 2 / each);
   spare -= shares->runners > 1 ? (shares->runners - 1) * each + SKW_RECYCLED_BYTES : 0;
   const size_t queue = shares->runners > 1 ? IMAGES_QUEUED * shares->runners : 2;
   if (!shares->in_line)
@@ -80,6 +80,20 @@ static void share_the_rest(const skw_imaging *task, size_t samples, size_t spare
   /* Snapshots share no rows, so their runners read side by side. */
   shares->feed.has_reader =
       !shares->in_line && (shares->runners == 1 || task->groups_an_interval > 1);
+  return SKW_OK;
+}
+
+/* A typical clean has some five major cycles, each of two passes. */
+static void expect_work(const skw_imaging *task, skw_amount group) {
+  const skw_job_setup *setup = task->setup;
+  const skw_job_settings *settings = setup->settings;
+  const double cycles = task->gridding.model_terms ? 10 : 0;
+  const double passes = (1 + settings->make_psf + cycles + skw_job_updates_model(settings)) *
+                        (double)(task->group_count * setup->names.polarization_count) *
+                        (settings->grid_with_beam ? TYPICAL_BEAM_TERMS : 1);
+  const size_t pixels = skw_pixel_count(&setup->frame.geometry);
+  skw_expect_work(setup->context, passes * (double)group.samples,
+                  passes * (double)(pixels * skw_range_size(task->own_parts->channels)));
 }
 
 skw_status skw_share_out(skw_imaging *task) {
@@ -88,7 +102,6 @@ skw_status skw_share_out(skw_imaging *task) {
   const size_t reserved = shares->effect_bytes + runner_bytes(task) +
                           skw_collector_images(&task->products) * image_bytes(task);
   SKW_TRY(skw_operator_fit(setup->observation, reserved, &task->gridding));
-  SKW_TRY(skw_primary(setup->context, &(const skw_processor *){NULL}));
   /* Ranks must make their collective calls in one order. */
   shares->in_line = skw_context_threads(setup->context) == 1 || skw_rank_count(setup->ranks) > 1 ||
                     !skw_fits_suits_threads();
@@ -96,6 +109,10 @@ skw_status skw_share_out(skw_imaging *task) {
   shares->runner = task->gridding.memory;
   shares->feed.columns = skw_operator_columns(&task->gridding);
   const skw_amount group = largest_group(task);
+  expect_work(task, group);
+  /* Otherwise they open while the input is read. */
+  if (shares->in_line || setup->settings->dry_run)
+    SKW_TRY(skw_primary(setup->context, &(const skw_processor *){NULL}));
   const size_t planes = skw_range_size(task->own_parts->channels);
   const size_t samples = skw_slab_bytes(setup->observation, shares->feed.columns, group);
   shares->feed.slab_bytes = shares->runner.slab_bytes;
@@ -109,7 +126,7 @@ skw_status skw_share_out(skw_imaging *task) {
     const size_t spare = shares->runner.room - ample - samples;
     shares->runner.room = ample;
     shares->runner.slab_bytes = slab;
-    share_the_rest(task, samples, spare, shares);
+    SKW_TRY(share_the_rest(task, samples, spare, shares));
   }
   skw_log(setup->context, SKW_LOG_VERBOSE,
           "%zu runner%s for %zu group%s; up to %.4g MB of samples are read ahead, and %.4g MB of "

@@ -135,6 +135,8 @@ static skw_status load_group(skw_operator *op, const skw_load *load) {
                          &(skw_visit){load->place, extent, true, load_slab, op}));
   if (op->residence == SKW_RESIDENT)
     skw_operator_drop_band_grid(op);
+  SKW_TRY(skw_primary(op->context, &op->primary)); /* no sooner, as it may still be opening */
+  op->beam_work.primary = op->primary;
   for (size_t p = 0; p < skw_loaded_planes(op); p++)
     SKW_TRY(finish_plane(op, &op->planes[p]));
   return SKW_OK;

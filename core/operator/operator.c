@@ -16,8 +16,6 @@ skw_status skw_operator_create(skw_context *context, const skw_observation *obse
     return skw_fail(SKW_ERROR_ARGUMENT, "a plane's model may have at most %d spectral terms",
                     SKW_MAX_MODEL_TERMS);
   skw_set_grid_budget(context, settings->memory.grid_limit);
-  SKW_TRY(skw_primary(context, &op->primary));
-  op->beam_work.primary = op->primary;
   return skw_node_compressor(context, settings,
                              settings->model_terms ? SKW_COMPRESS_RESIDUALS : SKW_COMPRESS_ONE_WAY,
                              &op->compressor);

@@ -169,7 +169,9 @@ static skw_status choose_runners(prediction *whole, skw_context *context) {
   const size_t intervals = skw_rank_count(own->all) == 1 ? skw_range_size(own->intervals) : 1;
   const size_t images = skw_prediction_images(settings) * skw_pixel_count(&settings->geometry);
   const size_t each = settings->memory.grids + images * sizeof(float) + SKW_RECYCLED_BYTES;
-  size_t count = skw_runners_wanted(context, planes > intervals ? planes : intervals, (double)each);
+  size_t count = 1;
+  SKW_TRY(
+      skw_runners_wanted(context, planes > intervals ? planes : intervals, (double)each, &count));
   const size_t fitting = 1 + settings->memory.room / 2 / (each + 4 * settings->memory.slab_bytes);
   count = count < fitting ? count : fitting;
   whole->by_interval = count > 1 && intervals >= count;

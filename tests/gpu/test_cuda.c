@@ -203,11 +203,54 @@ Test(cuda, an_image_larger_than_the_device_still_runs) {
   cr_assert_lt(image_difference("big-dirty.fits", "cpu-dirty.fits"), 2e-4);
 }
 
-Test(cuda, an_allocation_that_the_driver_refuses_is_tried_again) {
+Test(cuda, a_job_goes_on_whichever_allocation_the_driver_refuses) {
   simulate_sky();
-  test_shell_ok(ON_STANDIN "SKW_STANDIN_FAIL_cuMemAlloc=6 skyweft " JOB
-                           " -backend cuda -name gpu sky.uvfits");
-  cr_assert_lt(difference_from_cpu("gpu", "", "dirty"), 2e-4);
+  for (int refused = 6; refused < 40; refused += 8) {
+    test_shell_ok(ON_STANDIN "SKW_STANDIN_FAIL_cuMemAlloc=%d skyweft " JOB
+                             " -niter 5 -backend cuda -name gpu sky.uvfits",
+                  refused);
+    cr_assert_lt(difference_from_cpu("gpu", "-niter 5", "dirty"), 2e-4);
+  }
+}
+
+Test(cuda, the_budget_is_of_the_memory_that_is_free) {
+  simulate_sky();
+  const test_result run = test_shell_ok(ON_STANDIN "SKW_STANDIN_TAKEN=7168 skyweft " JOB
+                                                   " -dry-run -backend cuda sky.uvfits");
+  ASSERT_CONTAINS(test_format("%s%s", run.out, run.err), "up to 0.9 GB");
+}
+
+Test(cuda, a_card_that_fills_up_during_a_job_only_slows_it) {
+  simulate_sky();
+  const test_result run = test_shell_ok(ON_STANDIN "SKW_STANDIN_TAKEN_LATER=8190 skyweft " JOB
+                                                   " -backend cuda -name gpu sky.uvfits");
+  ASSERT_CONTAINS(test_format("%s%s", run.out, run.err), "stays in host memory");
+  cr_assert_lt(difference_from_cpu("gpu", "", "image"), 0.01);
+}
+
+Test(cuda, a_device_that_computes_nothing_fails_the_job) {
+  static const char *const cases[][2] = {{"0", "a trial image"}, {"24", "the PSF's centre"}};
+  simulate_sky();
+  for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+    const test_result run = test_shell(ON_STANDIN "SKW_STANDIN_LAUNCHES_KEPT=%s skyweft " JOB
+                                                  " -backend cuda -name gpu sky.uvfits",
+                                       cases[c][0]);
+    cr_assert_eq(run.status, 1);
+    ASSERT_CONTAINS(run.err, cases[c][1]);
+    cr_assert_not(test_exists(test_path("gpu-dirty.fits")));
+  }
+}
+
+Test(cuda, channels_are_dealt_whole_to_the_cards) {
+  const char *job = "-channels-out 4 -niter 20";
+  simulate_sky();
+  const test_result run = test_shell_ok(ON_STANDIN "SKW_STANDIN_DEVICES=2 skyweft " JOB
+                                                   " %s -j 4 -backend cuda -name gpu sky.uvfits",
+                                        job);
+  const char *log = test_format("%s%s", run.out, run.err);
+  ASSERT_CONTAINS(log, "4 runners for 4 groups");
+  cr_assert_null(strstr(log, "cuda:1 takes"));
+  cr_assert_lt(difference_from_cpu("gpu", job, "MFS-image"), 0.01);
 }
 
 Test(cuda, a_device_that_is_lost_ends_the_job_with_the_cause) {
@@ -250,7 +293,7 @@ Test(cuda, the_gpu_check_reports_success_and_failure) {
   test_shell_ok("chmod +x compute-sanitizer");
   test_shell_ok(command, "PATH=$PWD:$PATH");
   ASSERT_CONTAINS(test_read_file(test_path("check/report.md"), NULL),
-                  "| cuda: images against the CPU's | passed |");
+                  "| cuda: start-up against the CPU's | passed |");
   cr_assert_eq(test_shell(command, "SKW_STANDIN_DEVICES=0").status, 1);
   ASSERT_CONTAINS(test_read_file(test_path("check/report.md"), NULL), "sees no GPU");
 }

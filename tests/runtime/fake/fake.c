@@ -30,7 +30,7 @@ struct skw_gridder {
   slot *owner;
   skw_gridder *inner; /* NULL while the scheduler times a fast card */
   size_t bytes;
-  bool timing;
+  bool timing, is_proof;
 };
 
 static slot *slot_of(const skw_device *device) {
@@ -151,10 +151,17 @@ static skw_status create_gridder(skw_device *device, const skw_gridder_request *
                                  skw_gridder **gridder) {
   const size_t samples = skw_coordinates_count(request->coordinates);
   const size_t pixels = (size_t)request->geometry->width * request->geometry->height;
+  /* A new device must first image 200 samples on 32 x 32 pixels, which no count includes. */
+  if (samples == 200 && pixels == 1024) {
+    if (!(*gridder = malloc(sizeof **gridder)))
+      abort();
+    **gridder = (skw_gridder){slot_of(device), .is_proof = true};
+    return cpu->gridder->create(device, request, &(*gridder)->inner);
+  }
   /* The scheduler's standard problem is known by its one sample for each pixel. */
-  skw_gridder made = {slot_of(device), NULL,
-                      samples * BYTES_PER_PLANNED_SAMPLE + pixels * BYTES_PER_GRID_PIXEL,
-                      samples == pixels && request->geometry->width == request->geometry->height};
+  skw_gridder made = {
+      slot_of(device), NULL, samples * BYTES_PER_PLANNED_SAMPLE + pixels * BYTES_PER_GRID_PIXEL,
+      samples == pixels && request->geometry->width == request->geometry->height, false};
   fake_card *card = made.owner->card;
   SKW_TRY(take_memory(made.owner, made.bytes));
   if (!made.timing || card->is_slow) {
@@ -172,6 +179,8 @@ static skw_status create_gridder(skw_device *device, const skw_gridder_request *
 
 static void destroy_gridder(skw_gridder *gridder) {
   gridder->owner->card->used -= gridder->bytes;
+  if (gridder->is_proof)
+    gridder->owner->card->uploaded = gridder->owner->card->downloaded = 0;
   if (gridder->inner)
     cpu->gridder->destroy(gridder->inner);
   free(gridder);
@@ -181,7 +190,7 @@ static skw_status launch_pass(const skw_gridder *gridder, const skw_gridder_pass
   const skw_buffer *const buffers[] = {pass->values, pass->weights, pass->model, pass->image};
   for (size_t i = 0; i < 4; i++)
     (void)find_buffer(gridder->owner, buffers[i]);
-  return launch(gridder->owner);
+  return gridder->is_proof ? SKW_OK : launch(gridder->owner);
 }
 
 static skw_status image(skw_gridder *gridder, const skw_gridder_pass *pass) {
