@@ -130,12 +130,11 @@ static bool offers_gpu(chooser *choice, const char *name, skw_plugin *loaded) {
     return false;
   /* Starting these drivers takes up to a second, only to find nothing. */
   const bool shipped = strcmp(name, "cuda") == 0 || strcmp(name, "opencl") == 0;
-  if (shipped && choice->settings->mode != SKW_MODE_GPU && !skw_host_has_gpu("")) {
-    skw_fail(SKW_ERROR_DEVICE, "%s: no GPU driver is loaded", name);
-  } else if (shipped && is_too_short(choice)) {
-    skw_fail(SKW_ERROR_DEVICE,
-             "%s: the CPU should do its part of this job in %.2g s, sooner than a GPU would start",
+  if (shipped && is_too_short(choice)) {
+    skw_fail(SKW_ERROR_DEVICE, "%s: the CPU needs only about %.2g s, too little to start a GPU for",
              name, choice->pool->cpu_seconds);
+  } else if (shipped && choice->settings->mode != SKW_MODE_GPU && !skw_host_has_gpu("")) {
+    skw_fail(SKW_ERROR_DEVICE, "%s: no GPU driver is loaded", name);
   } else if (skw_plugin_load(choice->context, name, loaded) == SKW_OK) {
     for (uint32_t index = 0; index < loaded->devices; index++)
       if (skw_plugin_device(choice->context, loaded, index).info.kind == SKW_DEVICE_GPU)

@@ -162,3 +162,12 @@ Test(scheduler, cancelling_is_not_a_device_failure) {
   ASSERT_FAILS(rig_run(context), SKW_ERROR_CANCELLED, "interrupted");
   cr_assert_str_eq(skw_device_summary(context), "fake:0, cpu");
 }
+
+Test(scheduler, a_card_works_alone_where_sharing_would_cost_more_than_it_saves) {
+  fake_machine *machine = fake_install("fake");
+  machine->count = 2;
+  skw_context *context = fake_context(NULL);
+  rig_set_speeds(context, (double[]){1e9, 1e9});
+  ASSERT_OK(rig_run(context));
+  cr_assert(machine->cards[0].plans == 1 && machine->cards[1].plans == 0);
+}
