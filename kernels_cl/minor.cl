@@ -32,7 +32,17 @@ typedef struct short_list {
   __global float *values;
   __global const float *emphasis, *psf, *mixing;
   __global run_summary *runs;
+  __global minor_outcome *outcome;
+  __global uint *chosen;
+  __global float *fluxes;
 } short_list;
+
+/* The loop also records the point at which it stops. */
+static inline short_list with_records(short_list list, minor_parameters p) {
+  list.chosen = (__global uint *)(list.outcome + 1);
+  list.fluxes = (__global float *)(list.chosen + p.iterations + 1);
+  return list;
+}
 
 static inline float joined_at(short_list list, uint n, minor_parameters p) {
   __global const float *value = list.values + (size_t)n * p.polarizations * p.channels;
@@ -83,16 +93,16 @@ static inline void clean_run(short_list list, uint run, int2 peak, __global cons
 
 /* Takes the last component, if there is one, off this work-item's runs, and finds their strongest
  * point. Runs beyond its reach keep their summaries. */
-static inline candidate sweep_runs(short_list list, __global const uint *chosen,
-                                   __global const float *fluxes, uint done, uint item, uint items,
+static inline candidate sweep_runs(short_list list, uint done, uint item, uint items,
                                    minor_parameters p) {
   candidate best = candidate_of(-1.0f, NO_POINT);
-  const int2 peak = list.points[done ? chosen[done - 1] : 0];
+  const int2 peak = list.points[done ? list.chosen[done - 1] : 0];
   for (uint run = item; run * RUN < p.count; run += items) {
     __global run_summary *r = list.runs + run;
     const bool near = done && within_reach(r->low_x, r->low_y, r->high_x, r->high_y, peak, p.reach);
     if (near)
-      clean_run(list, run, peak, fluxes + (size_t)(done - 1) * p.polarizations * p.channels, p);
+      clean_run(list, run, peak, list.fluxes + (size_t)(done - 1) * p.polarizations * p.channels,
+                p);
     if (near || !done)
       *r = summarise_run(list, run, p);
     if (r->strength > best.strength)
@@ -102,9 +112,8 @@ static inline candidate sweep_runs(short_list list, __global const uint *chosen,
 }
 
 /* Records the peak as component number `done`, and says whether the loop stops before using it. */
-static inline bool take_peak(short_list list, candidate best, __global uint *chosen,
-                             __global float *fluxes, __global minor_outcome *outcome, uint done,
-                             uint item, uint items, minor_parameters p) {
+static inline bool take_peak(short_list list, candidate best, uint done, uint item, uint items,
+                             minor_parameters p) {
   const uint planes = p.polarizations * p.channels;
   const minor_outcome now = {done, best.strength, list.runs[best.point / RUN].joined};
   __global const float *values = list.values + (size_t)best.point * planes;
@@ -113,11 +122,11 @@ static inline bool take_peak(short_list list, candidate best, __global uint *cho
     float flux = 0.0f;
     for (uint d = 0; d < p.channels; d++)
       flux += list.mixing[(c + 1) * p.channels + d] * values[plane - c + d];
-    fluxes[(size_t)done * planes + plane] = flux;
+    list.fluxes[(size_t)done * planes + plane] = flux;
   }
   if (item == 0) {
-    chosen[done] = best.point;
-    *outcome = now;
+    list.chosen[done] = best.point;
+    *list.outcome = now;
   }
   return now.strength <= p.limit || now.strength > p.ceiling ||
          (p.stop_negative && now.joined < 0.0f) || done == p.iterations;
@@ -127,14 +136,14 @@ static inline bool take_peak(short_list list, candidate best, __global uint *cho
 KERNEL(GROUP, 1)
 minor_loop(__global const int2 *points, __global float *values, __global const float *emphasis,
            __global const float *psf, __global const float *mixing, __global run_summary *runs,
-           __global uint *chosen, __global float *fluxes, __global minor_outcome *outcome,
-           minor_parameters p) {
+           __global minor_outcome *outcome, minor_parameters p) {
   __local candidate leaders[GROUP], finalists[BLOCK];
-  const short_list list = {points, values, emphasis, psf, mixing, runs};
+  const short_list given = {points, values, emphasis, psf, mixing, runs, outcome, 0, 0};
+  const short_list list = with_records(given, p);
   const uint item = get_local_id(0);
   bool stop = false;
   for (uint done = 0; !stop; done++) {
-    candidate best = sweep_runs(list, chosen, fluxes, done, item, GROUP, p);
+    candidate best = sweep_runs(list, done, item, GROUP, p);
     leaders[item] = best;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (item < BLOCK) {
@@ -146,7 +155,7 @@ minor_loop(__global const int2 *points, __global float *values, __global const f
 #pragma unroll
     for (uint other = 0; other < BLOCK; other++)
       best = stronger(best, finalists[other]);
-    stop = take_peak(list, best, chosen, fluxes, outcome, done, item, GROUP, p);
+    stop = take_peak(list, best, done, item, GROUP, p);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
 }
@@ -155,9 +164,9 @@ static inline float sample_between(__global const float *samples, raster r, int 
                                    int layer) {
   const int i = r.width / 2 + (x >> r.shift), j = r.height / 2 + (y >> r.shift);
   const float corner = sample_at(samples, r, i, j, layer);
-  if (r.shift == 0)
-    return corner;
   const int step = 1 << r.shift;
+  if (((x | y) & (step - 1)) == 0)
+    return corner;
   const float a = (float)(x & (step - 1)) / step, b = (float)(y & (step - 1)) / step;
   return (1.0f - b) * ((1.0f - a) * corner + a * sample_at(samples, r, i + 1, j, layer)) +
          b * ((1.0f - a) * sample_at(samples, r, i, j + 1, layer) +
@@ -168,12 +177,13 @@ static inline float sample_between(__global const float *samples, raster r, int 
  * so it first marks the components that can reach them, GROUP at a time. */
 KERNEL(GROUP, 1)
 subtract_components(__global const int2 *points, __global float *values, __global const float *psf,
-                    __global const int2 *positions, __global const float *fluxes,
-                    __global const int *reaches, subtract_parameters p) {
+                    __global const int2 *positions, subtract_parameters p) {
   __local int bounds[4];
   __local uint marks[GROUP / 32];
   const uint item = get_local_id(0), n = get_global_id(0);
   const uint plane = get_global_id(1), planes = p.polarizations * p.psf.depth;
+  __global const float *fluxes = (__global const float *)(positions + p.components);
+  __global const int *reaches = (__global const int *)(fluxes + (size_t)p.components * planes);
   const int2 at = points[min(n, p.count - 1)];
   if (item < 4)
     bounds[item] = item < 2 ? INT_MAX : INT_MIN;

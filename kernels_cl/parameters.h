@@ -21,8 +21,14 @@
 #define BINS (1 << DIGIT_BITS)
 #define KEYS_PER_ITEM 64
 #define RUN 16
-#define IDG_RUN 64     /* terms in a partial sum, and work-items in a group that predicts */
-#define IDG_STRIDE 256 /* work-items that share a tower's samples */
+#define MOST_LISTS 16    /* in a round */
+#define MOST_PLANES 32   /* likewise */
+#define SLOTS 3          /* of a round's strongest points, for each work-item */
+#define SLOT_VALUES 3072 /* the floats that those points may hold */
+#define SLICE 32         /* points of a round's lists, for each work-group that renews them */
+#define SHARES 8         /* work-items that share each of those points */
+#define IDG_RUN 64       /* terms in a partial sum, and work-items in a group that predicts */
+#define IDG_STRIDE 256   /* work-items that share a tower's samples */
 
 /* hi + lo: about 46 bits, on devices that may have no fp64. */
 typedef struct wide {
@@ -135,6 +141,7 @@ typedef struct raster {
 typedef struct filter_parameters {
   raster in, out;
   int layer, radius, square, accumulate;
+  float tap; /* the only one, where there is no buffer of them */
 } filter_parameters;
 
 /* One plane's turn in forming the `joined` of skw_joining. */
@@ -153,12 +160,19 @@ typedef struct search_parameters {
   unsigned int capacity;
 } search_parameters;
 
-/* Counts the keys that match `prefix` in the bits of `known`, by their digit at `shift`. */
+/* The search for a median's key, a digit at a time. */
+typedef struct median_search {
+  float found[2];             /* the median, and that of the deviations from it */
+  unsigned int prefix, known; /* the bits found so far, and their mask */
+  unsigned int rank;          /* among the keys that have those bits */
+  unsigned int bins[BINS];    /* counts those keys by their next digit */
+} median_search;
+
 typedef struct histogram_parameters {
   unsigned int count;
-  float weight, centre;
-  int deviations; /* of |joined - centre|, not of joined */
-  unsigned int prefix, known, shift;
+  float weight;
+  int deviations;     /* of |joined - median|, not of joined */
+  unsigned int shift; /* of the digit; the last has 0 */
 } histogram_parameters;
 
 typedef struct gather_parameters {
@@ -180,20 +194,77 @@ typedef struct minor_parameters {
   float limit, ceiling;
 } minor_parameters;
 
+/* The points chosen follow it in its buffer, and then their fluxes. */
 typedef struct minor_outcome {
   unsigned int iterations;
   float strength, joined;
 } minor_outcome;
 
+/* The components' positions, fluxes and reaches are in one buffer, in that order. */
 typedef struct subtract_parameters {
   raster psf;
   unsigned int count, components, polarizations;
   int beyond;
 } subtract_parameters;
 
+/* The fluxes follow all `total` positions in their buffer. */
 typedef struct stamp_parameters {
   raster image, shape;
-  unsigned int first, count;
+  unsigned int first, count, total;
 } stamp_parameters;
+
+/* A round's lists lie end to end, each padded to whole slices with points of no emphasis. */
+typedef struct round_list {
+  unsigned int first, end;
+  float bias;
+  int patch;
+} round_list;
+
+typedef struct round_psf {
+  raster shape;
+  unsigned int start; /* in the buffer of PSFs, but the first list's own has a buffer to itself */
+  int reach;
+} round_psf;
+
+/* Each list's response follows it in its buffer. */
+typedef struct round_plan {
+  round_psf psfs[MOST_LISTS][MOST_LISTS];
+  round_list lists[MOST_LISTS];
+  float weights[MOST_PLANES];
+} round_plan;
+
+#define ROUND_NEGATIVE 1
+#define ROUND_RUNNING_AWAY 2
+
+typedef struct round_progress {
+  unsigned int iterations, loops; /* of this stretch */
+  unsigned int subtracted;        /* the iterations that the lists know of */
+  unsigned int end;               /* 0, or one of the two above */
+  unsigned int list;              /* of the present subminor loop */
+  float limit, ceiling;           /* of its strengths, without the bias */
+} round_progress;
+
+typedef struct round_state {
+  round_progress progress;
+  unsigned int peaks[MOST_LISTS]; /* the bits of each list's greatest strength */
+} round_state;
+
+/* An iteration's record is this many words, for its point's number, x and y, and then its fluxes.
+ */
+#define RECORD_HEAD 3
+
+/* One buffer holds the values of all the lists' `count` points, then their emphasis, then their
+ * strengths. */
+typedef struct round_parameters {
+  unsigned int lists, count, channels, polarizations;
+  int positive_only, stop_negative;
+  float floor, depth, slack, rise, ceiling;
+  unsigned int iterations, at_once; /* the most in the stretch, and in one launch */
+  int first;                        /* launch of the stretch or, for renewing, of the round */
+} round_parameters;
+
+typedef struct pack_parameters {
+  unsigned int first, count, all, planes;
+} pack_parameters;
 
 #endif

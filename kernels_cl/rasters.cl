@@ -34,7 +34,7 @@ filter_raster(__global const float *in, __global const float *taps, __global flo
   for (int j = -p.radius; j <= p.radius; j++)
     for (int i = -p.radius; i <= p.radius; i++) {
       const float value = sample_at(in, p.in, column + i, row + j, 0);
-      sum += *taps++ * (p.square ? value * value : value);
+      sum += (taps ? *taps++ : p.tap) * (p.square ? value * value : value);
     }
   out += ((size_t)y * p.out.width + x) * p.out.depth + p.layer;
   *out = p.accumulate ? *out + sum : sum;
@@ -94,38 +94,70 @@ block_maxima(__global const float *field, __global const uchar *mask,
   }
 }
 
+/* The count is in the first place of `found`, and the points follow. */
 KERNEL(BLOCK, BLOCK)
 select_points(__global const float *field, __global const uchar *mask,
-              __global const float *emphasis, __global uint *count, __global int2 *points,
-              search_parameters p) {
+              __global const float *emphasis, __global int2 *found, search_parameters p) {
   const int i = get_global_id(0), j = get_global_id(1);
   if (field_strength(field, mask, emphasis, i, j, p) > p.limit) {
-    const uint place = atomic_add(count, 1U);
+    const uint place = atomic_add((__global uint *)found, 1U);
     if (place < p.capacity)
-      points[place] = point_of(p.field, i, j);
+      found[place + 1] = point_of(p.field, i, j);
   }
 }
 
 /* A key is a float's bits, altered so that they sort as the floats do. */
 KERNEL(GROUP, 1)
-count_keys(__global const float *field, __global uint *histogram, histogram_parameters p) {
+count_keys(__global const float *field, __global median_search *search, histogram_parameters p) {
   __local uint bins[BINS];
   const uint item = get_local_id(0);
   for (uint bin = item; bin < BINS; bin += GROUP)
     bins[bin] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
+  const uint prefix = search->prefix, known = search->known;
+  const float centre = search->found[0];
   const size_t start = get_group_id(0) * GROUP * KEYS_PER_ITEM + item;
   for (size_t i = start; i < start + GROUP * KEYS_PER_ITEM && i < p.count; i += GROUP) {
     const float joined = fma(p.weight, field[i], 0.0f);
-    const uint bits = as_uint(p.deviations ? fabs(joined - p.centre) : joined);
+    const uint bits = as_uint(p.deviations ? fabs(joined - centre) : joined);
     const uint key = bits >> 31 ? ~bits : bits | 0x80000000U;
-    if ((key & p.known) == p.prefix && joined != 0.0f && fabs(joined) < INFINITY)
+    if ((key & known) == prefix && joined != 0.0f && fabs(joined) < INFINITY)
       atomic_add(&bins[(key >> p.shift) % BINS], 1U);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint bin = item; bin < BINS; bin += GROUP)
     if (bins[bin])
-      atomic_add(histogram + bin, bins[bin]);
+      atomic_add(&search->bins[bin], bins[bin]);
+}
+
+/* One work-group. The item whose bins hold the rank adds that digit to the key. */
+KERNEL(GROUP, 1) choose_digit(__global median_search *search, histogram_parameters p) {
+  __local uint sums[GROUP];
+  const uint item = get_local_id(0), each = BINS / GROUP;
+  const uint prefix = search->prefix, known = search->known, wanted = search->rank;
+  __global uint *bins = search->bins + item * each;
+  uint own = 0, before = 0, total = 0;
+  for (uint b = 0; b < each; b++)
+    own += bins[b];
+  sums[item] = own;
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  for (uint other = 0; other < GROUP; other++) {
+    before += other < item ? sums[other] : 0;
+    total += sums[other];
+  }
+  const uint rank = known ? wanted : total / 2;
+  for (uint b = 0; b < each; b++) {
+    if (rank >= before && rank - before < bins[b]) {
+      const uint key = prefix | (item * each + b) << p.shift;
+      search->prefix = p.shift ? key : 0;
+      search->known = p.shift ? known | (BINS - 1U) << p.shift : 0;
+      search->rank = rank - before;
+      if (p.shift == 0)
+        search->found[p.deviations] = as_float(key >> 31 ? key & 0x7fffffffU : ~key);
+    }
+    before += bins[b];
+    bins[b] = 0;
+  }
 }
 
 KERNEL(GROUP, 1)
@@ -138,8 +170,9 @@ gather_points(__global const float *from, __global const int2 *points, __global 
 
 /* A work-item for each sample of the shape, for each component. */
 KERNEL(GROUP, 1)
-stamp_shapes(__global const float *shape, __global const int2 *positions,
-             __global const float *fluxes, __global float *image, stamp_parameters p) {
+stamp_shapes(__global const float *shape, __global const int2 *positions, __global float *image,
+             stamp_parameters p) {
+  __global const float *fluxes = (__global const float *)(positions + p.total);
   const uint area = p.shape.width * p.shape.height, item = get_global_id(0);
   if (item / area >= p.count)
     return;

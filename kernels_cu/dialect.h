@@ -12,6 +12,8 @@ typedef unsigned int uint;
 #define KERNEL(width, height) extern "C" __global__ void __launch_bounds__((width) * (height), 2)
 #define __global
 #define __local __shared__
+#define IN_LOCAL
+#define WITH_LOCAL
 #define inline __device__ __forceinline__
 
 #define barrier(fences) __syncthreads()

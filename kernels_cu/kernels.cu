@@ -14,4 +14,5 @@
 #include "../kernels_cl/towers.cl"
 
 #include "../kernels_cl/minor.cl"
+#include "../kernels_cl/rounds.cl"
 #include "../kernels_cl/spread.cl"

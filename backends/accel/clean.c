@@ -1,28 +1,13 @@
-/* The clean group. */
+/* The clean group's table, and its operations on whole rasters. */
 #include <string.h>
 
-#include "accel.h"
+#include "cleaner.h"
 
 _Static_assert(SKW_CLEAN_BLOCK == BLOCK, "a work-group finds the maximum of one block");
 
-/* Of one launch, so that it ends well within a display driver's watchdog. */
-enum { MOST_ITERATIONS = 2048, MOST_STAMPED = 1 << 28 };
-
-/* The first four hold a request's small arrays, or its results. */
-typedef enum scratch {
-  NUMBERS,
-  POINTS,
-  FLUXES,
-  COUNTS,
-  RUNS,
-  MEAN,
-  SQUARES,
-  SCRATCH_COUNT
-} scratch;
-
-struct skw_cleaner {
-  skw_device *device;
-  skw_buffer *scratch[SCRATCH_COUNT];
+enum {
+  MOST_STAMPED = 1 << 28, /* in one launch, so that it ends well within a display's watchdog */
+  FEW_POINTS = 4096       /* so many are fetched with their count, in case that is all of them */
 };
 
 static skw_status create_cleaner(skw_device *device, skw_cleaner **cleaner) {
@@ -38,40 +23,52 @@ static void destroy_cleaner(skw_cleaner *cleaner) {
     return;
   for (int s = 0; s < SCRATCH_COUNT; s++)
     accel_release(cleaner->device, cleaner->scratch[s]);
+  cleaner->device->services->release(cleaner->parcel);
   cleaner->device->services->release(cleaner);
 }
 
-static skw_status reserve(skw_cleaner *cleaner, scratch which, size_t bytes) {
-  return accel_reserve(cleaner->device, bytes, MAY_SPILL, &cleaner->scratch[which]);
+void *accel_parcel(skw_cleaner *cleaner, size_t bytes) {
+  const skw_services *services = cleaner->device->services;
+  if (!cleaner->parcel || bytes > cleaner->parcel_bytes) {
+    services->release(cleaner->parcel);
+    cleaner->parcel = services->allocate(bytes, 1);
+    cleaner->parcel_bytes = bytes;
+  }
+  return cleaner->parcel;
 }
 
-static skw_status send(skw_cleaner *cleaner, scratch which, const void *from, size_t bytes) {
+skw_status accel_send_together(skw_cleaner *cleaner, scratch which, size_t count,
+                               const host_array *arrays) {
+  size_t bytes = 0;
+  for (size_t a = 0; a < count; a++)
+    bytes += arrays[a].bytes;
+  char *next = accel_parcel(cleaner, bytes);
+  if (!next)
+    return SKW_ERROR_MEMORY;
+  for (size_t a = 0; a < count; next += arrays[a++].bytes)
+    if (arrays[a].bytes > 0)
+      memcpy(next, arrays[a].start, arrays[a].bytes);
   SKW_TRY(reserve(cleaner, which, bytes));
-  return accel_upload(cleaner->device, cleaner->scratch[which], 0, from, bytes);
+  return accel_upload(cleaner->device, cleaner->scratch[which], 0, cleaner->parcel, bytes);
 }
 
-static skw_status fetch(skw_cleaner *cleaner, scratch which, void *to, size_t bytes) {
-  return accel_download(cleaner->device, to, cleaner->scratch[which], 0, bytes);
-}
-
-static skw_status zero_counts(skw_cleaner *cleaner, size_t bytes) {
-  SKW_TRY(reserve(cleaner, COUNTS, bytes));
-  return accel_zero(cleaner->device, cleaner->scratch[COUNTS], bytes);
-}
-
-static raster shape_of(const skw_raster *r) {
-  return (raster){(int)r->width, (int)r->height, (int)r->depth, (int)r->shift};
+/* Zeroes whole words of 16 bytes, which takes no upload. */
+static skw_status zero_results(skw_cleaner *cleaner, size_t bytes) {
+  bytes = pieces_of(bytes, 16) * 16;
+  SKW_TRY(reserve(cleaner, RESULTS, bytes));
+  return accel_zero(cleaner->device, cleaner->scratch[RESULTS], bytes);
 }
 
 static skw_status filter(skw_cleaner *cleaner, const skw_filter_request *request) {
   SKW_TRY(accel_check_features(cleaner->device->services, request->required));
   const size_t side = 2 * (size_t)request->radius + 1;
-  SKW_TRY(send(cleaner, NUMBERS, request->taps, side * side * sizeof(float)));
-  const filter_parameters p = {shape_of(&request->in), shape_of(&request->out),
-                               (int)request->layer,    (int)request->radius,
-                               request->square,        request->accumulate};
+  if (side > 1)
+    SKW_TRY(SEND(cleaner, GIVEN, {request->taps, side * side * sizeof(float)}));
+  const filter_parameters p = {shape_of(&request->in), shape_of(&request->out), (int)request->layer,
+                               (int)request->radius,   request->square,         request->accumulate,
+                               request->taps[0]};
   return LAUNCH(cleaner->device, filter_raster, request->out.width, request->out.height, p,
-                request->in.buffer, cleaner->scratch[NUMBERS], request->out.buffer);
+                request->in.buffer, side > 1 ? cleaner->scratch[GIVEN] : NULL, request->out.buffer);
 }
 
 /* A search as the kernels see it: joined = p.weight * samples. */
@@ -115,43 +112,26 @@ static skw_status join_planes(skw_cleaner *cleaner, const skw_search *search, fi
   return SKW_OK;
 }
 
-/* Finds the median's key a digit at a time, from the top. The last digit overlaps the second. */
-static skw_status find_median(skw_cleaner *cleaner, const field *joined, const float *centre,
-                              float *median) {
-  static const unsigned shifts[] = {32 - DIGIT_BITS, 32 - 2 * DIGIT_BITS, 0};
-  histogram_parameters p = {joined->count, joined->p.weight, .centre = centre ? *centre : 0,
-                            .deviations = centre != NULL};
-  uint32_t bins[BINS], rank = 0;
-  *median = 0;
-  for (size_t digit = 0; digit < sizeof shifts / sizeof *shifts; digit++) {
-    p.shift = shifts[digit];
-    SKW_TRY(zero_counts(cleaner, sizeof bins));
-    SKW_TRY(LAUNCH(cleaner->device, count_keys, pieces_of(p.count, KEYS_PER_ITEM), 1, p,
-                   joined->samples, cleaner->scratch[COUNTS]));
-    SKW_TRY(fetch(cleaner, COUNTS, bins, sizeof bins));
-    uint32_t total = 0, bin = 0;
-    for (size_t b = 0; b < BINS; b++)
-      total += bins[b];
-    if (total == 0)
-      return SKW_OK;
-    if (digit == 0)
-      rank = total / 2;
-    for (; bin < BINS - 1 && rank >= bins[bin]; bin++)
-      rank -= bins[bin];
-    p.prefix |= bin << p.shift;
-    p.known |= (BINS - 1U) << p.shift;
-  }
-  const uint32_t bits = p.prefix >> 31 ? p.prefix & 0x7fffffffU : ~p.prefix;
-  memcpy(median, &bits, sizeof bits);
-  return SKW_OK;
-}
-
+/* Finds each median's key a digit at a time, from the top. The last digit overlaps the second. */
 static skw_status medians(skw_cleaner *cleaner, const skw_search *search, float *median,
                           float *deviation) {
+  static const unsigned shifts[] = {32 - DIGIT_BITS, 32 - 2 * DIGIT_BITS, 0};
   field joined = {0};
   SKW_TRY(join_planes(cleaner, search, &joined));
-  SKW_TRY(find_median(cleaner, &joined, NULL, median));
-  return find_median(cleaner, &joined, median, deviation);
+  SKW_TRY(zero_results(cleaner, sizeof(median_search)));
+  const skw_buffer *state = cleaner->scratch[RESULTS];
+  for (int deviations = 0; deviations < 2; deviations++)
+    for (size_t digit = 0; digit < sizeof shifts / sizeof *shifts; digit++) {
+      const histogram_parameters p = {joined.count, joined.p.weight, deviations, shifts[digit]};
+      SKW_TRY(LAUNCH(cleaner->device, count_keys, pieces_of(p.count, KEYS_PER_ITEM), 1, p,
+                     joined.samples, state));
+      SKW_TRY(LAUNCH(cleaner->device, choose_digit, 1, 1, p, state));
+    }
+  float found[2];
+  SKW_TRY(fetch(cleaner, RESULTS, found, sizeof found));
+  *median = found[0];
+  *deviation = found[1];
+  return SKW_OK;
 }
 
 static skw_status maxima(skw_cleaner *cleaner, const skw_search *search, float *greatest) {
@@ -159,10 +139,10 @@ static skw_status maxima(skw_cleaner *cleaner, const skw_search *search, float *
   SKW_TRY(join_planes(cleaner, search, &joined));
   const size_t width = search->planes->width, height = search->planes->height;
   const size_t bytes = pieces_of(width, BLOCK) * pieces_of(height, BLOCK) * sizeof(float);
-  SKW_TRY(reserve(cleaner, NUMBERS, bytes));
+  SKW_TRY(reserve(cleaner, RESULTS, bytes));
   SKW_TRY(LAUNCH(cleaner->device, block_maxima, width, height, joined.p, joined.samples,
-                 search->mask.buffer, search->emphasis.buffer, cleaner->scratch[NUMBERS]));
-  return fetch(cleaner, NUMBERS, greatest, bytes);
+                 search->mask.buffer, search->emphasis.buffer, cleaner->scratch[RESULTS]));
+  return fetch(cleaner, RESULTS, greatest, bytes);
 }
 
 static skw_status select_points(skw_cleaner *cleaner, const skw_search *search, float limit,
@@ -171,15 +151,23 @@ static skw_status select_points(skw_cleaner *cleaner, const skw_search *search, 
   SKW_TRY(join_planes(cleaner, search, &joined));
   joined.p.limit = limit;
   joined.p.capacity = least_of(capacity, joined.count);
-  uint32_t found = 0;
-  SKW_TRY(zero_counts(cleaner, 4 * sizeof found));
-  SKW_TRY(reserve(cleaner, POINTS, joined.p.capacity * sizeof *points));
+  const size_t few = least_of(joined.p.capacity, FEW_POINTS), head = (1 + few) * sizeof *points;
+  SKW_TRY(reserve(cleaner, RESULTS, (2 + (size_t)joined.p.capacity) * sizeof *points));
+  SKW_TRY(zero_results(cleaner, head));
   SKW_TRY(LAUNCH(cleaner->device, select_points, search->planes->width, search->planes->height,
                  joined.p, joined.samples, search->mask.buffer, search->emphasis.buffer,
-                 cleaner->scratch[COUNTS], cleaner->scratch[POINTS]));
-  SKW_TRY(fetch(cleaner, COUNTS, &found, sizeof found));
-  *count = found;
-  return found <= capacity ? fetch(cleaner, POINTS, points, found * sizeof *points) : SKW_OK;
+                 cleaner->scratch[RESULTS]));
+  skw_point *found = accel_parcel(cleaner, head);
+  if (!found)
+    return SKW_ERROR_MEMORY;
+  SKW_TRY(fetch(cleaner, RESULTS, found, head));
+  *count = (uint32_t)found->x;
+  if (*count == 0 || *count > capacity)
+    return SKW_OK;
+  memcpy(points, found + 1, least_of(*count, few) * sizeof *points);
+  return *count <= few ? SKW_OK
+                       : accel_download(cleaner->device, points + few, cleaner->scratch[RESULTS],
+                                        head, (*count - few) * sizeof *points);
 }
 
 static skw_status gather(skw_cleaner *cleaner, const skw_raster *from, const skw_buffer *points,
@@ -188,90 +176,19 @@ static skw_status gather(skw_cleaner *cleaner, const skw_raster *from, const skw
   return LAUNCH(cleaner->device, gather_points, count, 1, p, from->buffer, points, values);
 }
 
-static skw_status prepare_minor_loop(skw_cleaner *cleaner, const skw_minor_request *request) {
-  const size_t channels = request->joining.channels, row = channels * sizeof(float);
-  const size_t most = least_of(request->iterations, MOST_ITERATIONS) + 1; /* and where it stops */
-  SKW_TRY(reserve(cleaner, NUMBERS, (channels + 1) * row));
-  SKW_TRY(send(cleaner, NUMBERS, request->joining.weights, row));
-  if (request->iterations > 0)
-    SKW_TRY(accel_upload(cleaner->device, cleaner->scratch[NUMBERS], row, request->response,
-                         channels * row));
-  SKW_TRY(reserve(cleaner, RUNS, pieces_of(request->list.count, RUN) * sizeof(run_summary)));
-  SKW_TRY(reserve(cleaner, POINTS, most * sizeof *request->chosen));
-  SKW_TRY(reserve(cleaner, FLUXES, most * request->joining.polarizations * row));
-  return reserve(cleaner, COUNTS, sizeof(minor_outcome));
-}
-
-static skw_status iterate(skw_cleaner *cleaner, const skw_minor_request *request,
-                          skw_minor_result *result) {
-  SKW_TRY(accel_check_features(cleaner->device->services, request->required));
-  *result = (skw_minor_result){0};
-  if (request->list.count == 0)
-    return SKW_OK;
-  SKW_TRY(prepare_minor_loop(cleaner, request));
-  const skw_joining *joining = &request->joining;
-  const size_t planes = (size_t)joining->channels * joining->polarizations;
-  minor_parameters p = {shape_of(&request->psf),
-                        request->list.count,
-                        joining->channels,
-                        joining->polarizations,
-                        0,
-                        joining->positive_only,
-                        request->stop_negative,
-                        request->reach,
-                        request->limit,
-                        request->ceiling};
-  skw_buffer *const *own = cleaner->scratch;
-  const skw_buffer *buffers[] = {request->list.points, request->list.values, request->list.emphasis,
-                                 request->psf.buffer,  own[NUMBERS],         own[RUNS],
-                                 own[POINTS],          own[FLUXES],          own[COUNTS]};
-  const kernel_id kernel =
-      cleaner->device->traits.is_cpu ? KERNEL_minor_loop_alone : KERNEL_minor_loop;
-  minor_outcome outcome = {0};
-  do {
-    const uint32_t done = result->iterations;
-    p.iterations = least_of(request->iterations - done, MOST_ITERATIONS);
-    SKW_TRY(accel_launch(cleaner->device, kernel, 1, 1, buffers,
-                         sizeof buffers / sizeof(skw_buffer *), &p, sizeof p));
-    SKW_TRY(fetch(cleaner, COUNTS, &outcome, sizeof outcome));
-    *result = (skw_minor_result){done + outcome.iterations, outcome.strength, outcome.joined};
-    if (outcome.iterations == 0)
-      break;
-    SKW_TRY(fetch(cleaner, POINTS, request->chosen + done, outcome.iterations * sizeof(uint32_t)));
-    SKW_TRY(fetch(cleaner, FLUXES, request->fluxes + done * planes,
-                  outcome.iterations * planes * sizeof(float)));
-  } while (outcome.iterations == p.iterations && result->iterations < request->iterations);
-  return SKW_OK;
-}
-
-static skw_status subtract(skw_cleaner *cleaner, const skw_subtract_request *request) {
-  SKW_TRY(accel_check_features(cleaner->device->services, request->required));
-  const size_t count = request->count, planes = (size_t)request->polarizations * request->psf.depth;
-  if (count == 0)
-    return SKW_OK;
-  SKW_TRY(send(cleaner, POINTS, request->positions, count * sizeof(skw_point)));
-  SKW_TRY(send(cleaner, FLUXES, request->fluxes, count * planes * sizeof(float)));
-  SKW_TRY(send(cleaner, COUNTS, request->reaches, count * sizeof(int32_t)));
-  const subtract_parameters p = {shape_of(&request->psf), request->list.count, count,
-                                 request->polarizations, request->beyond};
-  return LAUNCH(cleaner->device, subtract_components, p.count, planes, p, request->list.points,
-                request->list.values, request->psf.buffer, cleaner->scratch[POINTS],
-                cleaner->scratch[FLUXES], cleaner->scratch[COUNTS]);
-}
-
 static skw_status stamp(skw_cleaner *cleaner, const skw_stamp_request *request) {
   SKW_TRY(accel_check_features(cleaner->device->services, request->required));
   const size_t area = (size_t)request->shape.width * request->shape.height;
   if (area == 0)
     return SKW_OK;
-  SKW_TRY(send(cleaner, POINTS, request->positions, request->count * sizeof(skw_point)));
-  SKW_TRY(send(cleaner, FLUXES, request->fluxes, request->count * sizeof(float)));
+  SKW_TRY(SEND(cleaner, GIVEN, {request->positions, request->count * sizeof(skw_point)},
+               {request->fluxes, request->count * sizeof(float)}));
   const size_t step = most_of(MOST_STAMPED / area, 1);
   for (size_t first = 0; first < request->count; first += step) {
     const stamp_parameters p = {shape_of(&request->image), shape_of(&request->shape), first,
-                                least_of(step, request->count - first)};
+                                least_of(step, request->count - first), request->count};
     SKW_TRY(LAUNCH(cleaner->device, stamp_shapes, p.count * area, 1, p, request->shape.buffer,
-                   cleaner->scratch[POINTS], cleaner->scratch[FLUXES], request->image.buffer));
+                   cleaner->scratch[GIVEN], request->image.buffer));
   }
   return SKW_OK;
 }
@@ -285,7 +202,9 @@ const skw_clean_group accel_clean_group = {
     .maxima = maxima,
     .select = select_points,
     .gather = gather,
-    .iterate = iterate,
-    .subtract = subtract,
+    .iterate = accel_iterate,
+    .subtract = accel_subtract,
     .stamp = stamp,
+    .begin_round = accel_begin_round,
+    .run_stretch = accel_run_stretch,
 };

@@ -13,6 +13,7 @@
 #define KERNEL_ID(name, width, height) KERNEL_##name,
 typedef enum kernel_id {
   PORTABLE_KERNELS(KERNEL_ID) CPU_KERNELS(KERNEL_ID) KERNEL_COUNT,
+  SHARED_KERNELS_START = KERNEL_zero_words,
   PORTABLE_KERNEL_COUNT = KERNEL_spread_bricks
 } kernel_id;
 #undef KERNEL_ID

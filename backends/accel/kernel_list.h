@@ -2,7 +2,13 @@
 #ifndef SKW_ACCEL_KERNEL_LIST_H
 #define SKW_ACCEL_KERNEL_LIST_H
 
+/* Of no use to drivers that report `is_cpu`, which would be slow to compile them. */
+#define GPU_KERNELS(X)                                                                             \
+  X(pack_list, GROUP, 1)                                                                           \
+  X(pack_psf, GROUP, 1) X(clean_strongest, GROUP, 1) X(renew_lists, SLICE, SHARES)
+
 #define PORTABLE_KERNELS(X)                                                                        \
+  GPU_KERNELS(X)                                                                                   \
   X(zero_words, GROUP, 1)                                                                          \
   X(load_samples, GROUP, 1)                                                                        \
   X(store_samples, GROUP, 1)                                                                       \
@@ -27,6 +33,7 @@
   X(block_maxima, BLOCK, BLOCK)                                                                    \
   X(select_points, BLOCK, BLOCK)                                                                   \
   X(count_keys, GROUP, 1)                                                                          \
+  X(choose_digit, GROUP, 1)                                                                        \
   X(gather_points, GROUP, 1)                                                                       \
   X(stamp_shapes, GROUP, 1)                                                                        \
   X(minor_loop, GROUP, 1)                                                                          \

@@ -27,4 +27,5 @@ add_custom_command(OUTPUT ${program} DEPENDS ${parts}
                    COMMAND ${CMAKE_COMMAND} -E cat ${parts} > ${program} VERBATIM)
 skw_embed(kernels.c ATOMICS_FILE ${CMAKE_CURRENT_SOURCE_DIR}/atomics.cl)
 skw_embed(kernels.c PORTABLE_FILE ${program})
+skw_embed(kernels.c GPU_FILE ${kernels}/rounds.cl)
 skw_embed(kernels.c CPU_FILE ${kernels}/cpu_shapes.cl)

@@ -6,6 +6,7 @@
 
 EMBED(atomics_source, ATOMICS_FILE);
 EMBED(portable_source, PORTABLE_FILE);
+EMBED(gpu_source, GPU_FILE);
 EMBED(cpu_source, CPU_FILE);
 
 /* Of cl_ext_float_atomics, which older headers lack. */
@@ -29,9 +30,9 @@ static const char *options_for_atomics(cl_device_id device) {
 
 skw_status opencl_load_kernels(driver *self, bool cpu_shapes, opencl_atomics atomics) {
   const skw_services *services = self->services;
-  const char *parts[] = {atomics_source, portable_source, cpu_source};
-  const opencl_source native = {parts, 2 + cpu_shapes, options_for_atomics(self->device)};
-  const opencl_source plain = {parts + 1, 1 + cpu_shapes, "-cl-std=CL1.2 -w"};
+  const char *parts[] = {atomics_source, portable_source, cpu_shapes ? cpu_source : gpu_source};
+  const opencl_source native = {parts, 3, options_for_atomics(self->device)};
+  const opencl_source plain = {parts + 1, 2, "-cl-std=CL1.2 -w"};
   if (atomics != ATOMICS_PORTABLE && native.options &&
       opencl_build(self, &native, &self->program) != CL_SUCCESS)
     services->log(services, SKW_LOG_VERBOSE, "opencl: the driver's float atomics did not compile%s",
@@ -48,7 +49,7 @@ skw_status opencl_load_kernels(driver *self, bool cpu_shapes, opencl_atomics ato
                 is_native ? "native" : "portable");
   cl_int result = CL_SUCCESS;
   const int count = cpu_shapes ? KERNEL_COUNT : PORTABLE_KERNEL_COUNT;
-  for (int k = 0; k < count && result == CL_SUCCESS; k++)
+  for (int k = cpu_shapes ? SHARED_KERNELS_START : 0; k < count && result == CL_SUCCESS; k++)
     self->kernels[k] = clCreateKernel(self->program, accel_kernels[k].name, &result);
   return opencl_check(services, result, "find a kernel");
 }

@@ -119,6 +119,8 @@ static skw_finding run_case(skw_case c, const skw_case_entry *entry) {
   if (status == SKW_OK)
     status = check_guards(&c);
   release_case(&c);
+  if (c.needless)
+    return (skw_finding){0};
   if (c.absent)
     return (skw_finding){entry->name, SKW_ABSENT, 0, 0, ""};
   return (skw_finding){entry->name, status == SKW_OK ? SKW_PASSED : SKW_FAILED, c.error, c.limit,
@@ -149,7 +151,8 @@ skw_status skw_check_device(const skw_processor *processor, const char *filter,
       const skw_finding finding = tables[t].group
                                       ? run_case(fresh, entry)
                                       : (skw_finding){entry->name, SKW_ABSENT, 0, 0, ""};
-      report(user, &finding);
+      if (finding.name)
+        report(user, &finding);
     }
   skw_release(fresh.arena);
   return SKW_OK;

@@ -20,6 +20,8 @@ typedef struct skw_case {
   skw_status status; /* the first failure of a helper below */
   double error, limit;
   bool absent; /* the backend refused a feature that it need not have */
+  bool
+      needless; /* the case is for a short cut that the backend does without, and is not reported */
 
   char *arena;
   size_t arena_used, buffer_count;

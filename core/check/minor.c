@@ -70,10 +70,22 @@ static bool must_stop(const list *of, const skw_minor_request *request, size_t k
           skw_true_joined(&request->joining, &of->values[k * of->planes]) < 0);
 }
 
+/* Holds the fluxes found at point k to the response, and gives the true ones. */
+static skw_status check_fluxes(skw_case *c, const list *truth, const float *response, size_t k,
+                               const float *found, float fluxes[MAX_PLANES]) {
+  const size_t channels = truth->channels;
+  for (size_t p = 0; p < truth->planes; p++)
+    for (size_t d = 0; d < channels; d++)
+      fluxes[p] += response[p % channels * channels + d] *
+                   truth->values[k * truth->planes + p / channels * channels + d];
+  return skw_case_within(c, "a component's flux", skw_relative_error(found, fluxes, truth->planes),
+                         limit);
+}
+
 /* Follows the backend's own choice, since rounding may rightly tip a near tie either way. */
 static skw_status replay_iteration(skw_case *c, const list *truth, const skw_minor_request *request,
                                    size_t iteration) {
-  const size_t k = request->chosen[iteration], channels = truth->channels;
+  const size_t k = request->chosen[iteration];
   if (k >= truth->device.count)
     return skw_case_expect(false, "each component is on the list");
   const double peak = strength_at(truth, &request->joining, strongest(truth, &request->joining));
@@ -81,15 +93,10 @@ static skw_status replay_iteration(skw_case *c, const list *truth, const skw_min
                           limit));
   SKW_TRY(skw_case_expect(!must_stop(truth, request, k), "the loop stops when it should"));
   float fluxes[MAX_PLANES] = {0};
-  for (size_t p = 0; p < truth->planes; p++)
-    for (size_t d = 0; d < channels; d++)
-      fluxes[p] += request->response[p % channels * channels + d] *
-                   truth->values[k * truth->planes + p / channels * channels + d];
+  SKW_TRY(check_fluxes(c, truth, request->response, k, &request->fluxes[iteration * truth->planes],
+                       fluxes));
   take_off(truth, truth->points[k], fluxes, -1, request->reach);
-  return skw_case_within(
-      c, "a component's flux",
-      skw_relative_error(&request->fluxes[iteration * truth->planes], fluxes, truth->planes),
-      limit);
+  return SKW_OK;
 }
 
 static skw_status run_and_replay(skw_case *c, const list *truth, const skw_minor_request *request) {
@@ -200,6 +207,118 @@ static skw_status subtract(skw_case *c, int joined) {
   return skw_case_refused(c->backend->clean->subtract(c->cleaner, &request), "subtract");
 }
 
+/* A fine list, an empty one and a coarse one. One coarse PSF serves all that cross between them. */
+enum { LISTS = 3 };
+
+typedef struct round_case {
+  list truth[LISTS];
+  skw_twin psfs[LISTS][LISTS];
+  skw_raster rasters[LISTS][LISTS];
+  skw_round_list lists[LISTS];
+  skw_round_request request;
+  skw_minor_request loop;
+} round_case;
+
+static round_case *draw_round(skw_case *c, bool joined) {
+  round_case *made = skw_case_array(c, 1, sizeof *made);
+  list *truth = made->truth;
+  truth[0] = truth[1] = draw_list(c, joined ? 3 : 1, joined ? 2 : 1, 0);
+  truth[1].device.count = 0;
+  truth[2] = draw_list(c, joined ? 3 : 1, joined ? 2 : 1, 1);
+  made->loop = request_for(c, truth);
+  const skw_twin cross =
+      skw_twin_noise(c, (skw_raster){NULL, 21, 24, (uint32_t)truth->channels, 2}, -0.02, 0.02);
+  for (size_t from = 0; from < LISTS; from++) {
+    for (size_t to = 0; to < LISTS; to++) {
+      made->psfs[from][to] = from == to ? truth[from].psf : cross;
+      made->rasters[from][to] = made->psfs[from][to].raster;
+    }
+    made->lists[from] = (skw_round_list){truth[from].device, from ? 1.02F : 1, made->loop.response,
+                                         SKW_CLEAN_EVERYWHERE, made->rasters[from]};
+  }
+  made->request = (skw_round_request){sizeof made->request, .joining = made->loop.joining,
+                                      .list_count = LISTS,  .lists = made->lists,
+                                      .depth = 0.03F,       .slack = 0.99F,
+                                      .rise = 1.5F};
+  return made;
+}
+
+static double list_peak(const round_case *of, size_t s) {
+  const list *truth = &of->truth[s];
+  const skw_joining *joining = &of->request.joining;
+  return truth->device.count ? strength_at(truth, joining, strongest(truth, joining)) : 0;
+}
+
+static double round_peak(const round_case *of) {
+  double peak = 0;
+  for (size_t s = 0; s < LISTS; s++)
+    peak = fmax(peak, of->lists[s].bias * list_peak(of, s));
+  return peak;
+}
+
+static skw_status replay_component(skw_case *c, const round_case *of, size_t k,
+                                   const float *found) {
+  size_t s = 0;
+  for (; s < LISTS && k >= of->truth[s].device.count; s++)
+    k -= of->truth[s].device.count;
+  if (s == LISTS)
+    return skw_case_expect(false, "each component is on a list");
+  /* Sidelobes may since have lifted points that the backend left out of its search. */
+  const double strength = strength_at(&of->truth[s], &of->request.joining, k);
+  SKW_TRY(skw_case_expect(strength > 0.9 * list_peak(of, s) &&
+                              strength * of->lists[s].bias > of->request.floor - limit,
+                          "each component is among the strongest, and above the floor"));
+  float fluxes[MAX_PLANES] = {0};
+  SKW_TRY(check_fluxes(c, &of->truth[s], of->lists[s].response, k, found, fluxes));
+  for (size_t to = 0; to < LISTS; to++) {
+    list target = of->truth[to];
+    target.psf = of->psfs[s][to];
+    take_off(&target, of->truth[s].points[k], fluxes, -1, to == s ? SKW_CLEAN_EVERYWHERE : 25);
+  }
+  return SKW_OK;
+}
+
+static skw_status run_stretch(skw_case *c, const round_case *of, float ceiling,
+                              skw_stretch_result *result) {
+  int32_t reaches[LISTS * LISTS];
+  for (size_t n = 0; n < (size_t)LISTS * LISTS; n++)
+    reaches[n] = n / LISTS == n % LISTS ? SKW_CLEAN_EVERYWHERE : 25;
+  const skw_stretch_request request = {
+      sizeof request, 0, reaches, ceiling, ITERATIONS / 3, of->loop.chosen, of->loop.fluxes};
+  SKW_TRY(c->backend->clean->run_stretch(c->cleaner, &request, result));
+  SKW_TRY(skw_case_expect(result->iterations <= request.iterations, "it keeps to its iterations"));
+  for (size_t i = 0; i < result->iterations; i++)
+    SKW_TRY(replay_component(c, of, request.chosen[i], request.fluxes + i * of->truth->planes));
+  return skw_case_within(c, "the peak afterwards", fabs(result->peak - round_peak(of)), limit);
+}
+
+static skw_status run_round(skw_case *c, int variant) {
+  const skw_clean_group *group = c->backend->clean;
+  round_case *made = draw_round(c, variant == JOINED);
+  if (variant == NEGATIVE)
+    made->truth[2].values[7] = -0.995F;
+  made->lists[2].list.values = skw_case_buffer(
+      c, made->truth[2].values, made->truth[2].device.count * made->truth->planes * sizeof(float));
+  made->request.stop_negative = variant == NEGATIVE;
+  made->request.floor = (variant == JOINED ? 0.8F : 0.95F) * (float)round_peak(made);
+  int accepted = 0;
+  SKW_TRY(skw_case_cleaner(c));
+  if (SKW_CLEAN_HAS(group, begin_round))
+    SKW_TRY(group->begin_round(c->cleaner, &made->request, &accepted));
+  c->needless = !accepted;
+  if (c->needless)
+    return SKW_OK;
+  skw_stretch_result result = {.peak = INFINITY};
+  for (int stretch = 0; result.peak > made->request.floor && !result.negative; stretch++) {
+    SKW_TRY(run_stretch(c, made, variant == CEILING ? 0.5F : INFINITY, &result));
+    SKW_TRY(skw_case_expect(result.running_away == (variant == CEILING) && stretch < 100,
+                            "it runs away only above the ceiling, and comes to an end"));
+    if (result.running_away)
+      return skw_case_expect(result.iterations == 0, "nothing is taken above the ceiling");
+  }
+  return skw_case_expect(result.negative == (variant == NEGATIVE), "only a negative ends it early");
+}
+
 const skw_case_entry skw_minor_cases[] = {
     {"clean/minor cycle", iterate, PLAIN},
     {"clean/minor cycle of joined planes", iterate, JOINED},
@@ -211,5 +330,9 @@ const skw_case_entry skw_minor_cases[] = {
     {"clean/ties, NaN and an empty list", odd_lists, 0},
     {"clean/subtract", subtract, 0},
     {"clean/subtract with interpolation", subtract, 1},
+    {"clean/round of several lists", run_round, PLAIN},
+    {"clean/round of joined planes", run_round, JOINED},
+    {"clean/round that meets its ceiling", run_round, CEILING},
+    {"clean/round that meets a negative", run_round, NEGATIVE},
     {0},
 };

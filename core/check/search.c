@@ -48,6 +48,31 @@ static skw_status filter(skw_case *c, int variant) {
   return skw_case_refused(c->backend->clean->filter(c->cleaner, &request), "filter");
 }
 
+static skw_status mix(skw_case *c, int variant) {
+  (void)variant;
+  static const float weights[2][3] = {{0.5F, 0, -2}, {0.25F, 0, 3}};
+  const skw_raster shape = {NULL, 70, 43, 1, 0};
+  c->needless = !SKW_CLEAN_HAS(c->backend->clean, mix);
+  if (c->needless)
+    return SKW_OK;
+  const skw_twin first = skw_twin_noise(c, shape, -1, 1), last = skw_twin_noise(c, shape, -1, 1);
+  skw_raster ins[] = {first.raster, shape, last.raster}, outs[] = {shape, shape};
+  ins[1].buffer = skw_case_buffer(c, NULL, first.count * sizeof(float));
+  for (size_t j = 0; j < 2; j++)
+    outs[j].buffer = skw_case_buffer(c, NULL, first.count * sizeof(float));
+  skw_mix_request request = {sizeof request, 0, 3, 2, ins, outs, *weights};
+  SKW_TRY(skw_case_cleaner(c));
+  SKW_TRY(c->backend->clean->mix(c->cleaner, &request));
+  float *truth = skw_case_array(c, first.count, sizeof *truth);
+  for (size_t j = 0; j < 2; j++) {
+    for (size_t i = 0; i < first.count; i++)
+      truth[i] = weights[j][0] * first.host[i] + weights[j][2] * last.host[i];
+    SKW_TRY(skw_case_compare(c, "mix", outs[j].buffer, truth, first.count, limit));
+  }
+  request.required = SKW_UNKNOWN_FEATURE;
+  return skw_case_refused(c->backend->clean->mix(c->cleaner, &request), "mix");
+}
+
 enum { PLAIN, RESTRICTED, JOINED };
 enum { WIDTH = 70, HEIGHT = 38, SAMPLES = WIDTH * HEIGHT, MAX_PLANES = 6 };
 
@@ -225,6 +250,7 @@ const skw_case_entry skw_search_cases[] = {
     {"clean/filter", filter, SMOOTH},
     {"clean/filter squares to half size", filter, DECIMATE},
     {"clean/filter into a layer", filter, INTERLEAVE},
+    {"clean/mix", mix, 0},
     {"clean/search", search, PLAIN},
     {"clean/search with box, mask, emphasis", search, RESTRICTED},
     {"clean/search of joined planes", search, JOINED},

@@ -70,7 +70,8 @@ Test(oclgrind, the_other_groups_have_no_races) {
                                       "stamp",
                                       "ties",
                                       "stop at a negative",
-                                      "subtract with"};
+                                      "subtract with",
+                                      "round that meets a"};
   const skw_processor *processor = open_processor("opencl", NULL);
   for (size_t c = 0; c < sizeof cases / sizeof *cases; c++)
     assert_conforms(processor, cases[c]);

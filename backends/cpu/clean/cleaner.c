@@ -32,6 +32,11 @@ static skw_status filter(skw_cleaner *cleaner, const skw_filter_request *request
   return VARIANT(cpu_filter)(cleaner, request);
 }
 
+static skw_status mix(skw_cleaner *cleaner, const skw_mix_request *request) {
+  SKW_TRY(cpu_check_features(cleaner->services, request->required));
+  return VARIANT(cpu_mix)(cleaner, request);
+}
+
 static skw_status medians(skw_cleaner *cleaner, const skw_search *search, float *median,
                           float *deviation) {
   SKW_TRY(cpu_check_features(cleaner->services, search->required));
@@ -87,4 +92,5 @@ const skw_clean_group cpu_clean_group = {
     .iterate = iterate,
     .subtract = subtract,
     .stamp = stamp,
+    .mix = mix,
 };

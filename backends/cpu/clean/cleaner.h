@@ -39,6 +39,7 @@ static inline float cpu_nearest_value(const skw_raster *raster, skw_point point)
 }
 
 typedef skw_status cpu_filter_call(skw_cleaner *cleaner, const skw_filter_request *request);
+typedef skw_status cpu_mix_call(skw_cleaner *cleaner, const skw_mix_request *request);
 typedef skw_status cpu_medians_call(skw_cleaner *cleaner, const skw_search *search, float *median,
                                     float *deviation);
 typedef skw_status cpu_maxima_call(skw_cleaner *cleaner, const skw_search *search, float *maxima);
@@ -50,6 +51,7 @@ typedef skw_status cpu_subtract_call(skw_cleaner *cleaner, const skw_subtract_re
 typedef skw_status cpu_stamp_call(skw_cleaner *cleaner, const skw_stamp_request *request);
 
 SKW_DECLARE_VARIANTS(cpu_filter_call, cpu_filter);
+SKW_DECLARE_VARIANTS(cpu_mix_call, cpu_mix);
 SKW_DECLARE_VARIANTS(cpu_medians_call, cpu_medians);
 SKW_DECLARE_VARIANTS(cpu_maxima_call, cpu_maxima);
 SKW_DECLARE_VARIANTS(cpu_select_call, cpu_select);

@@ -1,9 +1,9 @@
-/* Filtering and stamping: small kernels over whole rasters. */
+/* Filtering, mixing and stamping: small kernels over whole rasters. */
 #include <omp.h>
 
 #include "clean/cleaner.h"
 
-enum { TILE_WIDTH = 256, TILE_HEIGHT = 32, SUMS = 8, STAMP_ROWS = 16 };
+enum { TILE_WIDTH = 256, TILE_HEIGHT = 32, SUMS = 8, STAMP_ROWS = 16, MIXED_PIECE = 1024 };
 
 typedef struct tap {
   int offset; /* into the staged tile */
@@ -127,6 +127,32 @@ skw_status SKW_VARIANT(cpu_filter)(skw_cleaner *cleaner, const skw_filter_reques
   for (int y0 = 0; y0 < height; y0 += TILE_HEIGHT)
     for (int x0 = 0; x0 < width; x0 += TILE_WIDTH)
       filter_tile(&plan, x0, y0, tiles + omp_get_thread_num() * tile);
+  return SKW_OK;
+}
+
+/* A piece of each input stays in the cache for all the outputs. */
+static void mix_piece(const skw_mix_request *request, size_t start, size_t length) {
+  for (size_t j = 0; j < request->out_count; j++) {
+    float sums[MIXED_PIECE] = {0};
+    for (size_t i = 0; i < request->in_count; i++) {
+      const float *in = (const float *)cpu_data(request->ins[i].buffer) + start;
+      const float weight = request->weights[j * request->in_count + i];
+      if (weight == 0)
+        continue;
+#pragma omp simd
+      for (size_t n = 0; n < length; n++)
+        sums[n] += weight * in[n];
+    }
+    memcpy((float *)cpu_data(request->outs[j].buffer) + start, sums, length * sizeof *sums);
+  }
+}
+
+skw_status SKW_VARIANT(cpu_mix)(skw_cleaner *cleaner, const skw_mix_request *request) {
+  const size_t count =
+      request->out_count ? (size_t)request->outs->width * request->outs->height : 0;
+#pragma omp parallel for num_threads(cleaner->services->threads) if (count > 1 << 16)
+  for (size_t start = 0; start < count; start += MIXED_PIECE)
+    mix_piece(request, start, count - start < MIXED_PIECE ? count - start : MIXED_PIECE);
   return SKW_OK;
 }
 

@@ -58,6 +58,16 @@ typedef struct skw_filter_request {
   int accumulate; /* += */
 } skw_filter_request;
 
+/* outs[j] = sum over i of weights[j][i] * ins[i]. A term of weight 0 is left out, even if it is
+ * NaN. All are of one shape and of depth 1, and no buffer is both read and written. */
+typedef struct skw_mix_request {
+  size_t struct_size;
+  uint64_t required;
+  uint32_t in_count, out_count;
+  const skw_raster *ins, *outs;
+  const float *weights;
+} skw_mix_request;
+
 /* A field of strengths, one for each sample of the planes. */
 typedef struct skw_search {
   size_t struct_size;
@@ -132,6 +142,52 @@ typedef struct skw_stamp_request {
   const float *fluxes;
 } skw_stamp_request;
 
+/* The list of one scale. Its biased strengths are its strengths times `bias`. */
+typedef struct skw_round_list {
+  skw_short_list list;
+  float bias;
+  const float *response;  /* as in skw_minor_request */
+  int32_t patch;          /* the reach of a component among the points being searched */
+  const skw_raster *psfs; /* [list_count]: one of its components as each list sees it */
+} skw_round_list;
+
+/* A round cleans several lists in subminor loops, with no word from the host between them:
+ *  1. The greatest biased strength on any list is the peak. If that is at most `floor`, it ends.
+ *  2. Steps 1 to 3 of skw_minor_request are repeated on the peak's list, until no biased strength
+ *     there is above max(floor, (1 - depth) * peak). A backend may search only some of the
+ * strongest points at a time, so the point taken need only be within `slack` of the strongest.
+ *  3. Each component is taken off every list, as in skw_subtract_request. Until the backend looks
+ *     at the whole list again, it may leave that undone beyond the list's `patch`.
+ * The backend works on copies: the lists' own values do not change. */
+typedef struct skw_round_request {
+  size_t struct_size;
+  uint64_t required;
+  skw_joining joining;
+  uint32_t list_count;
+  const skw_round_list *lists;
+  float floor, depth;
+  float slack; /* a factor, at most 1 */
+  float rise;  /* a strength of this many times the loop's first peak is running away */
+  int stop_negative;
+} skw_round_request;
+
+/* The next stretch of a round. It may end anywhere, even inside a subminor loop. */
+typedef struct skw_stretch_request {
+  size_t struct_size;
+  uint64_t required;
+  const int32_t *reaches; /* [from list][to list], for step 3; a list's own is at least its patch */
+  float ceiling;          /* a peak above it is running away */
+  uint32_t iterations;    /* the most to do */
+  uint32_t *chosen;       /* out: [iterations], counting through all the lists end to end */
+  float *fluxes;          /* out: [iterations][polarisations * channels] */
+} skw_stretch_request;
+
+typedef struct skw_stretch_result {
+  uint32_t iterations, loops; /* done, and begun */
+  float peak;                 /* afterwards */
+  int negative, running_away; /* either ends the round */
+} skw_stretch_result;
+
 struct skw_clean_group {
   size_t struct_size;
   skw_status (*create)(skw_device *device, skw_cleaner **cleaner);
@@ -157,6 +213,18 @@ struct skw_clean_group {
                         skw_minor_result *result);
   skw_status (*subtract)(skw_cleaner *cleaner, const skw_subtract_request *request);
   skw_status (*stamp)(skw_cleaner *cleaner, const skw_stamp_request *request);
+
+  /* The rest are optional: without them the core does the same work with those above. */
+  skw_status (*mix)(skw_cleaner *cleaner, const skw_mix_request *request);
+  /* These two go together, and suit a device that it costs time to wait for. The first may decline
+   * a round, by leaving `accepted` 0. The PSFs must stay until the last stretch. */
+  skw_status (*begin_round)(skw_cleaner *cleaner, const skw_round_request *request, int *accepted);
+  skw_status (*run_stretch)(skw_cleaner *cleaner, const skw_stretch_request *request,
+                            skw_stretch_result *result);
 };
+
+/* Whether a group has an optional operation. */
+#define SKW_CLEAN_HAS(group, operation)                                                            \
+  ((group)->struct_size > offsetof(skw_clean_group, operation) && (group)->operation != NULL)
 
 #endif
