@@ -162,11 +162,12 @@ static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_mi
   return SKW_OK;
 }
 
-static skw_status add_found(const skw_deconvolver *self, skw_model *model) {
+static skw_status add_found(skw_deconvolver *self) {
+  skw_model_release(&self->last_round);
   for (size_t s = 0; s < self->scales.count; s++)
-    SKW_TRY(skw_components_add(&model->scales[s], skw_basis_planes(&self->basis),
+    SKW_TRY(skw_components_add(&self->last_round.scales[s], skw_basis_layers(&self->basis),
                                &self->lists[s].found));
-  return SKW_OK;
+  return skw_model_add_round(&self->basis, &self->model, &self->last_round);
 }
 
 static skw_status clean_lists(skw_deconvolver *self, skw_minor_round *round) {
@@ -175,7 +176,7 @@ static skw_status clean_lists(skw_deconvolver *self, skw_minor_round *round) {
   skw_span_end(self->context);
   SKW_TRY(status);
   self->report.iterations += round->iterations;
-  SKW_TRY(add_found(self, &self->model));
+  SKW_TRY(add_found(self));
   for (size_t s = 0; s < self->scales.count; s++)
     skw_log(self->context, SKW_LOG_VERBOSE, "scale %.1f: %zu points listed, %zu components so far",
             self->scales.each[s].size, self->lists[s].view.count, self->model.scales[s].count);
@@ -201,15 +202,10 @@ static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_minor
 /* The cycle that fixes the mask spends the rest of its depth inside the mask, which often saves a
  * major cycle. The residual does not yet know of the last round, so the new lists are told. */
 static skw_status go_on_in_mask(skw_deconvolver *self, float peak, skw_minor_round *round) {
-  skw_model last_round = {0};
   *round = round_from(self, peak);
-  skw_status status = add_found(self, &last_round);
-  if (status == SKW_OK)
-    status = revisit_lists(self);
-  if (status == SKW_OK)
-    status = skw_round_subtract(round, &last_round);
-  skw_model_release(&last_round);
-  return status == SKW_OK ? clean_lists(self, round) : status;
+  SKW_TRY(revisit_lists(self));
+  SKW_TRY(skw_round_subtract(round, &self->last_round));
+  return clean_lists(self, round);
 }
 
 /* Rounds down to the report's limit. Without major cycles each round stands for one. */
@@ -220,9 +216,7 @@ static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_minor_roun
         !has_major_cycles(self))
       return SKW_OK;
     const float before = found->all;
-    SKW_TRY(skw_deconvolver_correct(self));
-    SKW_TRY(skw_model_copy(&self->basis, &self->subtracted, &self->model));
-    SKW_TRY(skw_clean_residuals_average(&self->residuals));
+    SKW_TRY(skw_deconvolver_correct_layers(self));
     SKW_TRY(skw_clean_residuals_smooth(&self->residuals));
     SKW_TRY(find_peaks(self, NAN, found));
     if (found->all >= before)

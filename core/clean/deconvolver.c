@@ -19,14 +19,25 @@ static skw_status keep_buffers(skw_deconvolver *self, const skw_clean_problem *p
   return SKW_OK;
 }
 
+/* The residuals' layers are not needed yet, so they hold the PSFs' for a while. */
+static skw_status create_psfs(skw_deconvolver *self) {
+  skw_raster *mixed = self->residuals.means;
+  if (mixed)
+    SKW_TRY(skw_raster_mix(&self->device, self->spectra.channels, self->channel_psfs,
+                           self->layers.mixing, self->layers.count, mixed));
+  return skw_psfs_create(&self->basis, mixed ? mixed : self->channel_psfs, self->settings.gain,
+                         &self->psfs);
+}
+
 static skw_status prepare(skw_deconvolver *self, const skw_clean_problem *problem) {
   const skw_clean_settings *settings = &self->settings;
   SKW_TRY(self->device.run->create(self->device.processor->device, &self->device.cleaner));
   SKW_TRY(keep_buffers(self, problem));
   SKW_TRY(skw_scales_choose(self->context, settings, &self->geometry, self->beam, &self->scales));
   SKW_TRY(skw_spectra_create(settings, problem, &self->spectra));
+  SKW_TRY(skw_layers_create(&self->spectra, &self->layers));
   SKW_TRY(skw_clean_residuals_create(&self->basis, settings, problem, &self->residuals));
-  SKW_TRY(skw_psfs_create(&self->basis, self->channel_psfs, settings->gain, &self->psfs));
+  SKW_TRY(create_psfs(self));
   for (size_t s = 0; settings->multiscale && s < self->scales.count; s++) {
     const skw_scale *scale = &self->scales.each[s];
     skw_log(self->context, SKW_LOG_VERBOSE, "scale %.1f pixels: bias %.2f, on a grid of %d%s",
@@ -55,6 +66,7 @@ skw_status skw_deconvolver_create(const skw_processor *processor,
   self->basis = (skw_model_basis){.device = &self->device,
                                   .scales = &self->scales,
                                   .spectra = &self->spectra,
+                                  .layers = &self->layers,
                                   .polarizations = problem->polarization_count};
   self->health = (skw_clean_health){.best_peak = INFINITY, .lowest_peak = INFINITY};
 
@@ -76,8 +88,10 @@ void skw_deconvolver_destroy(skw_deconvolver *deconvolver) {
   skw_clean_residuals_release(&deconvolver->residuals);
   skw_psfs_release(&deconvolver->device, &deconvolver->psfs);
   skw_basis_release(&deconvolver->basis);
+  skw_layers_release(&deconvolver->layers);
   skw_spectra_release(&deconvolver->spectra);
   skw_model_release(&deconvolver->model);
+  skw_model_release(&deconvolver->last_round);
   skw_model_release(&deconvolver->subtracted);
   skw_model_release(&deconvolver->health.best);
   if (deconvolver->device.cleaner)
@@ -111,42 +125,4 @@ skw_status skw_deconvolver_draw_change(skw_deconvolver *deconvolver, size_t plan
                           skw_raster_bytes(deconvolver->channel_psfs)));
   SKW_TRY(skw_model_draw(&deconvolver->basis, &deconvolver->model, plane, 0, 1, image));
   return skw_model_draw(&deconvolver->basis, &deconvolver->subtracted, plane, 0, -1, image);
-}
-
-static skw_status correct_plane(skw_deconvolver *self, skw_convolution *psf, size_t plane,
-                                const skw_raster *change) {
-  const skw_processor *processor = self->device.processor;
-  SKW_TRY(skw_deconvolver_draw_change(self, plane, change->buffer));
-  return processor->backend.fft->convolve(psf, self->residuals.residuals[plane].buffer,
-                                          change->buffer, -1);
-}
-
-static skw_status correct_channel(skw_deconvolver *self, size_t channel, const skw_raster *change) {
-  const skw_processor *processor = self->device.processor;
-  const skw_convolution_request request = {.struct_size = sizeof request,
-                                           .width = change->width,
-                                           .height = change->height,
-                                           .kernel_width = change->width,
-                                           .kernel_height = change->height,
-                                           .kernel = self->channel_psfs[channel].buffer};
-  skw_convolution *psf = NULL;
-  SKW_TRY(processor->backend.fft->create_convolution(processor->device, &request, &psf));
-  skw_status status = SKW_OK;
-  for (size_t p = 0; status == SKW_OK && p < self->basis.polarizations; p++)
-    status = correct_plane(self, psf, p * self->spectra.channels + channel, change);
-  processor->backend.fft->destroy_convolution(psf);
-  return status;
-}
-
-skw_status skw_deconvolver_correct(skw_deconvolver *deconvolver) {
-  skw_raster change = {0};
-  deconvolver->report.convolved = true;
-  skw_span_begin(deconvolver->context, "convolve");
-  skw_status status = skw_raster_create(&deconvolver->device, 1, 0, SKW_CLEAN_EVERYWHERE, &change);
-  for (size_t c = 0; status == SKW_OK && c < deconvolver->spectra.channels; c++)
-    if (deconvolver->spectra.shares[c] > 0)
-      status = correct_channel(deconvolver, c, &change);
-  skw_raster_release(&deconvolver->device, &change);
-  skw_span_end(deconvolver->context);
-  return status;
 }

@@ -21,6 +21,7 @@ struct skw_deconvolver {
   skw_clean_device device;
   skw_scales scales;
   skw_spectra spectra;
+  skw_layers layers;
   skw_model_basis basis;
   skw_raster *channel_psfs;
   const skw_buffer **starts; /* [planes], or NULL */
@@ -29,6 +30,7 @@ struct skw_deconvolver {
   skw_list lists[SKW_MAX_SCALES];
 
   skw_model model;
+  skw_model last_round; /* its components, with a flux for each layer */
   skw_model subtracted; /* the model that the residuals go with */
   skw_clean_health health;
   float first_peak;
@@ -39,5 +41,8 @@ struct skw_deconvolver {
 
 /* Brings the residuals up to date with the model by convolution with the PSFs. */
 skw_status skw_deconvolver_correct(skw_deconvolver *deconvolver);
+/* Takes only the last round's components off only the layers, for when a major cycle will follow.
+ */
+skw_status skw_deconvolver_correct_layers(skw_deconvolver *deconvolver);
 
 #endif

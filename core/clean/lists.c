@@ -16,7 +16,7 @@ void skw_list_release(const skw_clean_device *device, skw_list *list) {
 
 static skw_status reserve(const skw_model_basis *basis, size_t capacity, skw_list *list) {
   const skw_processor *processor = basis->device->processor;
-  const size_t planes = skw_basis_planes(basis);
+  const size_t planes = skw_basis_layers(basis);
   if (capacity <= list->capacity)
     return SKW_OK;
   skw_list_release(basis->device, list);
@@ -72,7 +72,7 @@ static skw_status sort_points(const skw_clean_device *device, skw_point *points,
 static skw_status load(const skw_clean_residuals *residuals, const skw_search *search, size_t count,
                        skw_list *list) {
   const skw_clean_device *device = residuals->basis->device;
-  const size_t planes = skw_basis_planes(residuals->basis);
+  const size_t planes = skw_basis_layers(residuals->basis);
   list->found.count = count;
   list->view = (skw_short_list){count, list->points, list->values, NULL};
   if (count == 0)

@@ -6,7 +6,7 @@
 
 /* Zeroed, it is empty. */
 typedef struct skw_list {
-  skw_components found; /* the points, in the list's order, and the flux that each has taken */
+  skw_components found; /* the points, in the list's order, and their fluxes in each layer */
   size_t capacity;
   skw_buffer *points, *values, *emphasis;
   skw_short_list view;

@@ -33,13 +33,12 @@ static skw_status reduce(const skw_clean_device *device, const skw_raster *in, s
 static skw_status reduce_squares(const skw_clean_residuals *residuals, uint32_t top,
                                  workspace *work) {
   const skw_clean_device *device = residuals->basis->device;
-  const size_t bands = residuals->joining.channels;
+  const size_t layers = residuals->joining.channels;
   skw_raster *levels = work->squares.levels;
   for (size_t p = 0; p < residuals->joining.polarizations; p++) {
-    const skw_raster *joined = skw_clean_residuals_search(residuals, NULL).planes + p * bands;
-    if (bands > 1) {
-      SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &work->mean));
-      SKW_TRY(skw_raster_mix(device, bands, joined, residuals->joining.weights, &work->mean));
+    const skw_raster *joined = skw_clean_residuals_search(residuals, NULL).planes + p * layers;
+    if (layers > 1) {
+      SKW_TRY(skw_raster_mix(device, layers, joined, residuals->joining.weights, 1, &work->mean));
       joined = &work->mean;
     }
     SKW_TRY(reduce(device, joined, &levels[1], true, p > 0));

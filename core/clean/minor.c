@@ -2,30 +2,11 @@
  * until its peak has fallen by a set part, using only the PSF's inner patch. Its components are
  * then merged, since many fall on the same points, and taken off all the lists as far out as each
  * one matters. */
-#include "clean/minor.h"
-
-#include <math.h>
 #include <string.h>
 
-enum {
-  SUBMINOR_ITERATIONS = 8192,
-  PATCH_SAMPLES = 64,
-  IDLE_SUBMINORS = 32,    /* for each scale: so many without a lower peak end the round */
-  SHORT_ENOUGH = 512,     /* points: such a list is cleaned with the whole PSF */
-  CHEAP_ENOUGH = 1 << 16, /* components times points: so few are subtracted everywhere */
-};
+#include "clean/subminor.h"
 
-#define HOGBOM_SUBMINOR_DEPTH 0.3F
-/* The inner patch holds all of a PSF above the first of these parts of its peak. It grows beyond
- * PATCH_SAMPLES only for sidelobes above the second. */
-#define HIGH_SIDELOBE 0.2F
-#define PATCH_LEVEL 0.05F
-/* A component is subtracted wherever it gives more than this part of the floor. */
-#define NEGLIGIBLE 0.01F
-/* A peak that rises by this factor, within a subminor loop or between two,
- * is running away. */
-#define SUBMINOR_CEILING 1.5F
-#define ROUND_CEILING 2.0F
+enum { CHEAP_ENOUGH = 1 << 16 }; /* components times points: so few are subtracted everywhere */
 
 typedef struct subminor {
   size_t scale, count; /* of merged components */
@@ -40,12 +21,11 @@ typedef struct subminor {
 } subminor;
 
 static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
-  const size_t bands = round->residuals->joining.channels;
   return (skw_minor_request){.struct_size = sizeof(skw_minor_request),
                              .joining = round->residuals->joining,
                              .list = round->lists[scale].view,
                              .psf = skw_psfs_pair(round->psfs, scale, scale)->table,
-                             .response = round->psfs->responses + scale * bands * bands,
+                             .response = skw_psfs_response(round->psfs, scale),
                              .ceiling = INFINITY};
 }
 
@@ -90,18 +70,15 @@ static void merge(size_t iterations, size_t planes, skw_components *found, submi
 /* Returns the longest. */
 static int32_t choose_reaches(const skw_minor_round *round, size_t target, subminor *work) {
   const skw_model_basis *basis = round->residuals->basis;
-  const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, target);
-  const size_t planes = skw_basis_planes(basis);
+  const size_t planes = skw_basis_layers(basis);
   const bool cheap = work->count * round->lists[target].view.count <= CHEAP_ENOUGH;
-  const float negligible = NEGLIGIBLE * round->floor / basis->scales->each[target].bias;
-  const float patch_level = PATCH_LEVEL * psf->sidelobes[0];
   int32_t longest = 0;
   for (size_t k = 0; k < work->count; k++) {
     float flux = 0;
     for (size_t p = 0; p < planes; p++)
       flux = fmaxf(flux, fabsf(work->fluxes[k * planes + p]));
     work->reaches[k] =
-        cheap ? SKW_CLEAN_EVERYWHERE : skw_psf_reach(psf, fminf(negligible / flux, patch_level));
+        cheap ? SKW_CLEAN_EVERYWHERE : skw_component_reach(round, work->scale, target, flux);
     longest = work->reaches[k] > longest ? work->reaches[k] : longest;
   }
   return longest;
@@ -127,44 +104,31 @@ static skw_status subtract_everywhere(const skw_minor_round *round, subminor *wo
   return SKW_OK;
 }
 
-static int32_t patch_of(const skw_cross_psf *psf, size_t points) {
-  if (points <= SHORT_ENOUGH)
-    return SKW_CLEAN_EVERYWHERE;
-  const int32_t wanted = skw_psf_reach(psf, PATCH_LEVEL * psf->sidelobes[0]);
-  const int32_t needed = skw_psf_reach(psf, HIGH_SIDELOBE * psf->sidelobes[0]);
-  const int32_t affordable = PATCH_SAMPLES << psf->table.shift;
-  return wanted <= affordable ? wanted : needed > affordable ? needed : affordable;
-}
-
 /* Sets round->end if the round must end here. A subminor loop that runs away is thrown away. */
 static skw_status run_subminor(skw_minor_round *round, float peak, subminor *work) {
   const skw_model_basis *basis = round->residuals->basis;
-  const skw_cross_psf *psf = skw_psfs_pair(round->psfs, work->scale, work->scale);
   const float bias = basis->scales->each[work->scale].bias;
-  const float depth =
-      round->settings->multiscale ? (float)round->settings->scale_gain : HOGBOM_SUBMINOR_DEPTH;
+  const float depth = skw_subminor_depth(round);
   const size_t left = round->allowed - round->iterations;
   skw_minor_request request = request_for(round, work->scale);
-  request.reach = work->patch = patch_of(psf, request.list.count);
+  request.reach = work->patch = skw_subminor_patch(round, work->scale);
   /* Just under the peak at least, so that rounding cannot leave the subminor loop with nothing to
    * do. */
   request.limit = fminf(fmaxf(round->floor, (1 - depth) * peak), 0.99999F * peak) / bias;
-  request.ceiling = SUBMINOR_CEILING * peak / bias;
+  request.ceiling = SKW_SUBMINOR_CEILING * peak / bias;
   request.stop_negative = round->settings->stop_negative;
-  request.iterations = left < SUBMINOR_ITERATIONS ? left : SUBMINOR_ITERATIONS;
+  request.iterations = left < SKW_SUBMINOR_ITERATIONS ? left : SKW_SUBMINOR_ITERATIONS;
   request.chosen = work->chosen;
   request.fluxes = work->steps;
 
   skw_minor_result result;
-
   SKW_TRY(basis->device->run->iterate(basis->device->cleaner, &request, &result));
-
   if (result.strength > request.ceiling) {
     round->end = SKW_ROUND_RISING;
     return SKW_OK;
   }
   round->iterations += result.iterations;
-  merge(result.iterations, skw_basis_planes(basis), &round->lists[work->scale].found, work);
+  merge(result.iterations, skw_basis_layers(basis), &round->lists[work->scale].found, work);
   if (request.stop_negative && result.joined < 0 && result.strength > request.limit)
     round->end = SKW_ROUND_NEGATIVE;
   else if (round->iterations == round->allowed)
@@ -174,25 +138,14 @@ static skw_status run_subminor(skw_minor_round *round, float peak, subminor *wor
 
 static skw_status run_subminors(skw_minor_round *round, subminor *work) {
   const skw_model_basis *basis = round->residuals->basis;
-  float lowest = INFINITY;
-  size_t idle = 0;
+  skw_descent descent = {INFINITY, 0};
   while (round->end == SKW_ROUND_REACHED) {
     float peak = 0;
     SKW_TRY(skw_check_cancelled(basis->device->processor->context));
     SKW_TRY(skw_round_peak(round, &peak, &work->scale));
-    if (peak <= round->floor)
+    if (!skw_round_goes_on(round, &descent, peak, 1))
       break;
-    idle++;
-    if (peak < 0.99F * lowest) {
-      lowest = peak;
-      idle = 0;
-    }
-    if (peak > ROUND_CEILING * lowest)
-      round->end = SKW_ROUND_RISING;
-    else if (idle > IDLE_SUBMINORS * basis->scales->count)
-      round->end = SKW_ROUND_STUCK;
-    else
-      SKW_TRY(run_subminor(round, peak, work));
+    SKW_TRY(run_subminor(round, peak, work));
   }
   return SKW_OK;
 }
@@ -213,28 +166,34 @@ skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *com
   return SKW_OK;
 }
 
-skw_status skw_round_run(skw_minor_round *round) {
-  const size_t planes = skw_basis_planes(round->residuals->basis);
+static skw_status run_loop_by_loop(skw_minor_round *round) {
+  const size_t planes = skw_basis_layers(round->residuals->basis);
   size_t longest = 0;
   for (size_t s = 0; s < round->residuals->basis->scales->count; s++)
     longest = round->lists[s].view.count > longest ? round->lists[s].view.count : longest;
-  subminor work = {.chosen = skw_allocate(SUBMINOR_ITERATIONS, sizeof(uint32_t)),
-                   .steps = skw_allocate(SUBMINOR_ITERATIONS * planes, sizeof(float)),
+  subminor work = {.chosen = skw_allocate(SKW_SUBMINOR_ITERATIONS, sizeof(uint32_t)),
+                   .steps = skw_allocate(SKW_SUBMINOR_ITERATIONS * planes, sizeof(float)),
                    .slots = skw_allocate(longest, sizeof(uint32_t)),
 
-                   .positions = skw_allocate(SUBMINOR_ITERATIONS, sizeof(skw_point)),
-                   .fluxes = skw_allocate(SUBMINOR_ITERATIONS * planes, sizeof(float)),
-                   .reaches = skw_allocate(SUBMINOR_ITERATIONS, sizeof(int32_t))};
+                   .positions = skw_allocate(SKW_SUBMINOR_ITERATIONS, sizeof(skw_point)),
+                   .fluxes = skw_allocate(SKW_SUBMINOR_ITERATIONS * planes, sizeof(float)),
+                   .reaches = skw_allocate(SKW_SUBMINOR_ITERATIONS, sizeof(int32_t))};
   void *const arrays[] = {work.chosen,    work.steps,  work.slots,
                           work.positions, work.fluxes, work.reaches};
   skw_status status = SKW_OK;
   for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++)
     status = arrays[n] ? status : SKW_ERROR_MEMORY;
-  round->iterations = 0;
-  round->end = SKW_ROUND_REACHED;
   if (status == SKW_OK)
     status = run_subminors(round, &work);
   for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++)
     skw_release(arrays[n]);
   return status;
+}
+
+skw_status skw_round_run(skw_minor_round *round) {
+  round->iterations = 0;
+  round->end = SKW_ROUND_REACHED;
+  bool done = false;
+  SKW_TRY(skw_round_run_in_stretches(round, &done));
+  return done ? SKW_OK : run_loop_by_loop(round);
 }

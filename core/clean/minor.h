@@ -30,8 +30,8 @@ skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *sca
 
 skw_status skw_round_run(skw_minor_round *round);
 
-/* Takes components off the lists, for lists that were loaded from a residual that has them still.
- */
+/* Takes components, with a flux for each layer, off lists that were loaded from a residual that has
+ * them still. */
 skw_status skw_round_subtract(const skw_minor_round *round, const skw_model *components);
 
 #endif

@@ -96,6 +96,33 @@ skw_status skw_components_add(skw_components *components, size_t planes,
   return status;
 }
 
+static skw_status add_in_bands(const skw_model_basis *basis, skw_components *components,
+                               const skw_components *found) {
+  const size_t layers = basis->layers->count, bands = basis->spectra->bands;
+  const size_t spectra = found->count * basis->polarizations;
+  const skw_components spread = {found->count, found->positions,
+                                 skw_allocate_zeroed(spectra * bands, sizeof(float))};
+  if (!spread.fluxes)
+    return SKW_ERROR_MEMORY;
+  for (size_t n = 0; n < spectra; n++)
+    for (size_t b = 0; b < bands; b++)
+      for (size_t l = 0; l < layers; l++)
+        spread.fluxes[n * bands + b] +=
+            basis->layers->to_bands[b * layers + l] * found->fluxes[n * layers + l];
+  const skw_status status = skw_components_add(components, skw_basis_planes(basis), &spread);
+  skw_release(spread.fluxes);
+  return status;
+}
+
+skw_status skw_model_add_round(const skw_model_basis *basis, skw_model *model,
+                               const skw_model *round) {
+  for (size_t s = 0; s < basis->scales->count; s++)
+    SKW_TRY(basis->layers->to_bands ? add_in_bands(basis, &model->scales[s], &round->scales[s])
+                                    : skw_components_add(&model->scales[s], skw_basis_planes(basis),
+                                                         &round->scales[s]));
+  return SKW_OK;
+}
+
 double skw_model_flux(const skw_model_basis *basis, const skw_model *model) {
   double flux = 0;
   for (size_t s = 0; s < basis->scales->count; s++)
@@ -129,11 +156,27 @@ static double term_of(const skw_spectra *spectra, const float *fluxes, size_t ch
   return skw_spectrum_term(spectra, &spectrum, spectra->frequencies[channel], term);
 }
 
+/* Releases the values. */
+static skw_status stamp(skw_model_basis *basis, const skw_components *components, size_t scale,
+                        float *values, skw_buffer *image) {
+  const skw_clean_device *device = basis->device;
+  skw_status status = prepare_shape(basis, scale);
+  const skw_stamp_request request = {.struct_size = sizeof request,
+                                     .image = skw_raster_of_image(device, image),
+                                     .shape = basis->shapes[scale],
+                                     .count = components->count,
+                                     .positions = components->positions,
+                                     .fluxes = values};
+  if (status == SKW_OK)
+    status = device->run->stamp(device->cleaner, &request);
+  skw_release(values);
+  return status;
+}
+
 static skw_status draw_scale(skw_model_basis *basis, const skw_components *components, size_t scale,
                              size_t plane, size_t term, float factor, skw_buffer *image) {
   const skw_clean_device *device = basis->device;
   const skw_spectra *spectra = basis->spectra;
-  SKW_TRY(prepare_shape(basis, scale));
   float *values = skw_allocate(components->count, sizeof *values);
   if (!values)
     return SKW_ERROR_MEMORY;
@@ -143,15 +186,7 @@ static skw_status draw_scale(skw_model_basis *basis, const skw_components *compo
   for (size_t n = 0; n < components->count; n++)
     values[n] = factor * (float)term_of(spectra, fluxes + n * skw_basis_planes(basis),
                                         plane % spectra->channels, term);
-  const skw_stamp_request request = {.struct_size = sizeof request,
-                                     .image = skw_raster_of_image(device, image),
-                                     .shape = basis->shapes[scale],
-                                     .count = components->count,
-                                     .positions = components->positions,
-                                     .fluxes = values};
-  const skw_status status = device->run->stamp(device->cleaner, &request);
-  skw_release(values);
-  return status;
+  return stamp(basis, components, scale, values, image);
 }
 
 skw_status skw_model_draw(skw_model_basis *basis, const skw_model *model, size_t plane, size_t term,
@@ -159,5 +194,21 @@ skw_status skw_model_draw(skw_model_basis *basis, const skw_model *model, size_t
   for (size_t s = 0; s < basis->scales->count; s++)
     if (model->scales[s].count > 0)
       SKW_TRY(draw_scale(basis, &model->scales[s], s, plane, term, factor, image));
+  return SKW_OK;
+}
+
+skw_status skw_model_draw_layer(skw_model_basis *basis, const skw_model *round, size_t layer,
+                                skw_buffer *image) {
+  for (size_t s = 0; s < basis->scales->count; s++) {
+    const skw_components *components = &round->scales[s];
+    if (components->count == 0)
+      continue;
+    float *values = skw_allocate(components->count, sizeof *values);
+    if (!values)
+      return SKW_ERROR_MEMORY;
+    for (size_t n = 0; n < components->count; n++)
+      values[n] = components->fluxes[n * skw_basis_layers(basis) + layer];
+    SKW_TRY(stamp(basis, components, s, values, image));
+  }
   return SKW_OK;
 }

@@ -6,11 +6,11 @@
  * times its size. Their farther sidelobes are left to the major cycle. */
 enum { TABLE_EXTENT = 384, RING_WIDTH = 4 };
 
-/* The scratch of one band's tables. */
+/* The scratch of one layer's tables. */
 typedef struct workspace {
-  skw_raster mean, smoothed;
+  skw_raster smoothed;
   skw_pyramid pyramid;
-  float *heights; /* [bands] */
+  float *heights; /* [layers] */
 } workspace;
 
 static size_t pair_index(size_t first, size_t second) {
@@ -21,8 +21,13 @@ const skw_cross_psf *skw_psfs_pair(const skw_psfs *psfs, size_t first, size_t se
   return &psfs->pairs[pair_index(first, second)];
 }
 
+const float *skw_psfs_response(const skw_psfs *psfs, size_t scale) {
+  const size_t layers = psfs->pairs->table.depth;
+  return psfs->responses + scale * layers * layers;
+}
+
 /* Fills one layer of the tables between a scale and all those up to it. */
-static skw_status fill_tables(const skw_model_basis *basis, size_t large, uint32_t band,
+static skw_status fill_tables(const skw_model_basis *basis, size_t large, uint32_t layer,
                               workspace *work, skw_psfs *psfs) {
   const skw_clean_device *device = basis->device;
   const skw_scales *scales = basis->scales;
@@ -38,33 +43,24 @@ static skw_status fill_tables(const skw_model_basis *basis, size_t large, uint32
   }
   for (size_t small = 0; small <= large; small++) {
     skw_cross_psf *pair = &psfs->pairs[pair_index(small, large)];
-    if (scale->size == 0 && basis->spectra->channels == 1) {
+    if (scale->size == 0 && !basis->layers->mixing && basis->layers->count == 1) {
       *pair = (skw_cross_psf){.table = *smoothed, .borrowed = true};
       continue;
     }
     const uint32_t shift = scales->each[small].shift == scale->shift ? scale->shift : scale->level;
-    SKW_TRY(skw_raster_create(device, basis->spectra->bands, shift, extent, &pair->table));
-    SKW_TRY(skw_scale_smooth(device, scales, small, smoothed, &pair->table, band));
+    SKW_TRY(skw_raster_create(device, basis->layers->count, shift, extent, &pair->table));
+    SKW_TRY(skw_scale_smooth(device, scales, small, smoothed, &pair->table, layer));
   }
   return SKW_OK;
 }
 
-static skw_status fill_band(const skw_model_basis *basis, const skw_raster *images, size_t band,
-                            workspace *work, skw_psfs *psfs) {
-  const skw_spectra *spectra = basis->spectra;
+static skw_status fill_layer(const skw_model_basis *basis, const skw_raster *psf, size_t layer,
+                             workspace *work, skw_psfs *psfs) {
   const skw_scales *scales = basis->scales;
-  const size_t first = skw_band_start(spectra, band);
-  const size_t count = skw_band_start(spectra, band + 1) - first;
-  const skw_raster *psf = &images[first];
-  if (count > 1) {
-    SKW_TRY(skw_raster_create(basis->device, 1, 0, SKW_CLEAN_EVERYWHERE, &work->mean));
-    SKW_TRY(skw_raster_mix(basis->device, count, psf, spectra->shares + first, &work->mean));
-    psf = &work->mean;
-  }
   SKW_TRY(
       skw_pyramid_build(basis->device, psf, scales->each[scales->count - 1].level, &work->pyramid));
   for (size_t s = 0; s < scales->count; s++)
-    SKW_TRY(fill_tables(basis, s, band, work, psfs));
+    SKW_TRY(fill_tables(basis, s, layer, work, psfs));
   return SKW_OK;
 }
 
@@ -113,36 +109,36 @@ int32_t skw_psf_reach(const skw_cross_psf *psf, float level) {
   return (int32_t)(low * RING_WIDTH << psf->table.shift);
 }
 
-/* A band that barely sees a scale must not answer its residual with a huge flux. */
+/* A layer that barely sees a scale must not answer its residual with a huge flux. */
 static skw_status find_response(const skw_model_basis *basis, size_t scale, double gain,
                                 float *heights, skw_psfs *psfs) {
-  const skw_spectra *spectra = basis->spectra;
+  const skw_layers *layers = basis->layers;
   const skw_processor *processor = basis->device->processor;
   const skw_raster *table = &skw_psfs_pair(psfs, scale, scale)->table;
   const size_t centre = (size_t)(table->height / 2) * table->width + table->width / 2;
-  const size_t bytes = spectra->bands * sizeof(float);
+  const size_t bytes = layers->count * sizeof(float);
   SKW_TRY(processor->backend.device->download(processor->device, heights, table->buffer,
                                               centre * bytes, bytes));
   float mean = 0;
-  for (size_t b = 0; b < spectra->bands; b++)
-    mean += spectra->weights[b] * heights[b];
+  for (size_t l = 0; l < layers->count; l++)
+    mean += layers->weights[l] * heights[l];
   psfs->visible[scale] = mean > 1e-6F;
-  for (size_t b = 0; b < spectra->bands; b++)
-    heights[b] = psfs->visible[scale] ? fmaxf(heights[b], 0.5F * mean) : 1;
-  skw_spectra_response(spectra, heights, gain,
-                       psfs->responses + scale * spectra->bands * spectra->bands);
+  for (size_t l = 0; l < layers->count; l++)
+    heights[l] = psfs->visible[scale] ? fmaxf(heights[l], 0.5F * mean) : 1;
+  skw_layers_response(basis->spectra, layers, heights, gain,
+                      psfs->responses + scale * layers->count * layers->count);
   return SKW_OK;
 }
 
 static skw_status build(const skw_model_basis *basis, const skw_raster *images, double gain,
                         workspace *work, skw_psfs *psfs) {
-  const size_t bands = basis->spectra->bands, scales = basis->scales->count;
-  work->heights = skw_allocate(bands, sizeof(float));
-  psfs->responses = skw_allocate(scales * bands * bands, sizeof(float));
+  const size_t layers = basis->layers->count, scales = basis->scales->count;
+  work->heights = skw_allocate(layers, sizeof(float));
+  psfs->responses = skw_allocate(scales * layers * layers, sizeof(float));
   if (!work->heights || !psfs->responses)
     return SKW_ERROR_MEMORY;
-  for (size_t band = 0; band < bands; band++)
-    SKW_TRY(fill_band(basis, images, band, work, psfs));
+  for (size_t layer = 0; layer < layers; layer++)
+    SKW_TRY(fill_layer(basis, &images[layer], layer, work, psfs));
   for (size_t pair = 0; pair < pair_index(0, scales); pair++)
     SKW_TRY(measure_sidelobes(basis->device, &psfs->pairs[pair]));
   for (size_t s = 0; s < scales; s++)
@@ -154,7 +150,6 @@ skw_status skw_psfs_create(const skw_model_basis *basis, const skw_raster *image
                            skw_psfs *psfs) {
   workspace work = {0};
   const skw_status status = build(basis, images, gain, &work, psfs);
-  skw_raster_release(basis->device, &work.mean);
   skw_raster_release(basis->device, &work.smoothed);
   skw_pyramid_release(basis->device, &work.pyramid);
   skw_release(work.heights);

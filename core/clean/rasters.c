@@ -32,16 +32,32 @@ skw_status skw_raster_filter(const skw_clean_device *device, const skw_raster *i
   return device->run->filter(device->cleaner, &request);
 }
 
-skw_status skw_raster_mix(const skw_clean_device *device, size_t count, const skw_raster *images,
-                          const float *weights, const skw_raster *out) {
+static skw_status mix_by_filtering(const skw_clean_device *device, size_t count,
+                                   const skw_raster *images, const float *weights,
+                                   const skw_raster *out) {
+  skw_filter_request request = {.struct_size = sizeof request, .out = *out};
   for (size_t n = 0; n < count; n++) {
-    const skw_filter_request request = {.struct_size = sizeof request,
-                                        .in = images[n],
-                                        .out = *out,
-                                        .taps = &weights[n],
-                                        .accumulate = n > 0};
+    if (weights[n] == 0)
+      continue;
+    request.in = images[n];
+    request.taps = &weights[n];
     SKW_TRY(device->run->filter(device->cleaner, &request));
+    request.accumulate = true;
   }
+  return request.accumulate
+             ? SKW_OK
+             : skw_buffer_zero(device->processor, out->buffer, skw_raster_bytes(out));
+}
+
+skw_status skw_raster_mix(const skw_clean_device *device, size_t count, const skw_raster *images,
+                          const float *weights, size_t out_count, skw_raster *outs) {
+  for (size_t j = 0; j < out_count; j++)
+    SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &outs[j]));
+  const skw_mix_request request = {sizeof request, 0, count, out_count, images, outs, weights};
+  if (SKW_CLEAN_HAS(device->run, mix))
+    return device->run->mix(device->cleaner, &request);
+  for (size_t j = 0; j < out_count; j++)
+    SKW_TRY(mix_by_filtering(device, count, images, weights + j * count, &outs[j]));
   return SKW_OK;
 }
 

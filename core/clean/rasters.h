@@ -43,9 +43,9 @@ void skw_raster_release(const skw_clean_device *device, skw_raster *raster);
 skw_status skw_raster_filter(const skw_clean_device *device, const skw_raster *in,
                              const skw_taps *taps, const skw_raster *out, uint32_t layer);
 
-/* out = the sum of weights[n] images[n]. */
+/* outs[j] = the sum of weights[j][n] images[n]. Those outs that have no buffer get one. */
 skw_status skw_raster_mix(const skw_clean_device *device, size_t count, const skw_raster *images,
-                          const float *weights, const skw_raster *out);
+                          const float *weights, size_t out_count, skw_raster *outs);
 
 /* A search over all the samples of some planes. */
 skw_search skw_raster_search(const skw_raster *planes, skw_joining joining);

@@ -52,10 +52,11 @@ skw_status skw_clean_residuals_create(const skw_model_basis *basis,
                                       skw_clean_residuals *residuals) {
   const skw_clean_device *device = basis->device;
   const skw_spectra *spectra = basis->spectra;
-  const size_t planes = skw_basis_planes(basis), inputs = basis->polarizations * spectra->channels;
+  const size_t planes = skw_basis_layers(basis), inputs = basis->polarizations * spectra->channels;
   *residuals = (skw_clean_residuals){
       .basis = basis,
-      .joining = {spectra->bands, basis->polarizations, spectra->weights, settings->no_negative},
+      .joining = {basis->layers->count, basis->polarizations, basis->layers->weights,
+                  settings->no_negative},
       .residuals = skw_allocate(inputs, sizeof(skw_raster)),
       .smoothed = skw_allocate_zeroed(basis->scales->count * planes, sizeof(skw_raster)),
       .border = {(int32_t)lround(device->width * settings->border / 100),
@@ -83,7 +84,7 @@ void skw_clean_residuals_release(skw_clean_residuals *residuals) {
   if (!residuals->basis)
     return;
   const skw_clean_device *device = residuals->basis->device;
-  const size_t planes = skw_basis_planes(residuals->basis);
+  const size_t planes = skw_basis_layers(residuals->basis);
   release_rasters(device, residuals->means, planes);
   release_rasters(device, residuals->smoothed, residuals->basis->scales->count * planes);
   skw_release(residuals->residuals);
@@ -93,28 +94,24 @@ void skw_clean_residuals_release(skw_clean_residuals *residuals) {
 }
 
 skw_status skw_clean_residuals_average(const skw_clean_residuals *residuals) {
-  const skw_clean_device *device = residuals->basis->device;
-  const skw_spectra *spectra = residuals->basis->spectra;
-  for (size_t plane = 0; residuals->means && plane < skw_basis_planes(residuals->basis); plane++) {
-    const size_t band = plane % spectra->bands, first = skw_band_start(spectra, band);
-    const skw_raster *channels = residuals->residuals + plane / spectra->bands * spectra->channels;
-    SKW_TRY(skw_raster_create(device, 1, 0, SKW_CLEAN_EVERYWHERE, &residuals->means[plane]));
-    SKW_TRY(skw_raster_mix(device, skw_band_start(spectra, band + 1) - first, channels + first,
-                           spectra->shares + first, &residuals->means[plane]));
-  }
+  const skw_model_basis *basis = residuals->basis;
+  const size_t channels = basis->spectra->channels, layers = basis->layers->count;
+  for (size_t p = 0; residuals->means && p < basis->polarizations; p++)
+    SKW_TRY(skw_raster_mix(basis->device, channels, residuals->residuals + p * channels,
+                           basis->layers->mixing, layers, residuals->means + p * layers));
   return SKW_OK;
 }
 
-static const skw_raster *bands_of(const skw_clean_residuals *residuals) {
+static const skw_raster *layers_of(const skw_clean_residuals *residuals) {
   return residuals->means ? residuals->means : residuals->residuals;
 }
 
 skw_status skw_clean_residuals_smooth(skw_clean_residuals *residuals) {
   const skw_clean_device *device = residuals->basis->device;
   const skw_scales *scales = residuals->basis->scales;
-  const size_t planes = skw_basis_planes(residuals->basis);
+  const size_t planes = skw_basis_layers(residuals->basis);
   for (size_t plane = 0; plane < planes; plane++) {
-    SKW_TRY(skw_pyramid_build(device, &bands_of(residuals)[plane],
+    SKW_TRY(skw_pyramid_build(device, &layers_of(residuals)[plane],
                               scales->each[scales->count - 1].level, &residuals->pyramid));
     for (size_t s = scales->each[0].size > 0 ? 0 : 1; s < scales->count; s++) {
       const skw_scale *scale = &scales->each[s];
@@ -130,13 +127,13 @@ skw_status skw_clean_residuals_smooth(skw_clean_residuals *residuals) {
 skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals,
                                       const skw_scale *scale) {
   const skw_model_basis *basis = residuals->basis;
-  skw_search search = skw_raster_search(bands_of(residuals), residuals->joining);
+  skw_search search = skw_raster_search(layers_of(residuals), residuals->joining);
   skw_point margin = residuals->border;
   if (scale && scale->size > 0) {
     const int32_t radius = (int32_t)ceil(scale->size / 2);
     margin =
         (skw_point){margin.x > radius ? margin.x : radius, margin.y > radius ? margin.y : radius};
-    search.planes = residuals->smoothed + (scale - basis->scales->each) * skw_basis_planes(basis);
+    search.planes = residuals->smoothed + (scale - basis->scales->each) * skw_basis_layers(basis);
   }
   const int32_t width = (int32_t)basis->device->width, height = (int32_t)basis->device->height;
   search.low = (skw_point){margin.x - width / 2, margin.y - height / 2};
@@ -149,7 +146,7 @@ skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals,
 
 skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, double *noise) {
   const skw_clean_device *device = residuals->basis->device;
-  skw_search search = skw_raster_search(bands_of(residuals), residuals->joining);
+  skw_search search = skw_raster_search(layers_of(residuals), residuals->joining);
   search.joining.polarizations = 1;
   *noise = 0;
   for (size_t p = 0; p < residuals->basis->polarizations; p++) {

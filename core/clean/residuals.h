@@ -1,4 +1,4 @@
-/* The residuals as the search for components sees them: in bands, smoothed to each scale, inside
+/* The residuals as the search for components sees them: in layers, smoothed to each scale, inside
  * the masks, and weighed by the local noise. */
 #ifndef SKW_CLEAN_RESIDUALS_H
 #define SKW_CLEAN_RESIDUALS_H
@@ -9,8 +9,8 @@ typedef struct skw_clean_residuals {
   const skw_model_basis *basis;
   skw_joining joining;
   skw_raster *residuals; /* [polarizations][channels], borrowed */
-  skw_raster *means;     /* [polarizations][bands], or NULL where the bands are the channels */
-  skw_raster *smoothed;  /* [scales][polarizations][bands]; unused for a scale of 0 */
+  skw_raster *means;     /* [polarizations][layers], or NULL where the layers are the channels */
+  skw_raster *smoothed;  /* [scales][polarizations][layers]; unused for a scale of 0 */
   skw_pyramid pyramid;
   skw_point border; /* pixels */
   skw_raster mask;
@@ -24,11 +24,11 @@ skw_status skw_clean_residuals_create(const skw_model_basis *basis,
                                       skw_clean_residuals *residuals);
 void skw_clean_residuals_release(skw_clean_residuals *residuals);
 
-/* After the residuals have changed: the first renews the bands, the second the scales. */
+/* After the residuals have changed: the first renews the layers, the second the scales. */
 skw_status skw_clean_residuals_average(const skw_clean_residuals *residuals);
 skw_status skw_clean_residuals_smooth(skw_clean_residuals *residuals);
 
-/* Where components of a scale may be; of the unsmoothed bands, if `scale` is NULL. */
+/* Where components of a scale may be; of the unsmoothed layers, if `scale` is NULL. */
 skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals, const skw_scale *scale);
 
 /* 1.4826 median absolute deviations, summed in quadrature over the polarizations. */

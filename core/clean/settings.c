@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "clean/spectra.h"
+#include "clean/layers.h"
 #include "math/units.h"
 
 skw_clean_settings skw_clean_defaults(void) {
@@ -90,13 +90,15 @@ size_t skw_clean_model_terms(const skw_clean_settings *settings) {
 
 size_t skw_deconvolver_bytes(const skw_clean_settings *settings, const skw_geometry *geometry,
                              size_t channels, size_t polarizations) {
-  const size_t bands = skw_band_count(settings, channels), planes = bands * polarizations;
+  const size_t layers =
+      skw_layer_count(channels, skw_band_count(settings, channels), settings->fit_terms);
+  const size_t planes = layers * polarizations;
   const size_t image = sizeof(float) * geometry->width * geometry->height;
-  size_t images = channels > 1 ? bands : 0; /* the interleaved PSFs */
-  if (bands < channels)
+  size_t images = channels > 1 ? layers : 0; /* the interleaved PSFs */
+  if (layers < channels)
     images += planes;
   if (settings->multiscale)
-    images += planes + bands + 1;
+    images += planes + layers + 1;
   if (settings->major_gain == 1)
     images += 4; /* the convolution */
   return images * image + image / 4;

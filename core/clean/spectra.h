@@ -1,5 +1,5 @@
-/* The spectra of components. Cleaning works on bands: the channels, or means of neighbouring ones
- * with -deconvolution-channels. A component has a flux in each band. */
+/* The spectra of components. Bands are the channels, or means of neighbouring ones with
+ * -deconvolution-channels. A component has a flux in each band. */
 #ifndef SKW_CLEAN_SPECTRA_H
 #define SKW_CLEAN_SPECTRA_H
 
