@@ -8,6 +8,9 @@
 
 struct skw_device {
   const skw_services *services;
+  /* The passes' memory is kept while any gridder lives: fresh pages cost a tenth of a pass. */
+  size_t gridders, scratch_bytes;
+  void *scratch;
 };
 
 struct skw_buffer {

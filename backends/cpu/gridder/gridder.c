@@ -8,41 +8,59 @@ static const skw_tiling_costs costs = {.struct_size = sizeof costs,
                                        .grid_point = 1.0,
                                        .pixel = 1.0};
 
-enum { PATCH = 16 };
+enum { PATCH = 8 };
+
+static void drop_scratch(skw_device *device) {
+  device->services->release(device->scratch);
+  device->scratch = NULL;
+  device->scratch_bytes = 0;
+}
+
+void *gridder_scratch(const skw_gridder *gridder, size_t bytes) {
+  skw_device *device = gridder->device;
+  if (bytes > device->scratch_bytes) {
+    drop_scratch(device);
+    device->scratch = device->services->allocate(bytes, 1);
+    device->scratch_bytes = device->scratch ? bytes : 0;
+  }
+  return device->scratch;
+}
 
 static void destroy_gridder(skw_gridder *gridder) {
   if (!gridder)
     return;
   const skw_services *services = gridder->services;
+  if (--gridder->device->gridders == 0)
+    drop_scratch(gridder->device);
   services->tiling_destroy(gridder->tiling);
   lane_fft_free(services, &gridder->subgrid_fft);
-  for (int axis = 0; axis < 2; axis++) {
-    lane_fft_free(services, &gridder->grid_fft[axis]);
-    services->release(gridder->pixel_position[axis]);
-  }
+  for (int axis = 0; axis < 2; axis++)
+    padded_fft_free(services, &gridder->grid_fft[axis]);
   services->release(gridder->subgrid_depth);
   services->release(gridder->w_plane_phases);
   services->release(gridder->subgrid_pixels);
   services->release(gridder);
 }
 
-static skw_status plan_axis(skw_gridder *gridder, int axis, uint32_t pixels, uint32_t cells) {
-  SKW_TRY(lane_fft_plan(gridder->services, cells, &gridder->grid_fft[axis]));
-  uint32_t *position = gridder->services->allocate(pixels, sizeof *position);
-  gridder->pixel_position[axis] = position;
-  if (!position)
-    return SKW_ERROR_MEMORY;
-  for (uint32_t x = 0; x < pixels; x++)
-    position[x] = gridder->grid_fft[axis].position[(x + cells - pixels / 2) % cells];
-  return SKW_OK;
+static skw_status plan_axes(skw_gridder *gridder) {
+  const skw_tiling *tiling = gridder->tiling;
+  uint32_t width = 0, height = 0;
+  for (const skw_layer *layer = tiling->layers; layer < tiling->layers + tiling->layer_count;
+       layer++) {
+    width = layer->width > width ? layer->width : width;
+    height = layer->height > height ? layer->height : height;
+  }
+  SKW_TRY(padded_fft_plan(gridder->services, tiling->grid_width, width, tiling->geometry->width,
+                          &gridder->grid_fft[0]));
+  return padded_fft_plan(gridder->services, tiling->grid_height, height, tiling->geometry->height,
+                         &gridder->grid_fft[1]);
 }
 
 static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request) {
   const skw_services *services = gridder->services;
-  const skw_geometry *g = request->geometry;
   const bool idg = request->required & SKW_FEATURE_IDG;
   const skw_tiling_request wanted = {.struct_size = sizeof wanted,
-                                     .geometry = g,
+                                     .geometry = request->geometry,
                                      .tolerance = request->tolerance,
                                      .coordinates = request->coordinates,
                                      .mask = request->mask,
@@ -52,8 +70,7 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
                                      .screens = idg ? request->screens : NULL};
   SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
-  SKW_TRY(plan_axis(gridder, 0, g->width, tiling->grid_width));
-  SKW_TRY(plan_axis(gridder, 1, g->height, tiling->grid_height));
+  SKW_TRY(plan_axes(gridder));
   if (!tiling->subgrid_depth && !idg)
     return SKW_OK;
   SKW_TRY(lane_fft_plan(services, tiling->subgrid, &gridder->subgrid_fft));
@@ -68,7 +85,9 @@ static skw_status create_gridder(skw_device *device, const skw_gridder_request *
   skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
   if (!gridder)
     return SKW_ERROR_MEMORY;
-  *gridder = (skw_gridder){.services = device->services,
+  device->gridders++;
+  *gridder = (skw_gridder){.device = device,
+                           .services = device->services,
                            .value_count = skw_coordinates_count(request->coordinates)};
   const skw_status status = plan(gridder, request);
   if (status == SKW_OK)

@@ -3,14 +3,15 @@
 #define SKW_CPU_GRIDDER_H
 
 #include "cpu.h"
-#include "lanes/lane_fft.h"
+#include "lanes/padded_fft.h"
 
 struct skw_gridder {
+  skw_device *device;
   const skw_services *services;
   skw_tiling *tiling;
   size_t value_count; /* masked samples too */
-  lane_fft subgrid_fft, grid_fft[2];
-  uint32_t *pixel_position[2]; /* where grid_fft leaves each column and each row of the image */
+  lane_fft subgrid_fft;
+  padded_fft grid_fft[2];
 
   /* In the order that a subgrid's transform has, which depends on the vector width. */
   double *subgrid_depth;
@@ -28,6 +29,9 @@ typedef struct gridder_pass {
   float scale;
   bool accumulate, without_screens;
 } gridder_pass;
+
+/* At least so many bytes of the device's scratch, or NULL. */
+void *gridder_scratch(const skw_gridder *gridder, size_t bytes);
 
 typedef skw_status gridder_prepare_function(skw_gridder *gridder);
 typedef skw_status gridder_run_function(const gridder_pass *pass);

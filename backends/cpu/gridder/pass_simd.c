@@ -4,6 +4,7 @@
 typedef struct pass_memory {
   size_t band_count, pitch;
   grid_band *bands;
+  bool *occupied;
   skw_complexes *model_cells, *image_cells;
   char *workspaces;
   size_t workspace_bytes;
@@ -26,11 +27,17 @@ SKW_INLINE size_t line_length(const skw_tiling *tiling) {
   return larger(larger(tiling->grid_width, tiling->grid_height), 2 * (size_t)tiling->subgrid);
 }
 
+/* In whole cache lines of w_term_column, too. */
+SKW_INLINE size_t padded_width(const skw_tiling *tiling) {
+  return ((size_t)tiling->geometry->width + 15) / 16 * 16;
+}
+
 static size_t workspace_bytes(const skw_tiling *tiling) {
   const size_t vectors =
       5 * (size_t)tiling->subgrid * tiling->subgrid / SKW_LANES + line_length(tiling);
   return (2 * brick_cells(tiling) + burst_cells(tiling)) * sizeof(brick_cell) +
-         vectors * sizeof(skw_complexes);
+         vectors * sizeof(skw_complexes) +
+         padded_width(tiling) * (sizeof(skw_floats) + sizeof(w_term_column));
 }
 
 static workspace start_workspace(const gridder_pass *pass, void *memory) {
@@ -44,6 +51,8 @@ static workspace start_workspace(const gridder_pass *pass, void *memory) {
   work.brick_sum = work.image_tower + subgrid;
   work.halves = work.brick_sum + subgrid;
   work.line = work.halves + 2 * subgrid;
+  work.pixels = (skw_floats *)(work.line + line_length(tiling));
+  work.w_columns = (w_term_column *)(work.pixels + padded_width(tiling));
   /* Planes that are not in use are still read, with a weight of zero. */
   if (pass->model)
     memset(work.source, 0, brick_cells(tiling) * sizeof(brick_cell));
@@ -64,18 +73,25 @@ static skw_status allocate(const gridder_pass *pass, pass_memory *memory) {
   memory->workspace_bytes = workspace_bytes(tiling);
   const size_t cells = memory->band_count * memory->pitch;
   memory->bands = services->allocate(memory->band_count, sizeof *memory->bands);
-  memory->model_cells = services->allocate(pass->model ? cells : 0, sizeof(skw_complexes));
-  memory->image_cells = services->allocate(pass->image ? cells : 0, sizeof(skw_complexes));
-  memory->workspaces = services->allocate((size_t)services->threads, memory->workspace_bytes);
-  return memory->bands && memory->model_cells && memory->image_cells && memory->workspaces
-             ? SKW_OK
-             : SKW_ERROR_MEMORY;
+  memory->occupied = services->allocate(memory->band_count, sizeof *memory->occupied);
+  const size_t work_bytes = (size_t)services->threads * memory->workspace_bytes;
+  const size_t grids = pass->model && pass->image ? 2 : 1;
+  memory->workspaces =
+      gridder_scratch(pass->gridder, work_bytes + grids * cells * sizeof(skw_complexes));
+  if (!memory->bands || !memory->occupied || !memory->workspaces)
+    return SKW_ERROR_MEMORY;
+  memory->image_cells = (skw_complexes *)(memory->workspaces + work_bytes);
+  memory->model_cells = memory->image_cells + (grids - 1) * cells;
+  return SKW_OK;
 }
 
-static void find_occupied_rows(const skw_tiling *tiling, const skw_layer *layer, grid_band *bands) {
+static void find_occupied_rows(const skw_tiling *tiling, const skw_layer *layer,
+                               const pass_memory *memory) {
+  grid_band *bands = memory->bands;
   for (size_t band = 0; band < layer->width / SKW_LANES; band++) {
     bands[band].low = UINT32_MAX;
     bands[band].high = 0;
+    memory->occupied[band] = false;
   }
   /* Towers come in order of v. */
   for (size_t t = 0; t < layer->tower_count; t++) {
@@ -85,6 +101,7 @@ static void find_occupied_rows(const skw_tiling *tiling, const skw_layer *layer,
     for (grid_band *band = first; band < first + tiling->subgrid / SKW_LANES; band++) {
       band->low = band->low < low ? band->low : low;
       band->high = low + tiling->subgrid;
+      memory->occupied[band - bands] = true;
     }
   }
 }
@@ -113,20 +130,22 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
   const skw_services *services = pass->gridder->services;
   const skw_tiling *tiling = pass->gridder->tiling;
   const skw_layer *layer = &tiling->layers[index];
-  const padded_grid model = {layer, memory->bands, memory->pitch, memory->model_cells};
-  const padded_grid image = {layer, memory->bands, memory->pitch, memory->image_cells};
+  const padded_grid model = {layer, memory->bands, memory->occupied, memory->pitch,
+                             memory->model_cells};
+  const padded_grid image = {layer, memory->bands, memory->occupied, memory->pitch,
+                             memory->image_cells};
   /* One thread decides, so that they all stop at the same layer. */
   bool cancelled = false;
 #pragma omp single copyprivate(cancelled)
   {
     cancelled = services->check_cancelled(services) != SKW_OK;
-    find_occupied_rows(tiling, layer, memory->bands);
+    find_occupied_rows(tiling, layer, memory);
   }
   if (cancelled)
     return;
   if (pass->model) {
     begin_step(services, "image to grid");
-    image_to_grid(pass, &model, work->line);
+    image_to_grid(pass, &model, work);
     end_step(services);
   }
   begin_step(services, "towers");
@@ -139,7 +158,7 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
   end_step(services);
   if (pass->image) {
     begin_step(services, "grid to image");
-    grid_to_image(pass, &image, pass->accumulate || index > 0, work->line);
+    grid_to_image(pass, &image, pass->accumulate || index > 0, work);
     end_step(services);
   }
 }
@@ -168,8 +187,6 @@ skw_status SKW_VARIANT(gridder_run)(const gridder_pass *pass) {
   if (status == SKW_OK)
     process_layers(pass, &memory);
   services->release(memory.bands);
-  services->release(memory.model_cells);
-  services->release(memory.image_cells);
-  services->release(memory.workspaces);
+  services->release(memory.occupied);
   return status == SKW_OK ? services->check_cancelled(services) : status;
 }

@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include "gridder/gridder.h"
+#include "gridder/w_term.h"
 
 enum { CELL_FLOATS = 2 * SKW_TILING_MAX_PLANES, CELL_PARTS = CELL_FLOATS / SKW_LANES };
 
@@ -41,6 +42,8 @@ typedef struct workspace {
   skw_complexes *halves; /* two w planes, transformed along v only, for just the columns in use;
                           * scratch for image-domain gridding */
   skw_complexes *line;   /* as long as a side of the grid, or two of the subgrid */
+  skw_floats *pixels;    /* SKW_LANES rows of the image, one in each lane */
+  w_term_column *w_columns;
 } workspace;
 
 /* SKW_LANES columns of the padded grid, of which rows `low` up to `high` are under a tower. */
@@ -53,6 +56,7 @@ typedef struct grid_band {
 typedef struct padded_grid {
   const skw_layer *layer;
   grid_band *bands;
+  const bool *occupied; /* for each band */
   size_t pitch;
   skw_complexes *cells;
 } padded_grid;
@@ -78,7 +82,7 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
 
 /* Every thread calls these. */
 void grid_to_image(const gridder_pass *pass, const padded_grid *grid, bool add,
-                   skw_complexes *line);
-void image_to_grid(const gridder_pass *pass, const padded_grid *grid, skw_complexes *line);
+                   const workspace *work);
+void image_to_grid(const gridder_pass *pass, const padded_grid *grid, const workspace *work);
 
 #endif
