@@ -1,17 +1,21 @@
 #include "gridding/tiling/choose.h"
 
 #include <omp.h>
+#include <stdlib.h>
 
 #include "gridding/tiling/budget.h"
 #include "gridding/tiling/depth.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { STEP = SKW_TILING_ALIGNMENT, MAX_TILE = 128, MAX_KEYS = 1 << 26, MAX_CANDIDATES = 256 };
+enum { STEP = SKW_TILING_ALIGNMENT, MAX_TILE = 128, MAX_KEYS = 1 << 26, MAX_CANDIDATES = 512 };
 
-#define WIDER_THAN_MEAN 1.5
+enum { SHORTLIST = 12 };
 
-static const uint32_t subgrid_sides[] = {64, 96, 128, 192, 256};
+/* The planes must suit most tiles, not only the one of mean range in w. */
+static const double wider_than_mean = 1.5;
+
+static const uint32_t subgrid_sides[] = {48, 64, 80, 96, 128, 160, 192, 256};
 
 typedef struct planner {
   const skw_tiling_request *request;
@@ -108,16 +112,17 @@ static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
   layout.collapsed = true;
   for (size_t s = 0; s < sizeof subgrid_sides / sizeof *subgrid_sides; s++) {
     layout.subgrid = subgrid_sides[s];
-    for (layout.tile = layout.subgrid < 192 ? STEP : 4 * STEP;
+    for (layout.tile = layout.subgrid < 160 ? STEP : 4 * STEP;
          layout.tile < layout.subgrid && layout.tile <= MAX_TILE; layout.tile += STEP)
       if (!wanted || wanted == layout.subgrid)
         propose(p, layout, smear_per_w);
   }
 }
 
-/* What it costs to transform one point of a subgrid, relative to one that stays in the cache. */
+/* What one point of a subgrid costs, relative to one of the side that the costs are for. Larger
+ * ones have more stages and leave the cache; in smaller ones, more goes on starting each loop. */
 static double subgrid_penalty(uint32_t side) {
-  return side <= 128 ? 1 : 1.3;
+  return side <= 96 ? 0.85 : pow(side / 128.0, 0.55);
 }
 
 static double box_side(const skw_tile_layout *layout, int axis) {
@@ -136,26 +141,35 @@ static double count_transforms(const skw_tile_layout *layout, double tiles, doub
   if (!layout->collapsed)
     return 2 * bins * layout->planes;
   const double range =
-      fmin(fmax(bins / tiles - 1, 0.1) * WIDER_THAN_MEAN, layout->w_bins_per_stack);
+      fmin(fmax(bins / tiles - 1, 0.1) * wider_than_mean, layout->w_bins_per_stack);
   const uint32_t planes = planes_for(
       layout, layout->w_bins_per_stack > 1 ? range * layout->thickness : layout->thickness);
   return tiles * SKW_TOWER_OVERHEAD + fmax(tiles, bins - tiles / 2) * (planes + SKW_BRICK_OVERHEAD);
 }
 
-static double estimate_cost(const planner *p, const skw_tile_layout *layout, uint32_t *table) {
-  const skw_tiling_costs *costs = p->request->costs;
-  const skw_geometry *g = p->tiling->geometry;
-  const double samples = (double)p->survey->sample_count, support = layout->kernel->support;
+/* How many boxes hold samples: of a tile and a stack, and of a tile and a bin. */
+typedef struct occupancy {
+  double tiles, bins;
+} occupancy;
+
+static occupancy count_boxes(const planner *p, const skw_tile_layout *layout, uint32_t *table) {
   double per_unit[3] = {(double)layout->grid[0] / layout->tile,
                         (double)layout->grid[1] / layout->tile,
                         layout->thickness > 0 ? 1 / layout->thickness : 0};
-  const double keys = (double)skw_tile_layout_keys(layout);
-  const double bricks = fmin(skw_tile_survey_occupied(p->survey, per_unit, table), keys);
+  const double bins = skw_tile_survey_occupied(p->survey, per_unit, table);
   per_unit[2] /= layout->w_bins_per_stack;
-  const double tiles = layout->w_bins_per_stack == 1
-                           ? bricks
-                           : fmin(skw_tile_survey_occupied(p->survey, per_unit, table),
-                                  keys / layout->w_bins_per_stack);
+  return (occupancy){
+      layout->w_bins_per_stack == 1 ? bins : skw_tile_survey_occupied(p->survey, per_unit, table),
+      bins};
+}
+
+static double estimate_cost(const planner *p, const skw_tile_layout *layout, occupancy boxes) {
+  const skw_tiling_costs *costs = p->request->costs;
+  const skw_geometry *g = p->tiling->geometry;
+  const double samples = (double)p->survey->sample_count, support = layout->kernel->support;
+  const double keys = (double)skw_tile_layout_keys(layout);
+  const double bricks = fmin(boxes.bins, keys);
+  const double tiles = fmin(boxes.tiles, keys / layout->w_bins_per_stack);
   const double box_width = box_side(layout, 0), box_height = box_side(layout, 1);
   const double passes = layout->collapsed ? 1 : layout->planes;
   const double area = (double)layout->subgrid * layout->subgrid;
@@ -170,20 +184,54 @@ static double estimate_cost(const planner *p, const skw_tile_layout *layout, uin
   return cost * pow(fmax(1, grid_bytes / (double)p->request->max_grid_bytes), 16);
 }
 
+static int by_cost(const void *left, const void *right) {
+  const double a = ((const skw_tile_layout *)left)->cost,
+               b = ((const skw_tile_layout *)right)->cost;
+  return (a > b) - (a < b);
+}
+
+/* Counting boxes for every candidate would take as long as a small pass. So they are first ranked
+ * by power laws, through the counts for a small tile and a large one. */
+static void rank_roughly(planner *p, uint32_t *table) {
+  enum { SMALL = 2 * STEP, LARGE = 3 * SMALL };
+  skw_tile_layout probe = p->candidates[0];
+  probe.thickness = probe.carried[SKW_TILING_MAX_PLANES - 1];
+  probe.w_bins_per_stack = UINT32_MAX;
+  probe.tile = SMALL;
+  const occupancy small = count_boxes(p, &probe, table);
+  probe.tile = LARGE;
+  const occupancy large = count_boxes(p, &probe, table);
+  for (skw_tile_layout *each = p->candidates; each < p->candidates + p->count; each++) {
+    const double size = (double)each->tile / SMALL * probe.grid[0] / each->grid[0];
+    const double place = log(size) / log((double)LARGE / SMALL);
+    const double tiles = small.tiles * pow((large.tiles + 1) / (small.tiles + 1), place);
+    const double bins = small.bins * pow((large.bins + 1) / (small.bins + 1), place);
+    /* Thinner boxes cut a tile's range of w more often. */
+    const double cuts =
+        each->thickness > 0 ? fdim(bins, tiles) * probe.thickness / each->thickness : 0;
+    each->cost = estimate_cost(
+        p, each,
+        (occupancy){tiles + cuts / each->w_bins_per_stack * (each->stack_count > 1), tiles + cuts});
+  }
+  qsort(p->candidates, p->count, sizeof *p->candidates, by_cost);
+}
+
 static skw_status pick_cheapest(planner *p, int threads, skw_tile_layout *layout) {
   const size_t table_words = SKW_SURVEY_TABLE * p->survey->probe_count;
   uint32_t *tables = skw_allocate((size_t)threads * table_words, sizeof *tables);
   if (!tables)
     return SKW_ERROR_MEMORY;
+  rank_roughly(p, tables);
+  const size_t count = p->count < SHORTLIST ? p->count : SHORTLIST;
 #pragma omp parallel for num_threads(threads)
-  for (size_t c = 0; c < p->count; c++)
+  for (size_t c = 0; c < count; c++) {
+    uint32_t *table = tables + (size_t)omp_get_thread_num() * table_words;
     p->candidates[c].cost =
-        estimate_cost(p, &p->candidates[c], tables + (size_t)omp_get_thread_num() * table_words);
+        estimate_cost(p, &p->candidates[c], count_boxes(p, &p->candidates[c], table));
+  }
   skw_release(tables);
+  qsort(p->candidates, count, sizeof *p->candidates, by_cost);
   *layout = p->candidates[0];
-  for (size_t c = 1; c < p->count; c++)
-    if (p->candidates[c].cost < layout->cost)
-      *layout = p->candidates[c];
   return SKW_OK;
 }
 
