@@ -15,7 +15,7 @@ static const double slope_error = 0.03;
 /* One of the nodes' transforms, with the arrays of one polarisation. */
 typedef struct route {
   const skw_operator *op;
-  const skw_node_set *set;
+  const skw_weighted_nodes *nodes;
   skw_transform *transform;
   double tolerance;
   const skw_complex *values; /* NULL for zeros */
@@ -23,48 +23,61 @@ typedef struct route {
   skw_attachment *const *attached_weights;
 } route;
 
-/* Takes one term's weighted prediction off the values. */
-static skw_status subtract_sum(const route *way, size_t term, const skw_sparse_model *sparse,
-                               skw_complex *left) {
+/* Takes one term's weighted prediction off the values, and leaves the rest in `*left`. */
+static skw_status subtract_on_host(const route *way, size_t term, const skw_mirror *image,
+                                   const skw_sparse_model *sparse, skw_complex **left) {
   skw_context *context = way->op->context;
-  const size_t count = way->set->count;
-  skw_complex *predicted = term ? skw_allocate(count, sizeof *predicted) : left;
-  if (!predicted)
+  const skw_weighted_nodes *nodes = way->nodes;
+  skw_complex *rest = skw_allocate(nodes->set.count, sizeof *rest);
+  if (!rest)
     return SKW_ERROR_MEMORY;
   const skw_status status =
-      skw_sparse_predict(context, sparse, &way->set->coordinates, way->tolerance, predicted);
-  const skw_complex *values = term ? left : way->values;
+      sparse->found
+          ? skw_sparse_predict(context, sparse, &nodes->set.coordinates, way->tolerance, rest)
+          : skw_transform_predict(way->transform, image->buffer, rest);
+  const skw_complex *values = *left ? *left : way->values;
   const float *weights = way->weights[term];
-#pragma omp parallel for num_threads(skw_context_threads(context))
+  const size_t count = status == SKW_OK ? nodes->set.count : 0;
+#pragma omp parallel for simd num_threads(skw_context_threads(context))
   for (size_t i = 0; i < count; i++) {
-    const skw_complex value = values ? values[i] : (skw_complex){0, 0};
-    left[i] = (skw_complex){value.re - weights[i] * predicted[i].re,
-                            value.im - weights[i] * predicted[i].im};
+    /* A node that is left out of the plan has no weight, and no prediction. */
+    const float weight = weights[i];
+    const float re = weight != 0 ? weight * rest[i].re : 0,
+                im = weight != 0 ? weight * rest[i].im : 0;
+    rest[i] = (skw_complex){(values ? values[i].re : 0) - re, (values ? values[i].im : 0) - im};
   }
-  if (term)
-    skw_release(predicted);
+  skw_release(*left);
+  *left = rest;
   return status;
 }
 
-static skw_status image_less_sums(const route *way, const skw_sparse_model *sparse, size_t terms,
-                                  skw_pass pass) {
-  skw_complex *left = skw_allocate(way->set->count, sizeof *left);
-  skw_attachment *attached = NULL;
-  skw_status status = left ? SKW_OK : SKW_ERROR_MEMORY;
-  for (size_t t = 0; status == SKW_OK && t < terms; t++)
-    status = subtract_sum(way, t, &sparse[t], left);
-  if (status == SKW_OK)
-    status = skw_transform_attach_values(way->transform, left, &attached);
-  pass.values = attached;
-  if (status == SKW_OK)
-    status = skw_transform_image(way->transform, &pass);
-  skw_transform_detach(way->transform, attached);
-  skw_release(left);
+/* Where the samples are on the host anyway, one image serves all the terms. Term 0 is left to the
+ * fused pass unless it is sparse. Gives the number of terms that remain, the lowest. */
+static skw_status subtract_terms(const route *way, const skw_plane_model *model, size_t *remaining,
+                                 skw_complex **left) {
+  const skw_operator *op = way->op;
+  skw_status status = SKW_OK;
+  *remaining = model->term_count;
+  if (!skw_grids_on_host(op->primary))
+    return SKW_OK;
+  for (size_t t = model->term_count; status == SKW_OK && t-- > 0;) {
+    skw_sparse_model sparse;
+    status = skw_sparse_find(&op->settings, way->tolerance, model->terms[t],
+                             &way->nodes->set.coordinates, &sparse);
+    if (status == SKW_OK && (t > 0 || sparse.found)) {
+      status = subtract_on_host(way, t, model->terms[t], &sparse, left);
+      *remaining = t;
+    }
+    skw_sparse_release(&sparse);
+  }
   return status;
 }
 
-static skw_status grid_residual(const route *way, const skw_plane_model *model, skw_pass pass) {
-  for (size_t t = 0; t < model->term_count; t++) {
+static skw_status grid_terms(const route *way, const skw_plane_model *model, size_t terms,
+                             skw_pass pass) {
+  if (terms == 0)
+    return skw_transform_image(way->transform, &pass);
+  for (size_t t = 0; t < terms; t++) {
     pass.model = model->terms[t]->buffer;
     pass.weights = way->attached_weights[t];
     SKW_TRY(skw_transform_residual(way->transform, &pass));
@@ -75,23 +88,24 @@ static skw_status grid_residual(const route *way, const skw_plane_model *model, 
 }
 
 static skw_status add_residual(const route *way, const skw_plane_model *model, skw_pass pass) {
-  const size_t terms = model->term_count;
-  skw_sparse_model sparse[SKW_MAX_MODEL_TERMS] = {0};
-  skw_status status = SKW_OK;
-  for (size_t t = 0; status == SKW_OK && t < terms && (t == 0 || sparse[t - 1].found); t++)
-    status = skw_sparse_find(&way->op->settings, way->tolerance, model->terms[t],
-                             &way->set->coordinates, &sparse[t]);
+  skw_complex *left = NULL;
+  skw_attachment *attached = NULL;
+  size_t terms = 0;
+  skw_status status = subtract_terms(way, model, &terms, &left);
+  if (status == SKW_OK && left) {
+    status = skw_transform_attach_values(way->transform, left, &attached);
+    pass.values = attached;
+  }
   if (status == SKW_OK)
-    status = sparse[terms - 1].found ? image_less_sums(way, sparse, terms, pass)
-                                     : grid_residual(way, model, pass);
-  for (size_t t = 0; t < terms; t++)
-    skw_sparse_release(&sparse[t]);
+    status = grid_terms(way, model, terms, pass);
+  skw_transform_detach(way->transform, attached);
+  skw_release(left);
   return status;
 }
 
 static route exact_route(const skw_operator *op, const skw_weighted_nodes *nodes, size_t p) {
   return (route){op,
-                 &nodes->set,
+                 nodes,
                  nodes->set.transform,
                  op->settings.tolerance,
                  nodes->values[p],

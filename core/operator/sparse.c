@@ -38,13 +38,15 @@ static bool list_pixels(const skw_geometry *g, const float *pixels, size_t most,
   return true;
 }
 
+bool skw_grids_on_host(const skw_processor *primary) {
+  return skw_is_cpu(primary) && skw_context_pool(primary->context)->count == 1;
+}
+
 skw_status skw_sparse_find(const skw_operator_settings *settings, double tolerance,
                            const skw_mirror *image, const skw_coordinates *nodes,
                            skw_sparse_model *model) {
   *model = (skw_sparse_model){0};
-  const skw_processor *primary = image->processor;
-  if (!settings->sums_sparse_models || !skw_is_cpu(primary) ||
-      skw_context_pool(primary->context)->count > 1)
+  if (!settings->sums_sparse_models || !skw_grids_on_host(image->processor))
     return SKW_OK;
   const size_t count = skw_coordinates_count(nodes);
   const double pixels = (double)skw_pixel_count(&settings->geometry);
