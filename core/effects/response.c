@@ -7,7 +7,7 @@
 skw_status skw_response_init(skw_context *context, skw_response *response, const skw_routes *routes,
                              const skw_output_channel *channel, skw_plane_beam *beam) {
   *response = (skw_response){.context = context, .beam = beam};
-  SKW_TRY(skw_plane_beam_init(context, beam, routes->beams, channel));
+  skw_plane_beam_init(context, beam, routes->beams, channel);
   if (routes->beams)
     response->beam_weights = routes->beams->pointing_count * beam->knots.count;
   if (routes->screens && !routes->screens->unitary)

@@ -54,6 +54,10 @@ void skw_compressor_forget(skw_compressor *compressor);
  * than the phase of a path of `delay` metres. Infinity turns compression off. */
 void skw_compressor_allow(skw_compressor *compressor, double delay);
 
+/* For blocks that are nodes themselves: however small one is, many others share its channels. Their
+ * values must be phased to the centre of the geometry that the compressor was made for. */
+skw_status skw_compressor_nest(skw_compressor *compressor, const skw_geometry *geometry);
+
 /* False if the nodes of these rows would be just their samples, wherever they lie. */
 bool skw_compressor_may_help(const skw_compressor *compressor, const skw_block *rows);
 

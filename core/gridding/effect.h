@@ -62,6 +62,8 @@ typedef struct skw_effect {
    * wanted are NULL, but never all of them. It can fail only for lack of memory. */
   skw_status (*evaluate)(const void *user, const skw_jones_key *key, const skw_lattice *directions,
                          skw_complex *const jones[]);
+  /* With POINTING, or NULL: the angle from it beyond which J J^H stays below `level`. */
+  double (*reach)(const void *user, double frequency, double level);
 } skw_effect;
 
 /* J = items[0] items[1] ..., so the signal meets the last first. Zeroed, J is the unit matrix. */
@@ -73,7 +75,7 @@ typedef struct skw_effects {
 skw_status skw_effects_add(skw_effects *effects, const skw_effect *effect);
 
 /* What holds for the product: its shape, `varies`, `unitary`, `stations` and limits. It has no
- * name, steps or function. */
+ * name, steps or functions. */
 skw_effect skw_effects_summary(const skw_effects *effects);
 
 /* As one effect's `evaluate`, for the product, in the shape of its summary. */

@@ -44,6 +44,9 @@ skw_status skw_setup_frame(skw_job_setup *setup);
 
 /* Chooses the primary beam, and adds it to the effects. */
 skw_status skw_setup_beam(skw_job_setup *setup);
+/* With the frame and the beam: warns if an image that was left to its defaults misses some of a
+ * mosaic's pointings, and then or in a dry run, suggests one that covers them. */
+void skw_setup_check_mosaic(const skw_job_setup *setup);
 /* Needs the frame. Adds any a-terms, sends all the effects on their routes, and chooses the
  * gridder. Fills in the operator's settings but for its model and its memory, and adds to
  * `reserved` what the effects hold. */

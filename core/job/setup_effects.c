@@ -53,6 +53,7 @@ static skw_status route_effects(skw_job_setup *setup, size_t *reserved) {
 skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *wanted,
                               size_t *reserved) {
   const char *gridder = skw_context_settings(setup->context)->gridder;
+  skw_setup_check_mosaic(setup);
   SKW_TRY(SKW_TIMED(setup->context, "a-terms", add_aterms(setup)));
   SKW_TRY(route_effects(setup, reserved));
   const skw_effect_screens *screens = setup->routes.screens;

@@ -1,4 +1,6 @@
 /* The PSF, the dirty image and the residual of a loaded plane. */
+#include "math/coordinates.h"
+#include "operator/beam_passes.h"
 #include "operator/residual.h"
 #include "operator/state.h"
 
@@ -8,26 +10,25 @@ typedef struct request {
   size_t polarization;
   const skw_plane_model *model; /* NULL for the PSF */
   skw_buffer *image;
-  bool begun;   /* the image holds part of the sum */
-  bool updates; /* the model is a change, and the data are in the image already */
+  bool begun;     /* the image holds part of the sum */
+  bool updates;   /* the model is a change, and the data are in the image already */
+  float *patches; /* with gridded beams, the sum so far */
 } request;
 
-/* The PSF is that of a source whose beam is the same in every sample. */
-static bool meets_beams(const request *wanted) {
-  return wanted->model && skw_beams_are_gridded(wanted->op->settings.effects.beams);
-}
-
-static skw_status add_through_beams(request *wanted, const skw_weighted_nodes *nodes) {
+static skw_status add_through_beams(const request *wanted, const skw_weighted_nodes *nodes) {
   const size_t p = wanted->polarization;
-  const skw_beam_pass pass = {&wanted->op->beam_work, &wanted->plane->beam, &nodes->set.beams,
-                              nodes->set.transform};
-  return skw_beam_image_add(&pass, nodes->values[p], nodes->weights[p][0],
-                            wanted->model->term_count ? wanted->model->terms[0]->buffer : NULL,
-                            1 / wanted->plane->statistics[p].weight_sum);
+  const skw_plane_model *model = wanted->model;
+  const skw_beam_pass pass = {.values = wanted->updates ? NULL : nodes->values[p],
+                              .weights = nodes->weights[p][0],
+                              .model = model && model->term_count ? model->terms[0]->host : NULL,
+                              .care = wanted->updates ? SKW_BEAMS_ROUGH : SKW_BEAMS_EXACT,
+                              .scale = 1 / wanted->plane->statistics[p].weight_sum,
+                              .image = wanted->patches};
+  return (model ? skw_beam_image : skw_beam_psf)(nodes->set.beams.plan, &pass);
 }
 
 static skw_status add_image(request *wanted, skw_weighted_nodes *nodes) {
-  if (meets_beams(wanted))
+  if (wanted->patches)
     return add_through_beams(wanted, nodes);
   const size_t p = wanted->polarization;
   skw_pass pass = {.image = wanted->image,
@@ -89,6 +90,23 @@ static skw_status add_all(request *wanted) {
   return SKW_OK;
 }
 
+static skw_status add_patches(request *wanted) {
+  const skw_operator *op = wanted->op;
+  const size_t bytes = skw_pixel_count(&op->settings.geometry) * sizeof(float);
+  if (wanted->model && wanted->model->term_count)
+    SKW_TRY(skw_mirror_fetch(wanted->model->terms[0]));
+  wanted->patches = skw_allocate_zeroed(bytes, 1);
+  skw_status status = wanted->patches ? SKW_OK : SKW_ERROR_MEMORY;
+  if (status == SKW_OK && wanted->updates)
+    status = skw_buffer_download(op->primary, wanted->patches, wanted->image, bytes);
+  if (status == SKW_OK)
+    status = add_all(wanted);
+  if (status == SKW_OK)
+    status = skw_buffer_upload(op->primary, wanted->image, wanted->patches, bytes);
+  skw_release(wanted->patches);
+  return status;
+}
+
 static skw_status make_image(skw_operator *op, size_t channel, size_t polarization,
                              const skw_plane_model *model, bool updates, skw_buffer *image) {
   const skw_range loaded = op->load.group.channels;
@@ -97,17 +115,14 @@ static skw_status make_image(skw_operator *op, size_t channel, size_t polarizati
     return skw_fail(SKW_ERROR_ARGUMENT, "output channel %zu, polarisation %zu is not loaded",
                     channel, polarization);
   request wanted = {
-      op, &op->planes[channel - loaded.first], polarization, model, image, updates, updates};
+      op, &op->planes[channel - loaded.first], polarization, model, image, updates, updates, NULL};
   const bool has_samples = wanted.plane->statistics[polarization].weight_sum > 0;
-  if (!has_samples || !meets_beams(&wanted)) {
-    if (has_samples)
-      SKW_TRY(add_all(&wanted)); /* they may all be on other ranks */
-    const size_t pixels = (size_t)op->settings.geometry.width * op->settings.geometry.height;
-    return wanted.begun ? SKW_OK : skw_buffer_zero(op->primary, image, pixels * sizeof(float));
-  }
-  SKW_TRY(skw_beam_image_begin(&op->beam_work, &wanted.plane->beam));
-  SKW_TRY(add_all(&wanted));
-  return skw_beam_image_end(&op->beam_work, &wanted.plane->beam, image);
+  if (has_samples && skw_beams_are_gridded(op->settings.effects.beams))
+    return add_patches(&wanted);
+  if (has_samples)
+    SKW_TRY(add_all(&wanted)); /* they may all be on other ranks */
+  const size_t pixels = skw_pixel_count(&op->settings.geometry);
+  return wanted.begun ? SKW_OK : skw_buffer_zero(op->primary, image, pixels * sizeof(float));
 }
 
 skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image) {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "math/random.h"
-#include "operator/state.h"
+#include "operator/residual.h"
 #include "vis/weights/sharing.h"
 
 enum { COVERAGE_DRAWS = 16384 }; /* from each plane of each slab */
@@ -122,6 +122,7 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
     skw_log(op->context, SKW_LOG_VERBOSE, "%.6g MHz: %" PRIu64 " samples became %zu nodes",
             1e-6 * plane->channel->frequency, plane->samples, nodes->set.count);
     SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, &op->settings));
+    skw_nodes_allow_tiers(op, nodes);
   }
   return SKW_OK;
 }
@@ -136,7 +137,6 @@ static skw_status load_group(skw_operator *op, const skw_load *load) {
   if (op->residence == SKW_RESIDENT)
     skw_operator_drop_band_grid(op);
   SKW_TRY(skw_primary(op->context, &op->primary)); /* no sooner, as it may still be opening */
-  op->beam_work.primary = op->primary;
   for (size_t p = 0; p < skw_loaded_planes(op); p++)
     SKW_TRY(finish_plane(op, &op->planes[p]));
   return SKW_OK;

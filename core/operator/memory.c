@@ -135,8 +135,11 @@ size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polariz
 size_t skw_operator_ample_room(const skw_observation *observation,
                                const skw_operator_settings *settings, skw_amount amount,
                                size_t planes) {
-  const size_t payload = skw_imaging_payload(settings, observation->selection.polarization_count) +
-                         (settings->model_terms ? SKW_ROUGH_NODE_BYTES : 0);
+  const size_t looser = skw_beams_are_gridded(settings->effects.beams) ? SKW_BEAM_TIER_BYTES
+                        : settings->model_terms                        ? SKW_ROUGH_NODE_BYTES
+                                                                       : 0;
+  const size_t payload =
+      skw_imaging_payload(settings, observation->selection.polarization_count) + looser;
   const size_t nodes =
       skw_node_bytes(settings, (skw_amount){planes * amount.rows, amount.samples}, payload);
   return (settings->weighting.multi_frequency ? 1 : planes) * settings->memory.factors +

@@ -6,8 +6,7 @@
 
 skw_status skw_node_compressor(skw_context *context, const skw_operator_settings *settings,
                                skw_compression usual, skw_compressor **compressor) {
-  const skw_gridding *gridding = &settings->gridding;
-  const bool exact = gridding->screens || gridding->method == SKW_GRIDDING_DIRECT;
+  const bool exact = skw_takes_no_shortcut(&settings->gridding);
   SKW_TRY(skw_compressor_create(skw_context_services(context), &settings->geometry,
                                 settings->tolerance, exact ? SKW_COMPRESS_NOTHING : usual,
                                 compressor));
@@ -50,6 +49,8 @@ skw_status skw_node_set_close(skw_node_set *set) {
 
 skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
                              const skw_operator_settings *settings, const float *mask) {
+  if (set->beams.plane)
+    return skw_node_beams_plan(&set->beams, context, settings, &set->coordinates, mask);
   skw_span_begin(context, "plan");
   const skw_status status =
       skw_transform_create(context, &settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance,
@@ -65,10 +66,10 @@ static void destroy_packings(skw_node_set *set) {
 
 void skw_node_set_clear(skw_node_set *set) {
   skw_transform_destroy(set->transform);
+  skw_node_beams_clear(&set->beams);
   destroy_packings(set);
   skw_release(set->parts);
   skw_release(set->blocks);
-  skw_node_beams_clear(&set->beams);
   *set = (skw_node_set){0};
 }
 
@@ -187,6 +188,8 @@ skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *conte
   SKW_TRY(skw_node_set_close(&nodes->set));
   SKW_TRY(skw_node_set_plan(&nodes->set, context, settings,
                             nodes->mask ? nodes->mask : nodes->weights[0][0]));
+  if (nodes->set.beams.plan)
+    return SKW_OK;
   if (skw_is_shifted(&settings->geometry))
     SKW_TRY(attach_centre(nodes, context, &settings->geometry));
   skw_transform *transform = nodes->set.transform;

@@ -4,11 +4,11 @@
 
 #include "devices/transform.h"
 #include "gridding/compress.h"
-#include "operator/beam_passes.h"
+#include "operator/beam_plan.h"
 #include "operator/settings.h"
 #include "vis/slab.h"
 
-/* Screens change along a row, and the direct sum takes no shortcut: neither allows compression. */
+/* It compresses nothing if the gridder takes no shortcut. */
 skw_status skw_node_compressor(skw_context *context, const skw_operator_settings *settings,
                                skw_compression usual, skw_compressor **compressor);
 
@@ -42,7 +42,7 @@ static inline skw_coordinates skw_part_nodes(const skw_node_part *part) {
 skw_status skw_node_set_add(skw_node_set *set, skw_node_part part);
 /* Sets the coordinates. Nothing may be added afterwards. */
 skw_status skw_node_set_close(skw_node_set *set);
-/* Then creates the transform. */
+/* Then creates the transform, or through gridded beams, their plan. */
 skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
                              const skw_operator_settings *settings, const float *mask);
 void skw_node_set_clear(skw_node_set *set);

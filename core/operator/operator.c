@@ -51,7 +51,6 @@ void skw_operator_unload(skw_operator *op) {
     skw_response_clear(&op->planes[p].response);
   }
   skw_operator_drop_band_grid(op);
-  skw_beam_work_clear(&op->beam_work);
   op->residence = SKW_UNLOADED;
 }
 

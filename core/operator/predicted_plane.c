@@ -4,6 +4,7 @@
 
 #include "devices/images.h"
 #include "math/coordinates.h"
+#include "operator/beam_passes.h"
 #include "operator/sparse.h"
 
 enum { ROWS_IN_CACHE = 64 };
@@ -28,7 +29,7 @@ typedef struct transforming {
   skw_predicted_plane *plane;
   skw_context *context;
   const skw_operator_settings *settings;
-  skw_beam_work beam_work;
+  const skw_processor *primary;
   skw_mirror image;
   skw_sparse_model sparse;
 } transforming;
@@ -42,16 +43,15 @@ static skw_status predict_image(transforming *state, skw_complex *values) {
   if (state->sparse.found)
     return skw_sparse_predict(state->context, &state->sparse, &set->coordinates,
                               state->settings->tolerance, values);
-  if (!set->transform)
+  if (!set->transform && !set->beams.plan)
     SKW_TRY(skw_node_set_plan(set, state->context, state->settings, NULL));
-  const skw_beam_pass through = {&state->beam_work, &plane->beam, &set->beams, set->transform};
-  return plane->beam.beams ? skw_beam_predict(&through, state->image.buffer, values)
+  return plane->beam.beams ? skw_beam_predict(set->beams.plan, state->image.host, values)
                            : skw_transform_predict(set->transform, state->image.buffer, values);
 }
 
 static skw_status predict_terms(transforming *state, const skw_model_source *source) {
   skw_predicted_plane *plane = state->plane;
-  SKW_TRY(skw_primary(state->context, &state->beam_work.primary));
+  SKW_TRY(skw_primary(state->context, &state->primary));
   SKW_TRY(skw_node_set_close(&plane->set));
   for (size_t k = 0; k < plane->polarizations * plane->terms; k++) {
     skw_complex *values = plane->values + k * plane->set.count;
@@ -66,8 +66,8 @@ static skw_status predict_terms(transforming *state, const skw_model_source *sou
       memset(values, 0, plane->set.count * sizeof *values);
       continue;
     }
-    SKW_TRY(skw_image_adopt(state->beam_work.primary, skw_pixel_count(&state->settings->geometry),
-                            pixels, &state->image));
+    SKW_TRY(skw_image_adopt(state->primary, skw_pixel_count(&state->settings->geometry), pixels,
+                            &state->image));
     SKW_TRY(predict_image(state, values));
   }
   return SKW_OK;
@@ -84,9 +84,9 @@ skw_status skw_predicted_plane_transform(skw_predicted_plane *plane, skw_context
   const skw_status status = plane->values ? predict_terms(&state, source) : SKW_ERROR_MEMORY;
   skw_transform_destroy(plane->set.transform);
   plane->set.transform = NULL;
+  skw_node_beams_drop_plan(&plane->set.beams);
   skw_sparse_release(&state.sparse);
   skw_images_release(&state.image, 1);
-  skw_beam_work_clear(&state.beam_work);
   return status;
 }
 

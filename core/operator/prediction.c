@@ -93,7 +93,7 @@ static skw_status take_beam(const interval_pass *pass, skw_predicted_plane *plan
   const skw_model_source *source = pass->whole->source;
   if (!skw_beams_are_gridded(beams))
     return SKW_OK;
-  SKW_TRY(skw_plane_beam_init(pass->context, &plane->beam, beams, plane->channel));
+  skw_plane_beam_init(pass->context, &plane->beam, beams, plane->channel);
   if (!source->response)
     return SKW_OK;
   const size_t bytes = skw_beam_grid_size(&beams->grid) * sizeof(float);

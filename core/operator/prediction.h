@@ -24,7 +24,7 @@ typedef struct skw_model_source {
 
 /* The images that one runner holds beside the settings' own memory. */
 static inline size_t skw_prediction_images(const skw_operator_settings *settings) {
-  return skw_beams_are_gridded(settings->effects.beams) ? 2 : 1;
+  return skw_beams_are_gridded(settings->effects.beams) ? 3 : 1;
 }
 
 /* Writes every correlation of this rank's selected cross-correlation rows, flagged or not, each row

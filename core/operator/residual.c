@@ -129,6 +129,11 @@ static double gridding_cores(skw_context *context) {
   return cores;
 }
 
+static size_t rough_bytes(const skw_weighted_nodes *nodes) {
+  const skw_beam_plan *beams = nodes->set.beams.plan;
+  return beams ? SKW_BEAM_TIER_BYTES * beams->nodes.count : SKW_ROUGH_NODE_BYTES * nodes->set.count;
+}
+
 static bool is_worth_planning(const skw_operator *op, const skw_weighted_nodes *nodes) {
   const skw_operator_settings *settings = &op->settings;
   const double count = (double)nodes->set.count;
@@ -137,7 +142,7 @@ static bool is_worth_planning(const skw_operator *op, const skw_weighted_nodes *
       (saved_a_node * count + saved_a_pixel * pixels) / gridding_cores(op->context);
   const double spent = (planning_a_node * count + planning) / skw_context_threads(op->context);
   const size_t held = skw_operator_factor_bytes(op) + skw_feed_room_taken(op->load.feed) +
-                      op->node_bytes + SKW_ROUGH_NODE_BYTES * nodes->set.count;
+                      op->node_bytes + rough_bytes(nodes);
   return op->residence == SKW_RESIDENT && settings->gridding.method == SKW_GRIDDING_W &&
          settings->tolerance <= 0.1 * SKW_ROUGH_TOLERANCE && saved > spent &&
          held <= settings->memory.room;
@@ -146,7 +151,7 @@ static bool is_worth_planning(const skw_operator *op, const skw_weighted_nodes *
 skw_status skw_nodes_plan_rough(skw_operator *op, skw_weighted_nodes *nodes) {
   if (nodes->rough || !is_worth_planning(op, nodes))
     return SKW_OK;
-  op->node_bytes += SKW_ROUGH_NODE_BYTES * nodes->set.count;
+  op->node_bytes += rough_bytes(nodes);
   SKW_TRY(SKW_TIMED(op->context, "plan",
                     skw_transform_create(op->context, &op->settings.geometry, SKW_ROUGH_TOLERANCE,
                                          &nodes->set.coordinates,
@@ -156,6 +161,13 @@ skw_status skw_nodes_plan_rough(skw_operator *op, skw_weighted_nodes *nodes) {
     SKW_TRY(
         skw_transform_attach_weights(nodes->rough, nodes->weights[p][0], &nodes->rough_weights[p]));
   return SKW_OK;
+}
+
+void skw_nodes_allow_tiers(skw_operator *op, skw_weighted_nodes *nodes) {
+  if (!nodes->set.beams.plan || !is_worth_planning(op, nodes))
+    return;
+  op->node_bytes += rough_bytes(nodes);
+  nodes->set.beams.plan->has_tiers = true;
 }
 
 skw_status skw_nodes_update(skw_operator *op, skw_weighted_nodes *nodes, size_t polarization,
@@ -173,8 +185,11 @@ skw_status skw_nodes_update(skw_operator *op, skw_weighted_nodes *nodes, size_t 
 }
 
 double skw_operator_update_error(const skw_operator *op) {
-  if (skw_beams_are_gridded(op->settings.effects.beams) || op->settings.effects.screens)
+  if (skw_takes_no_shortcut(&op->settings.gridding))
     return INFINITY;
+  if (skw_beams_are_gridded(op->settings.effects.beams)) /* fewer terms save time on any device */
+    return op->settings.tolerance <= 0.1 * SKW_ROUGH_TOLERANCE ? coherence * SKW_ROUGH_TOLERANCE
+                                                               : INFINITY;
   bool rough = false;
   double width = 0;
   for (const skw_loaded_plane *plane = op->planes; plane < op->planes + skw_loaded_planes(op);

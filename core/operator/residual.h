@@ -19,4 +19,7 @@ skw_status skw_nodes_update(skw_operator *op, skw_weighted_nodes *nodes, size_t 
 /* Plans `nodes->rough` if that is worth its time and memory, and otherwise leaves it NULL. */
 skw_status skw_nodes_plan_rough(skw_operator *op, skw_weighted_nodes *nodes);
 
+/* The same choice for gridded beams, whose faint terms and updates take looser transforms. */
+void skw_nodes_allow_tiers(skw_operator *op, skw_weighted_nodes *nodes);
+
 #endif

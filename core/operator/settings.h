@@ -51,6 +51,11 @@ size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polariz
 skw_status skw_operator_check_room(skw_context *context, const skw_operator_settings *settings,
                                    size_t factors);
 
+/* Screens change along a row and across the image, and the direct sum is the truth. */
+static inline bool skw_takes_no_shortcut(const skw_gridding *gridding) {
+  return gridding->screens || gridding->method == SKW_GRIDDING_DIRECT;
+}
+
 /* The columns that its slabs need. */
 static inline unsigned skw_operator_columns(const skw_operator_settings *settings) {
   return settings->gridding.screens ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0;

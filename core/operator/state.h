@@ -29,7 +29,6 @@ struct skw_operator {
   skw_operator_settings settings;
   size_t polarizations, terms; /* that nodes are kept for */
   skw_compressor *compressor;
-  skw_beam_work beam_work;
 
   skw_load load;
   skw_weight_grid band_grid; /* for multi-frequency weighting */

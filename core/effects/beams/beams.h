@@ -25,15 +25,23 @@ typedef struct skw_beam_request {
   double limit; /* where the response is lower, gridded images are zero */
 } skw_beam_request;
 
+/* A rectangle of the image's pixels, from (x, y). */
+typedef struct skw_patch {
+  size_t x, y;
+  skw_geometry geometry;
+} skw_patch;
+
 typedef struct skw_beams {
   skw_beam_request request;
   skw_effects effects;
   double aperture; /* of their product */
   const skw_observation *observation;
   skw_beam_grid grid;
-  double knot_fraction;
+  double step, knot_fraction; /* the widest between a map's points, and between knots */
+  double bandwidth;           /* of the power, in cycles for a unit of l or m */
   size_t pointing_count, pointing_set_count;
   size_t *pointing_sets; /* of each pointing: those so close that their beams have much in common */
+  skw_patch *patches;    /* of each pointing set: what it sees. Unless gridded, that is all */
 } skw_beams;
 
 /* Destroy them even after a failure. */

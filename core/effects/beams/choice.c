@@ -50,6 +50,11 @@ static skw_status evaluate(const void *user, const skw_jones_key *key,
   return SKW_OK;
 }
 
+static double reach(const void *user, double frequency, double level) {
+  const skw_observed_beam *beam = user;
+  return skw_primary_beam_reach(beam->model, frequency, level);
+}
+
 skw_status skw_observed_beam_choose(const skw_observation *observation,
                                     const skw_pointings *pointings, const char *model,
                                     skw_observed_beam *beam) {
@@ -67,7 +72,8 @@ skw_status skw_observed_beam_choose(const skw_observation *observation,
                    .bandwidth = {bandwidth, bandwidth},
                    .width = width,
                    .aperture = skw_primary_beam_aperture(beam->model),
-                   .evaluate = evaluate};
+                   .evaluate = evaluate,
+                   .reach = reach};
   return SKW_OK;
 }
 

@@ -29,16 +29,30 @@ void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, doubl
   }
 }
 
+void skw_beam_grid_direction(const skw_beam_grid *grid, size_t column, size_t row, double *l,
+                             double *m) {
+  const double x = skw_pixel_l(&grid->geometry, ((double)column - 1) * (double)grid->stride);
+  const double y = skw_pixel_m(&grid->geometry, ((double)row - 1) * (double)grid->stride);
+  *l = x;
+  *m = y;
+  if (!grid->frame)
+    return;
+  const double(*matrix)[3] = grid->frame->matrix;
+  const double z = sqrt(fmax(0, 1 - x * x - y * y));
+  *l = x * matrix[0][0] + y * matrix[1][0] + z * matrix[2][0];
+  *m = x * matrix[0][1] + y * matrix[1][1] + z * matrix[2][1];
+}
+
 skw_status skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_effects *effects,
-                                  const skw_jones_key *key, size_t row, float *power) {
+                                  const skw_jones_key *key, size_t row, skw_range columns,
+                                  float *power) {
   enum { BATCH = 64 };
-  const skw_geometry *g = &grid->geometry;
-  const double stride = (double)grid->stride, m = skw_pixel_m(g, ((double)row - 1) * stride);
-  double l[BATCH];
-  for (size_t first = 0; first < grid->columns; first += BATCH) {
-    const size_t count = grid->columns - first < BATCH ? grid->columns - first : BATCH;
+  const size_t batch = grid->frame ? 1 : BATCH; /* of points that share their m */
+  double l[BATCH], m = 0;
+  for (size_t first = columns.first; first < columns.end; first += batch) {
+    const size_t count = columns.end - first < batch ? columns.end - first : batch;
     for (size_t i = 0; i < count; i++)
-      l[i] = skw_pixel_l(g, ((double)(first + i) - 1) * stride);
+      skw_beam_grid_direction(grid, first + i, row, &l[i], &m);
     SKW_TRY(skw_effects_power(effects, key, count, l, m, power + first));
   }
   return SKW_OK;

@@ -3,12 +3,15 @@
 #define SKW_EFFECTS_BEAMS_GRID_H
 
 #include "gridding/effect.h"
+#include "math/rotation.h"
+#include "runtime/range.h"
 
 enum { SKW_BEAM_LONGEST_STRIDE = 128, SKW_BEAM_SPAN = 1024 };
 
 /* A map is [rows][columns] floats. Its point (i, j) lies at pixel (i - 1, j - 1) * stride. */
 typedef struct skw_beam_grid {
   skw_geometry geometry;
+  const skw_rotation *frame; /* from the samples' to that of the geometry; NULL if they are one */
   size_t stride, columns, rows;
   float taps[4][SKW_BEAM_LONGEST_STRIDE];
 } skw_beam_grid;
@@ -26,9 +29,20 @@ static inline size_t skw_beam_grid_size(const skw_beam_grid *grid) {
   return grid->columns * grid->rows;
 }
 
-/* The power along one row of a map. */
+/* Where a point looks, in the samples' frame. */
+void skw_beam_grid_direction(const skw_beam_grid *grid, size_t column, size_t row, double *l,
+                             double *m);
+
+/* The power at some columns of one row of a map. `power` is the whole row. */
 skw_status skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_effects *effects,
-                                  const skw_jones_key *key, size_t row, float *power);
+                                  const skw_jones_key *key, size_t row, skw_range columns,
+                                  float *power);
+
+/* The points of an axis from which `count` pixels are interpolated. */
+static inline skw_range skw_beam_grid_points(const skw_beam_grid *grid, size_t first,
+                                             size_t count) {
+  return (skw_range){first / grid->stride, (first + count - 1) / grid->stride + 4};
+}
 
 /* Interpolates a map at `count` pixels from `first` on, numbered row after row. */
 void skw_beam_grid_expand(const skw_beam_grid *grid, const float *map, size_t first, size_t count,

@@ -2,23 +2,18 @@
 
 #include <omp.h>
 
-skw_status skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, const skw_beams *beams,
-                               const skw_output_channel *channel) {
+void skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, const skw_beams *beams,
+                         const skw_output_channel *channel) {
   *plane = (skw_plane_beam){.beams = beams, .context = context};
   if (!beams)
-    return SKW_OK;
+    return;
   const double *frequencies = beams->observation->frequencies;
   plane->knots =
       skw_beam_knots_between(frequencies[channel->channels.first],
                              frequencies[channel->channels.end - 1], beams->knot_fraction);
-  plane->expansions = skw_allocate_zeroed(beams->pointing_set_count, sizeof *plane->expansions);
-  return plane->expansions ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
 void skw_plane_beam_clear(skw_plane_beam *plane) {
-  for (size_t c = 0; plane->expansions && c < plane->beams->pointing_set_count; c++)
-    skw_beam_expansion_clear(&plane->expansions[c]);
-  skw_release(plane->expansions);
   skw_release(plane->response);
   *plane = (skw_plane_beam){0};
 }
@@ -46,12 +41,15 @@ static skw_status add_mean(const skw_plane_beam *plane, const double *weights, s
   float *mean = plane->response + row * beams->grid.columns;
   for (size_t i = 0; i < beams->pointing_count * plane->knots.count; i++) {
     const float weight = (float)weights[i];
-    if (weight == 0)
-      continue;
     const skw_jones_key key = {.pointing = i / plane->knots.count,
                                .frequency = skw_beam_knot(&plane->knots, i % plane->knots.count)};
-    SKW_TRY(skw_beam_grid_evaluate(&beams->grid, &beams->effects, &key, row, power));
-    for (size_t x = 0; x < beams->grid.columns; x++)
+    const skw_patch *patch = &beams->patches[beams->pointing_sets[key.pointing]];
+    const skw_range rows = skw_beam_grid_points(&beams->grid, patch->y, patch->geometry.height);
+    const skw_range columns = skw_beam_grid_points(&beams->grid, patch->x, patch->geometry.width);
+    if (weight == 0 || row < rows.first || row >= rows.end)
+      continue;
+    SKW_TRY(skw_beam_grid_evaluate(&beams->grid, &beams->effects, &key, row, columns, power));
+    for (size_t x = columns.first; x < columns.end; x++)
       mean[x] += weight * power[x] * (squares ? power[x] : 1);
   }
   return SKW_OK;
@@ -91,15 +89,8 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights) {
   return skw_effects_outcome(failures);
 }
 
-skw_status skw_plane_beam_expansion(skw_plane_beam *plane, size_t pointing_set,
-                                    const skw_beam_expansion **expansion) {
-  skw_beam_expansion *kept = &plane->expansions[pointing_set];
-  *expansion = kept;
-  if (kept->members)
-    return SKW_OK;
-  const skw_status status =
-      skw_beam_expansion_fit(plane->context, plane->beams, pointing_set, &plane->knots, kept);
-  if (status != SKW_OK)
-    skw_beam_expansion_clear(kept);
-  return status;
+void skw_plane_beam_row(const skw_plane_beam *plane, size_t x, size_t y, size_t count,
+                        float *response) {
+  const skw_beam_grid *grid = &plane->beams->grid;
+  skw_beam_grid_expand(grid, plane->response, y * grid->geometry.width + x, count, response);
 }

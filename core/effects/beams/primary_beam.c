@@ -205,6 +205,28 @@ static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial 
   }
 }
 
+static double cube_reach(const skw_beam_cube *cube) {
+  double sines[2];
+  for (int axis = 0; axis < 2; axis++)
+    sines[axis] = fabs(cube->steps[axis]) *
+                  fmax(cube->centre[axis] + 1, (double)cube->sides[axis] - cube->centre[axis]);
+  return asin(fmin(1, hypot(sines[0], sines[1])));
+}
+
+/* Each sidelobe is about a width from the last, and fainter. */
+double skw_primary_beam_reach(const skw_primary_beam *beam, double frequency, double level) {
+  enum { STEPS_A_WIDTH = 20, QUIET_STEPS = 3 * STEPS_A_WIDTH };
+  if (beam->shape == CUBE)
+    return cube_reach(&beam->cube);
+  const skw_vla_polynomial polynomial = skw_vla_polynomial_at(frequency, beam->shape == EVLA);
+  const double step = 100 * skw_primary_beam_step(beam, frequency) / STEPS_A_WIDTH;
+  int last = 0;
+  for (int i = 1; i <= last + QUIET_STEPS && i * step < M_PI_2; i++)
+    if (pow(voltage_at(beam, &polynomial, frequency, sin(i * step), 0), 2) >= level)
+      last = i;
+  return fmin(M_PI_2, (last + 1) * step);
+}
+
 void skw_primary_beam_voltage(const skw_primary_beam *beam, const skw_rotation *pointing,
                               double frequency, const skw_lattice *directions,
                               skw_complex *voltages) {

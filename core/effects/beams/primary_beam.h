@@ -35,6 +35,9 @@ double skw_primary_beam_refinement(const skw_primary_beam *beam);
  * Infinite for a table of measurements, which need not be smooth. */
 double skw_primary_beam_aperture(const skw_primary_beam *beam);
 
+/* The angle from the pointing beyond which the power stays below `level`. */
+double skw_primary_beam_reach(const skw_primary_beam *beam, double frequency, double level);
+
 /* Where the dishes point, as a rotation from the frame in which directions will be given. */
 static inline skw_rotation skw_pointing_from(double frame_ra, double frame_dec, double pointing_ra,
                                              double pointing_dec) {

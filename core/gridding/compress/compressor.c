@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gridding/tiling/depth.h"
 #include "math/coordinates.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
@@ -41,6 +42,18 @@ skw_status skw_compressor_create(const skw_services *services, const skw_geometr
 void skw_compressor_allow(skw_compressor *compressor, double delay) {
   /* A residual meets the factor on its way out and on its way back. */
   compressor->factor_delay = compressor->compression == SKW_COMPRESS_RESIDUALS ? 2 * delay : delay;
+}
+
+skw_status skw_compressor_nest(skw_compressor *compressor, const skw_geometry *geometry) {
+  skw_tiling field = {0};
+  SKW_TRY(skw_field_start(geometry, &field));
+  compressor->nested = true;
+  compressor->slopes[0] = geometry->centre_l / field.centre_n;
+  compressor->slopes[1] = geometry->centre_m / field.centre_n;
+  compressor->extreme[0] = 0.5 * geometry->width * geometry->pixel_l;
+  compressor->extreme[1] = 0.5 * geometry->height * geometry->pixel_m;
+  compressor->extreme[2] = skw_field_depth_range(&field);
+  return SKW_OK;
 }
 
 void skw_compressor_forget(skw_compressor *compressor) {
@@ -93,7 +106,9 @@ static double path_bound(const double extent[3], const double uvw[3]) {
 
 int skw_compressor_class(const skw_compressor *compressor, const skw_channel_list *list,
                          const double uvw[3]) {
-  double delay = path_bound(compressor->extreme, uvw);
+  const double sheared[3] = {uvw[0] - compressor->slopes[0] * uvw[2],
+                             uvw[1] - compressor->slopes[1] * uvw[2], uvw[2]};
+  double delay = path_bound(compressor->extreme, sheared);
   /* In a residual, the weights carry a source in one corner to a pixel in the other. */
   if (compressor->compression == SKW_COMPRESS_RESIDUALS)
     delay = fmax(delay, path_bound(compressor->range, uvw));

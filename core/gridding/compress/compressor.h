@@ -22,6 +22,8 @@ struct skw_compressor {
   /* Over the image, the largest |l|, |m| and 1 - n; then the range of each. */
   double extreme[3], range[3];
   double factor_delay;
+  bool nested;
+  double slopes[2]; /* of 1 - n, where the values are phased to */
   skw_bases bases;
   skw_channel_list *lists;
 };

@@ -25,7 +25,7 @@ struct skw_packing {
 
 bool skw_compressor_may_help(const skw_compressor *compressor, const skw_block *rows) {
   return compressor->compression != SKW_COMPRESS_NOTHING && rows->channels >= FEWEST_CHANNELS &&
-         rows->rows * rows->channels >= FEWEST_SAMPLES;
+         (compressor->nested || rows->rows * rows->channels >= FEWEST_SAMPLES);
 }
 
 /* Counts the rows of each class, and gives up on compression if it would save too little. */
