@@ -5,7 +5,7 @@
  */
 #include "gridder/steps.h"
 
-enum { BATCH = 64, GROUPS = BATCH / SKW_LANES, PLANES = SKW_TILING_MAX_PLANES };
+enum { BATCH = 64, GROUPS = BATCH / SKW_LANES };
 
 typedef union batch_floats {
   skw_floats group[GROUPS];
@@ -13,7 +13,7 @@ typedef union batch_floats {
 } batch_floats;
 
 typedef struct batch {
-  size_t count, groups;
+  size_t count, groups, banks;
   const skw_tiled_sample *samples;
   const skw_complex *phasors;
   int32_t offset[BATCH]; /* of the first cell */
@@ -53,18 +53,18 @@ SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
   }
 }
 
-/* Sums `width` Chebyshev series at once. */
+/* Sums `width` Chebyshev series at once. Each four are `gap` after the last four. */
 SKW_INLINE void sum_series(const float *series, size_t stride, size_t terms, size_t width,
-                           skw_floats x, skw_floats *sums) {
+                           size_t gap, skw_floats x, skw_floats *sums) {
   SKW_UNROLL
   for (size_t i = 0; i < width; i++)
-    sums[i] = skw_splat(series[i]);
+    sums[i] = skw_splat(series[i / 4 * gap + i % 4]);
   skw_floats previous = skw_splat(1), current = x;
   for (size_t n = 1; n < terms; n++) {
     series += stride;
     SKW_UNROLL
     for (size_t i = 0; i < width; i++)
-      sums[i] += series[i] * current;
+      sums[i] += series[i / 4 * gap + i % 4] * current;
     const skw_floats next = 2 * x * current - previous;
     previous = current;
     current = next;
@@ -72,32 +72,31 @@ SKW_INLINE void sum_series(const float *series, size_t stride, size_t terms, siz
 }
 
 SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch *b) {
-  /* As many sums at once as the registers hold. */
-  enum { WIDTH = SKW_LANES == 16 ? CELL_FLOATS : PLANES };
   for (size_t g = 0; g < b->groups; g++) {
-    skw_floats sums[CELL_FLOATS];
-    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support,
+    skw_floats sums[BANK_FLOATS];
+    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support, 4,
                b->u.group[g], sums);
     SKW_UNROLL
     for (size_t i = 0; i < support; i++)
       b->kernel_u[i].group[g] = sums[i];
-    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support,
+    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support, 4,
                b->v.group[g], sums);
     SKW_UNROLL
     for (size_t i = 0; i < support; i++)
       b->kernel_v[i].group[g] = sums[i];
-    for (size_t first = 0; first < CELL_FLOATS; first += WIDTH) {
-      sum_series((const float *)tiling->plane_weight + first, CELL_FLOATS, tiling->plane_terms,
-                 WIDTH, b->t.group[g], sums);
+    for (size_t bank = 0; bank < b->banks; bank++) {
+      sum_series((const float *)tiling->plane_weight + bank * BANK_PLANES, CELL_FLOATS,
+                 tiling->plane_terms, BANK_FLOATS, SKW_TILING_MAX_PLANES, b->t.group[g], sums);
       SKW_UNROLL
-      for (size_t i = 0; i < WIDTH; i++)
-        b->plane_weight[g][first + i] = sums[i];
+      for (size_t i = 0; i < BANK_FLOATS; i++)
+        b->plane_weight[g][bank * BANK_FLOATS + i] = sums[i];
     }
   }
 }
 
 SKW_INLINE skw_complexes weight_of_w_plane(const batch *b, size_t g, size_t k) {
-  return (skw_complexes){b->plane_weight[g][k], b->plane_weight[g][PLANES + k]};
+  const skw_floats *real = &b->plane_weight[g][real_part_of(k)];
+  return (skw_complexes){real[0], real[BANK_PLANES]};
 }
 
 /* Values and weights stay in the caller's order. Asking for the next batch's, one sample at a time
@@ -118,10 +117,10 @@ SKW_INLINE void fetch(look_ahead ahead, size_t s) {
 
 SKW_INLINE void read_cells(batch *b, const cell_window *window, size_t support, look_ahead ahead) {
   const ptrdiff_t pitch = window->pitch;
+  const size_t parts = parts_used(b->banks);
   for (size_t s = 0; s < b->count; s++) {
     fetch(ahead, s);
-    SKW_UNROLL
-    for (size_t part = 0; part < CELL_PARTS; part++) {
+    for (size_t part = 0; part < parts; part++) {
       const brick_cell *row = window->source + b->offset[s];
       skw_floats columns[SKW_TILING_MAX_SUPPORT];
       SKW_UNROLL
@@ -143,13 +142,13 @@ SKW_INLINE void read_cells(batch *b, const cell_window *window, size_t support, 
 SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t support,
                              look_ahead ahead) {
   const ptrdiff_t pitch = window->pitch;
+  const size_t parts = parts_used(b->banks);
   brick_cell *const target = window->target;
   const size_t count = b->count;
   for (size_t s = 0; s < count; s++) {
     fetch(ahead, s);
     brick_cell *const corner = target + b->offset[s];
-    SKW_UNROLL
-    for (size_t part = 0; part < CELL_PARTS; part++) {
+    for (size_t part = 0; part < parts; part++) {
       skw_floats columns[SKW_TILING_MAX_SUPPORT];
       SKW_UNROLL
       for (size_t i = 0; i < support; i++)
@@ -167,10 +166,10 @@ SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t s
 }
 
 /* The predictions of one group, from what its samples read. */
-SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g) {
+SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g, size_t banks) {
   skw_floats planes[CELL_FLOATS];
   SKW_UNROLL
-  for (size_t part = 0; part < CELL_PARTS; part++) {
+  for (size_t part = 0; part < parts_used(banks); part++) {
     SKW_UNROLL
     for (size_t s = 0; s < SKW_LANES; s++)
       planes[part * SKW_LANES + s] = b->cells[g * SKW_LANES + s].parts[part];
@@ -178,9 +177,10 @@ SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g) {
   }
   skw_complexes sum = {0};
   SKW_UNROLL
-  for (size_t k = 0; k < PLANES; k++) {
+  for (size_t k = 0; k < banks * BANK_PLANES; k++) {
     const skw_complexes term = skw_multiply_conjugate(
-        (skw_complexes){planes[k], planes[PLANES + k]}, weight_of_w_plane(b, g, k));
+        (skw_complexes){planes[real_part_of(k)], planes[real_part_of(k) + BANK_PLANES]},
+        weight_of_w_plane(b, g, k));
     sum = (skw_complexes){sum.re + term.re, sum.im + term.im};
   }
   sum.im *= b->sign.group[g];
@@ -191,19 +191,19 @@ SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g) {
 }
 
 /* The adjoint of combine_planes. */
-SKW_INLINE void share_among_w_planes(batch *b, size_t g, skw_complexes value) {
+SKW_INLINE void share_among_w_planes(batch *b, size_t g, size_t banks, skw_complexes value) {
   if (b->phasors)
     value = skw_multiply(value, (skw_complexes){b->phasor_re.group[g], b->phasor_im.group[g]});
   value.im *= b->sign.group[g];
-  skw_floats planes[CELL_FLOATS];
+  skw_floats planes[CELL_FLOATS] = {0};
   SKW_UNROLL
-  for (size_t k = 0; k < PLANES; k++) {
+  for (size_t k = 0; k < banks * BANK_PLANES; k++) {
     const skw_complexes share = skw_multiply(value, weight_of_w_plane(b, g, k));
-    planes[k] = share.re;
-    planes[PLANES + k] = share.im;
+    planes[real_part_of(k)] = share.re;
+    planes[real_part_of(k) + BANK_PLANES] = share.im;
   }
   SKW_UNROLL
-  for (size_t part = 0; part < CELL_PARTS; part++) {
+  for (size_t part = 0; part < parts_used(banks); part++) {
     skw_transpose(planes + part * SKW_LANES);
     SKW_UNROLL
     for (size_t s = 0; s < SKW_LANES; s++)
@@ -225,24 +225,33 @@ static void load_inputs(const gridder_pass *pass, batch *b) {
     b->weight.each[s] = weights[samples[s].index];
 }
 
-static void prepare_to_spread(batch *b, bool subtract) {
+SKW_INLINE void prepare_banks(batch *b, bool subtract, size_t banks) {
   for (size_t g = 0; g < b->groups; g++) {
     const skw_floats weight = b->weight.group[g], re = b->re.group[g], im = b->im.group[g];
     if (subtract) {
-      const skw_complexes model = combine_planes(b, g);
-      share_among_w_planes(b, g, (skw_complexes){re - weight * model.re, im - weight * model.im});
+      const skw_complexes model = combine_planes(b, g, banks);
+      share_among_w_planes(b, g, banks,
+                           (skw_complexes){re - weight * model.re, im - weight * model.im});
     } else {
       const skw_floats zero = skw_splat(0);
-      share_among_w_planes(b, g,
+      share_among_w_planes(b, g, banks,
                            (skw_complexes){skw_select(weight != 0, weight * re, zero),
                                            skw_select(weight != 0, weight * im, zero)});
     }
   }
 }
 
+static void prepare_to_spread(batch *b, bool subtract) {
+  if (b->banks == 1)
+    prepare_banks(b, subtract, 1);
+  else
+    prepare_banks(b, subtract, 2);
+}
+
 static void store_predictions(skw_complex *values, batch *b, bool add) {
   for (size_t g = 0; g < b->groups; g++) {
-    const skw_complexes predicted = combine_planes(b, g);
+    const skw_complexes predicted =
+        b->banks == 1 ? combine_planes(b, g, 1) : combine_planes(b, g, 2);
     b->re.group[g] = predicted.re;
     b->im.group[g] = predicted.im;
   }
@@ -343,7 +352,7 @@ void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
   const brick_shape shape = brick_shape_of(tiling);
   const cell_window whole = {work->source + shape.inset, work->target + shape.inset,
                              (int32_t)shape.pitch, 0, 0};
-  visit v = {.pass = pass, .add_to_values = add_to_values};
+  visit v = {.pass = pass, .add_to_values = add_to_values, .batch.banks = banks_used(tiling)};
   for (size_t g = 0; g < GROUPS; g++) {
     v.batch.re.group[g] = skw_splat(pass->model ? 0 : 1);
     v.batch.weight.group[g] = skw_splat(1);

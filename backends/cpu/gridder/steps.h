@@ -8,12 +8,27 @@
 #include "gridder/w_term.h"
 
 enum { CELL_FLOATS = 2 * SKW_TILING_MAX_PLANES, CELL_PARTS = CELL_FLOATS / SKW_LANES };
+enum { BANK_PLANES = 4, BANK_FLOATS = 2 * BANK_PLANES };
 
-/* One uv cell of a brick: its planes' real parts, then the imaginary ones. That is one cache line,
- * so a sample reaches all its planes with one aligned update for each cell. */
+/* One uv cell of a brick, in banks: four planes' real parts, then their imaginary ones. That is one
+ * cache line, so a sample reaches all its planes with one aligned update for each cell. Narrower
+ * vectors pass over a bank that is not in use. */
 typedef struct brick_cell {
   skw_floats parts[CELL_PARTS];
 } brick_cell;
+
+/* Where in a cell a plane's real part is. The imaginary one is BANK_PLANES further on. */
+SKW_INLINE size_t real_part_of(size_t plane) {
+  return plane / BANK_PLANES * BANK_FLOATS + plane % BANK_PLANES;
+}
+
+SKW_INLINE size_t banks_used(const skw_tiling *tiling) {
+  return tiling->planes > BANK_PLANES ? 2 : 1;
+}
+
+SKW_INLINE size_t parts_used(size_t banks) {
+  return CELL_PARTS == 1 ? 1 : banks * BANK_FLOATS / SKW_LANES;
+}
 
 /* A brick's memory covers whole vectors of the subgrid's columns, but only the tile's rows. */
 typedef struct brick_shape {

@@ -26,10 +26,11 @@ static reach reach_of(const skw_tiling *tiling, size_t brick) {
 }
 
 /* Exchanges, in place, between a plane in each lane and a column in each lane. */
-static void turn_cells(brick_cell *cells, size_t pitch, reach box) {
+static void turn_cells(const skw_tiling *tiling, brick_cell *cells, reach box) {
+  const size_t pitch = brick_shape_of(tiling).pitch, parts = parts_used(banks_used(tiling));
   for (size_t row = box.first_row; row < box.end_row; row++)
     for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES)
-      for (size_t part = 0; part < CELL_PARTS; part++) {
+      for (size_t part = 0; part < parts; part++) {
         brick_cell *run = cells + row * pitch + column;
         skw_floats square[SKW_LANES];
         SKW_UNROLL
@@ -57,12 +58,13 @@ SKW_INLINE skw_floats *turned(brick_cell *run, size_t component) {
 static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box, size_t column,
                           size_t plane, skw_complexes *line) {
   const size_t pitch = brick_shape_of(tiling).pitch, margin = tiling->margin;
+  const size_t real = real_part_of(plane);
   lane_zero(line, margin + box.first_row);
   for (size_t row = box.first_row; row < box.end_row; row++) {
     brick_cell *run = cells + row * pitch + column;
-    line[margin + row].re = *turned(run, plane);
-    line[margin + row].im = *turned(run, SKW_TILING_MAX_PLANES + plane);
-    *turned(run, plane) = *turned(run, SKW_TILING_MAX_PLANES + plane) = skw_splat(0);
+    line[margin + row].re = *turned(run, real);
+    line[margin + row].im = *turned(run, real + BANK_PLANES);
+    *turned(run, real) = *turned(run, real + BANK_PLANES) = skw_splat(0);
   }
   lane_zero(line + margin + box.end_row, tiling->subgrid - margin - box.end_row);
 }
@@ -70,10 +72,11 @@ static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box
 static void line_to_plane(const skw_tiling *tiling, brick_cell *cells, reach box, size_t column,
                           size_t plane, const skw_complexes *line) {
   const size_t pitch = brick_shape_of(tiling).pitch, margin = tiling->margin;
+  const size_t real = real_part_of(plane);
   for (size_t row = box.first_row; row < box.end_row; row++) {
     brick_cell *run = cells + row * pitch + column;
-    *turned(run, plane) = line[margin + row].re;
-    *turned(run, SKW_TILING_MAX_PLANES + plane) = line[margin + row].im;
+    *turned(run, real) = line[margin + row].re;
+    *turned(run, real + BANK_PLANES) = line[margin + row].im;
   }
 }
 
@@ -291,7 +294,6 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
                    const padded_grid *image, const workspace *work) {
   const skw_gridder *gridder = pass->gridder;
   const skw_tiling *tiling = gridder->tiling;
-  const size_t pitch = brick_shape_of(tiling).pitch;
   const int32_t plane = model->layer->plane;
   if (pass->model && plane < 0)
     load_tower(&gridder->subgrid_fft, tower, model, work);
@@ -305,11 +307,11 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
         expand_brick(gridder, brick, box, work);
       else
         load_w_plane(tiling, tower, model, box, work);
-      turn_cells(work->source, pitch, box);
+      turn_cells(tiling, work->source, box);
     }
     visit_samples(pass, brick, plane > 0, work);
     if (pass->image) {
-      turn_cells(work->target, pitch, box);
+      turn_cells(tiling, work->target, box);
       if (plane < 0)
         collapse_brick(gridder, brick, box, b > 0, work);
       else
