@@ -85,8 +85,9 @@ static bool is_occupied(const skw_pending_models *models, const float *pixels, s
 }
 
 /* The next occupied span from `first` on, which must exist. */
-static span next_span(const skw_pending_models *models, const float *pixels, size_t *first) {
-  while (!is_occupied(models, pixels, *first))
+static span next_span(const skw_pending_models *models, const float *pixels, const bool *occupied,
+                      size_t *first) {
+  while (!occupied[*first / SPAN])
     *first += SPAN;
   span found = {*first, {0}};
   memcpy(found.pixels, pixels + *first, length_from(models, *first) * sizeof *pixels);
@@ -94,13 +95,14 @@ static span next_span(const skw_pending_models *models, const float *pixels, siz
   return found;
 }
 
-static skw_status spill(skw_pending_models *models, const float *pixels, term *kept) {
+static skw_status spill(skw_pending_models *models, const float *pixels, const bool *occupied,
+                        term *kept) {
   if (!models->file.stream)
     SKW_TRY(skw_output_begin(models->settings.beside, &models->file));
   FILE *stream = models->file.stream;
   kept->offset = ftello(stream);
   for (size_t n = 0, first = 0; n < kept->count; n++) {
-    const span found = next_span(models, pixels, &first);
+    const span found = next_span(models, pixels, occupied, &first);
     (void)fwrite(&found, sizeof found, 1, stream);
   }
   if (fflush(stream) == 0 && !ferror(stream))
@@ -109,26 +111,37 @@ static skw_status spill(skw_pending_models *models, const float *pixels, term *k
                   strerror(errno));
 }
 
-skw_status skw_pending_models_put(skw_pending_models *models, skw_context *context,
-                                  skw_model_index index, const float *pixels) {
-  term *kept = term_of(models, index);
-  size_t count = 0;
-#pragma omp parallel for num_threads(skw_context_threads(context)) reduction(+ : count)
-  for (size_t first = 0; first < models->settings.pixels; first += SPAN)
-    count += is_occupied(models, pixels, first);
-  kept->count = count;
+static skw_status keep(skw_pending_models *models, const float *pixels, const bool *occupied,
+                       term *kept) {
+  const size_t count = kept->count;
   skw_monitor_enter(&models->monitor);
   const bool fits = models->bytes + count * sizeof(span) <= models->settings.bytes;
   models->bytes += fits ? count * sizeof(span) : 0;
-  const skw_status status = fits ? SKW_OK : spill(models, pixels, kept);
+  const skw_status status = fits ? SKW_OK : spill(models, pixels, occupied, kept);
   skw_monitor_leave(&models->monitor, false);
   if (!fits)
     return status;
   if (!(kept->spans = skw_allocate(count, sizeof(span))))
     return SKW_ERROR_MEMORY;
   for (size_t n = 0, first = 0; n < count; n++)
-    kept->spans[n] = next_span(models, pixels, &first);
+    kept->spans[n] = next_span(models, pixels, occupied, &first);
   return SKW_OK;
+}
+
+skw_status skw_pending_models_put(skw_pending_models *models, skw_context *context,
+                                  skw_model_index index, const float *pixels) {
+  bool *occupied = skw_allocate(models->settings.pixels / SPAN + 1, sizeof *occupied);
+  if (!occupied)
+    return SKW_ERROR_MEMORY;
+  size_t count = 0;
+#pragma omp parallel for num_threads(skw_context_threads(context)) reduction(+ : count)
+  for (size_t first = 0; first < models->settings.pixels; first += SPAN)
+    count += occupied[first / SPAN] = is_occupied(models, pixels, first);
+  term *kept = term_of(models, index);
+  kept->count = count;
+  const skw_status status = keep(models, pixels, occupied, kept);
+  skw_release(occupied);
+  return status;
 }
 
 skw_status skw_pending_models_put_response(skw_pending_models *models, size_t interval,

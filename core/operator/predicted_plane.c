@@ -93,12 +93,19 @@ skw_status skw_predicted_plane_transform(skw_predicted_plane *plane, skw_context
 /* One step of Horner's rule: some rows become `term` plus themselves times the spectral offset. */
 static void add_term(const skw_slab_view *view, skw_range rows, const skw_output_channel *channel,
                      const skw_complex *term) {
-  for (size_t c = 0; c < view->block.channels; c++) {
-    const float offset = skw_spectral_offset(channel, view->block.wavenumbers[c]);
+  enum { AT_ONCE = 64 };
+  const size_t channels = view->block.channels;
+  for (size_t first = 0; first < channels; first += AT_ONCE) {
+    const size_t floats = 2 * (channels - first < AT_ONCE ? channels - first : AT_ONCE);
+    float offsets[2 * AT_ONCE];
+    for (size_t i = 0; i < floats; i++)
+      offsets[i] = skw_spectral_offset(channel, view->block.wavenumbers[first + i / 2]);
     for (size_t r = rows.first; r < rows.end; r++) {
-      skw_complex *value = &view->values[r * view->row_stride + c];
-      const skw_complex lower = term[r * view->block.channels + c];
-      *value = (skw_complex){lower.re + offset * value->re, lower.im + offset * value->im};
+      float *values = (float *)(view->values + r * view->row_stride + first);
+      const float *lower = (const float *)(term + r * channels + first);
+#pragma omp simd
+      for (size_t i = 0; i < floats; i++)
+        values[i] = lower[i] + offsets[i] * values[i];
     }
   }
 }

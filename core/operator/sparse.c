@@ -1,5 +1,6 @@
 #include "operator/sparse.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "devices/pool.h"
@@ -9,33 +10,42 @@
  * each pixel and for each node, at each decade of tolerance. */
 static const double pixel_cost = 2.5, node_cost = 15;
 
-enum { SPAN = 64, NODES_A_THREAD = 1 << 16 };
+enum { NODES_A_THREAD = 1 << 16 };
 
-static bool is_empty(const float *pixels, size_t count) {
-  int any = 0;
-  for (size_t i = 0; i < count; i++)
-    any |= pixels[i] != 0;
-  return !any;
+/* Counts the lit pixels of each row, but gives up once there are more than `most` in all. */
+static size_t count_pixels(const skw_geometry *g, const float *pixels, size_t most, int threads,
+                           uint32_t *counts) {
+  atomic_size_t total = 0;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 16)
+  for (size_t y = 0; y < g->height; y++) {
+    const size_t width = total > most ? 0 : g->width;
+    const float *row = pixels + y * width;
+    uint32_t count = 0;
+#pragma omp simd reduction(+ : count)
+    for (size_t x = 0; x < width; x++)
+      count += row[x] != 0;
+    counts[y] = count;
+    if (count)
+      total += count;
+  }
+  return total;
 }
 
-static bool list_pixels(const skw_geometry *g, const float *pixels, size_t most,
-                        skw_sparse_model *model) {
-  const size_t count = skw_pixel_count(g);
-  for (size_t first = 0; first < count; first += SPAN) {
-    if (first + SPAN <= count && is_empty(pixels + first, SPAN))
-      continue;
-    for (size_t i = first; i < first + SPAN && i < count; i++) {
-      if (pixels[i] == 0)
-        continue;
-      if (model->count == most)
-        return false;
-      const size_t y = i / g->width;
-      model->fluxes[model->count] = pixels[i];
-      model->components[model->count++] = (skw_component){
-          .l = skw_pixel_l(g, (double)(i % g->width)), .m = skw_pixel_m(g, (double)y)};
-    }
-  }
-  return true;
+static skw_status list_pixels(const skw_geometry *g, const float *pixels, const uint32_t *counts,
+                              size_t total, skw_sparse_model *model) {
+  model->components = skw_allocate(total, sizeof *model->components);
+  model->fluxes = skw_allocate(total, sizeof *model->fluxes);
+  if (!model->components || !model->fluxes)
+    return SKW_ERROR_MEMORY;
+  for (size_t y = 0; y < g->height; y++, pixels += g->width)
+    for (size_t x = 0; counts[y] && x < g->width; x++)
+      if (pixels[x] != 0) {
+        model->fluxes[model->count] = pixels[x];
+        model->components[model->count++] =
+            (skw_component){.l = skw_pixel_l(g, (double)x), .m = skw_pixel_m(g, (double)y)};
+      }
+  model->found = true;
+  return SKW_OK;
 }
 
 bool skw_grids_on_host(const skw_processor *primary) {
@@ -52,12 +62,15 @@ skw_status skw_sparse_find(const skw_operator_settings *settings, double toleran
   const double pixels = (double)skw_pixel_count(&settings->geometry);
   const double decade = node_cost + pixel_cost * pixels / (double)(count + 64);
   const size_t most = (size_t)fmin(-log10(tolerance) * decade, 1 << 16);
-  model->components = skw_allocate(most, sizeof *model->components);
-  model->fluxes = skw_allocate(most, sizeof *model->fluxes);
-  if (!model->components || !model->fluxes)
+  uint32_t *counts = skw_allocate(settings->geometry.height, sizeof *counts);
+  if (!counts)
     return SKW_ERROR_MEMORY;
-  model->found = list_pixels(&settings->geometry, image->host, most, model);
-  return SKW_OK;
+  const size_t total = count_pixels(&settings->geometry, image->host, most,
+                                    skw_context_threads(image->processor->context), counts);
+  const skw_status status =
+      total <= most ? list_pixels(&settings->geometry, image->host, counts, total, model) : SKW_OK;
+  skw_release(counts);
+  return status;
 }
 
 void skw_sparse_release(skw_sparse_model *model) {
