@@ -4,6 +4,7 @@
 
 /* With up to so many columns of a model lit in a band of rows, their sum beats the FFT. */
 enum { FEW_COLUMNS = 24 };
+enum { AHEAD = 64 }; /* pixels */
 
 SKW_INLINE size_t lanes_left(size_t first, size_t count) {
   return count - first < SKW_LANES ? count - first : SKW_LANES;
@@ -28,6 +29,8 @@ SKW_INLINE void store_square(const gridder_pass *pass, const square *s, const sk
   skw_transpose(pixels);
   for (size_t row = 0; row < s->rows; row++) {
     float *to = pass->image + (s->y + row) * width + s->x;
+    /* There are too many rows for the processor to follow. */
+    __builtin_prefetch(to + AHEAD, 1, 2);
     if (s->columns == SKW_LANES)
       skw_store(to, add ? skw_load(to) + pixels[row] : pixels[row]);
     else
@@ -43,6 +46,8 @@ SKW_INLINE skw_ints load_square(const gridder_pass *pass, const square *s, skw_f
   for (size_t row = 0; row < SKW_LANES; row++) {
     const size_t start = (s->y + row) * width + s->x;
     pixels[row] = skw_splat(0);
+    if (row < s->rows)
+      __builtin_prefetch(pass->model + start + AHEAD, 0, 2);
     if (row < s->rows && s->columns == SKW_LANES)
       pixels[row] = skw_load(pass->model + start);
     else if (row < s->rows)

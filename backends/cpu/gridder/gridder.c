@@ -39,6 +39,7 @@ static void destroy_gridder(skw_gridder *gridder) {
   services->release(gridder->subgrid_depth);
   services->release(gridder->w_plane_phases);
   services->release(gridder->subgrid_pixels);
+  services->release(gridder->pixel_places);
   services->release(gridder);
 }
 
