@@ -17,7 +17,7 @@
 
 /* A chunk stays in the core's cache between swapping and writing. The kernel takes writes to one
  * file in turn, so more threads than a few would only wait. */
-enum { CHUNK = 128 << 10, PIECE = 2048, MOST_WRITERS = 8 };
+enum { CHUNK = 128 << 10, PIECE = 2048, LEAST_GAP = 4 * PIECE, MOST_WAITING = 7 };
 
 struct skw_fits_writer {
   skw_output output;
@@ -117,17 +117,29 @@ static bool to_big_endian(uint16_t *restrict to, const float *restrict from, siz
   return any != 0;
 }
 
-static bool fill_chunk(uint16_t *to, const skw_pixel_source *pixels, size_t first, size_t count) {
+static bool fill_piece(uint16_t *to, const skw_pixel_source *pixels, size_t first, size_t count) {
   if (!pixels->make)
     return to_big_endian(to, pixels->values + first, count);
-  bool any = false;
+  float piece[PIECE];
+  pixels->make(pixels->user, first, count, piece);
+  return to_big_endian(to, piece, count);
+}
+
+/* Long stretches of zeros, which are most of a model, are not written. */
+static void put_chunk(skw_fits_writer *writer, size_t start, const skw_pixel_source *pixels,
+                      size_t first, size_t count, uint16_t *buffer) {
+  size_t from = 0, to = 0; /* the stretch that is yet to be written */
   for (size_t done = 0; done < count; done += PIECE) {
     const size_t length = count - done < PIECE ? count - done : PIECE;
-    float piece[PIECE];
-    pixels->make(pixels->user, first + done, length, piece);
-    any |= to_big_endian(to + 2 * done, piece, length);
+    if (!fill_piece(buffer + 2 * done, pixels, first + done, length))
+      continue;
+    if (from == to || done - to >= LEAST_GAP) {
+      put(writer, start + 4 * (first + from), buffer + 2 * from, 4 * (to - from));
+      from = done;
+    }
+    to = done + length;
   }
-  return any;
+  put(writer, start + 4 * (first + from), buffer + 2 * from, 4 * (to - from));
 }
 
 void skw_pixel_source_copy(const skw_pixel_source *source, size_t count, int threads, float *to) {
@@ -141,26 +153,40 @@ void skw_pixel_source_copy(const skw_pixel_source *source, size_t count, int thr
   }
 }
 
+/* One plane of each of some files of one size. The chunks are dealt across the files, so that the
+ * threads seldom wait for the same one. */
+static skw_status put_planes(size_t files, skw_fits_writer *const *writers, size_t plane,
+                             const skw_pixel_source *pixels, int threads) {
+  const size_t count = writers[0]->plane_pixels,
+               most = count <= CHUNK ? files : files + MOST_WAITING;
+  const int team = (size_t)threads < most ? threads : (int)most;
+  uint16_t *buffers = skw_allocate((size_t)team * CHUNK, sizeof(float));
+  if (!buffers)
+    return SKW_ERROR_MEMORY;
+#pragma omp parallel for num_threads(team) collapse(2) schedule(dynamic)
+  for (size_t first = 0; first < count; first += CHUNK)
+    for (size_t f = 0; f < files; f++)
+      put_chunk(writers[f], writers[f]->header_bytes + 4 * plane * count, &pixels[f], first,
+                count - first < CHUNK ? count - first : CHUNK,
+                buffers + (size_t)omp_get_thread_num() * 2 * CHUNK);
+  skw_release(buffers);
+  for (size_t f = 0; f < files; f++)
+    SKW_TRY(status_of(writers[f]));
+  return SKW_OK;
+}
+
 skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
                                const skw_pixel_source *pixels, const skw_fits_plane *row,
                                int threads) {
-  const size_t count = writer->plane_pixels, start = writer->header_bytes + 4 * plane * count;
-  const int writers = count <= CHUNK ? 1 : threads < MOST_WRITERS ? threads : MOST_WRITERS;
-  uint16_t *buffers = skw_allocate((size_t)writers * CHUNK, sizeof(float));
-  if (!buffers)
-    return SKW_ERROR_MEMORY;
-#pragma omp parallel for num_threads(writers) schedule(dynamic)
-  for (size_t first = 0; first < count; first += CHUNK) {
-    uint16_t *buffer = buffers + (size_t)omp_get_thread_num() * 2 * CHUNK;
-    const size_t length = count - first < CHUNK ? count - first : CHUNK;
-    if (fill_chunk(buffer, pixels, first, length))
-      put(writer, start + 4 * first, buffer, 4 * length);
-  }
-  skw_release(buffers);
   writer->has_table = row != NULL;
   if (row)
     writer->rows[plane] = *row;
-  return status_of(writer);
+  return put_planes(1, &writer, plane, pixels, threads);
+}
+
+skw_status skw_fits_writers_put(size_t files, skw_fits_writer *const *writers,
+                                const skw_pixel_source *pixels, int threads) {
+  return put_planes(files, writers, 0, pixels, threads);
 }
 
 skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,

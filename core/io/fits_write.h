@@ -29,6 +29,9 @@ skw_status skw_fits_writer_open(const char *path, const skw_text *header, size_t
 skw_status skw_fits_writer_put(skw_fits_writer *writer, size_t plane,
                                const skw_pixel_source *pixels, const skw_fits_plane *row,
                                int threads);
+/* The only plane of each of some files of one size. They are written side by side. */
+skw_status skw_fits_writers_put(size_t files, skw_fits_writer *const *writers,
+                                const skw_pixel_source *pixels, int threads);
 /* Reads back what was put, for a file that only holds planes on their way to another. */
 skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,
                                skw_fits_plane *row);

@@ -60,14 +60,14 @@ static skw_status make_images(skw_group *group, skw_image_kind kind, skw_range p
 /* Images that cleaning will not need are made one at a time, in the first of `images`. */
 static skw_status make_and_finish(skw_group *group, skw_image_kind kind, skw_range planes,
                                   bool kept, skw_mirror *images) {
-  const size_t batch = kept ? skw_range_size(planes) : 1;
-  for (size_t i = planes.first; i < planes.end; i++) {
+  const size_t batch = kept ? skw_range_size(planes) : 1, together = kept ? group->channels : 1;
+  for (size_t i = planes.first; i < planes.end; i += together) {
     const size_t slot = (i - planes.first) % batch;
     if (slot == 0)
       SKW_TRY(SKW_TIMED(group->context, kind == SKW_IMAGE_PSF ? "psf" : "dirty",
                         make_images(group, kind, (skw_range){i, i + batch}, images)));
-    SKW_TRY((kind == SKW_IMAGE_PSF ? skw_finish_psf : skw_finish_dirty)(
-        group->outlet, &group->planes[i], images[slot].host));
+    SKW_TRY((kind == SKW_IMAGE_PSF ? skw_finish_psfs : skw_finish_dirty)(
+        group->outlet, together, &group->planes[i], &images[slot]));
   }
   return SKW_OK;
 }
@@ -103,18 +103,26 @@ static skw_status save_source_list(skw_group *group) {
   return status;
 }
 
+static skw_status finish_polarization(skw_group *group, size_t first, const skw_mirror *residuals) {
+  skw_plane *planes = &group->planes[first];
+  for (size_t c = 0; c < group->channels; c++)
+    SKW_TRY(skw_mirror_fetch(&residuals[c]));
+  SKW_TRY(skw_finish_residuals(group->outlet, group->channels, planes, residuals));
+  for (size_t c = 0; c < group->channels; c++) {
+    const float *model = NULL;
+    SKW_TRY(SKW_TIMED(group->context, "restore", fetch_model(group, first + c, &model)));
+    SKW_TRY(skw_finish_model(group->outlet, &planes[c], residuals[c].host, model));
+  }
+  return skw_finish_restored(group->outlet, group->channels, planes, residuals);
+}
+
 static skw_status finish_set(skw_group *group, skw_range set) {
   if (set.end == group->plane_count) {
     skw_operator_unload(group->op);
     skw_images_release(group->psfs, group->channels);
   }
-  for (size_t i = set.first; i < set.end; i++) {
-    const skw_mirror *residual = &group->residuals[i - set.first];
-    const float *model = NULL;
-    SKW_TRY(SKW_TIMED(group->context, "restore", fetch_model(group, i, &model)));
-    SKW_TRY(skw_mirror_fetch(residual));
-    SKW_TRY(skw_finish_cleaned(group->outlet, &group->planes[i], residual->host, model));
-  }
+  for (size_t i = set.first; i < set.end; i += group->channels)
+    SKW_TRY(finish_polarization(group, i, &group->residuals[i - set.first]));
   if (set.first == 0 && group->task->products.source_list)
     SKW_TRY(SKW_TIMED(group->context, "write", save_source_list(group)));
   if (group->pending)

@@ -166,16 +166,20 @@ static skw_status finish_means(skw_collector *self, int polarization) {
       &means[self->settings->written[SKW_PRODUCT_MODEL] ? SKW_PRODUCT_DIRTY : SKW_PRODUCT_IMAGE];
   skw_band_mean *residual = &means[SKW_PRODUCT_RESIDUAL], *model = &means[SKW_PRODUCT_MODEL];
   if (is_complete(self, psf)) {
-    SKW_TRY(skw_finish_psf(&self->outlet, &psf->plane, psf->values));
+    SKW_TRY(skw_finish_psfs(&self->outlet, 1, &psf->plane, &(skw_mirror){.host = psf->values}));
     self->mean_beam = psf->plane.beam;
     skw_band_mean_reset(psf);
   }
   if (is_complete(self, dirty)) {
-    SKW_TRY(skw_finish_dirty(&self->outlet, &dirty->plane, dirty->values));
+    SKW_TRY(
+        skw_finish_dirty(&self->outlet, 1, &dirty->plane, &(skw_mirror){.host = dirty->values}));
     skw_band_mean_reset(dirty);
   }
   if (is_complete(self, residual) && is_complete(self, model)) {
-    SKW_TRY(skw_finish_cleaned(&self->outlet, &residual->plane, residual->values, model->values));
+    const skw_mirror image = {.host = residual->values};
+    SKW_TRY(skw_finish_residuals(&self->outlet, 1, &residual->plane, &image));
+    SKW_TRY(skw_finish_model(&self->outlet, &residual->plane, residual->values, model->values));
+    SKW_TRY(skw_finish_restored(&self->outlet, 1, &residual->plane, &image));
     skw_band_mean_reset(residual);
     skw_band_mean_reset(model);
   }
@@ -206,7 +210,7 @@ static skw_status take_image(skw_collector *self, const skw_delivery *image) {
                     publish(self, image)));
   const bool ends_step =
       product == SKW_PRODUCT_PSF || product == SKW_PRODUCT_DIRTY || product == SKW_PRODUCT_IMAGE;
-  return ends_step && image->plane.index.channel >= 0
+  return ends_step && !image->more && image->plane.index.channel >= 0
              ? finish_means(self, image->plane.index.polarization)
              : SKW_OK;
 }

@@ -19,6 +19,8 @@ typedef struct skw_delivery {
   bool saved;   /* the image's own files have been written */
   size_t count; /* of the pixels; 0 if the collector has no use for them */
   skw_pixel_source pixels;
+  bool more; /* the same product of other channels comes next */
+  bool lent; /* waiting for the collector costs less than a copy of the pixels */
 } skw_delivery;
 
 typedef struct skw_outlet {

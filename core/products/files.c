@@ -86,6 +86,42 @@ skw_status skw_write_files(skw_context *context, const skw_product_settings *set
       context, skw_product_path(&settings->names, index, image->product, ".png").text, &view);
 }
 
+static skw_status open_fits(const skw_product_settings *settings, const skw_delivery *image,
+                            skw_fits_writer **writer) {
+  skw_text header = {0};
+  skw_plane_header(settings, &image->plane, image->product, &header);
+  const skw_path path =
+      skw_product_path(&settings->names, image->plane.index, image->product, ".fits");
+  const skw_status status = skw_fits_writer_open(path.text, &header, image->count, 1, writer);
+  skw_text_release(&header);
+  return status;
+}
+
+skw_status skw_write_together(skw_context *context, const skw_product_settings *settings,
+                              size_t count, skw_delivery *images) {
+  skw_fits_writer *writers[SKW_FILES_AT_ONCE] = {0};
+  skw_pixel_source pixels[SKW_FILES_AT_ONCE];
+  size_t files = 0;
+  skw_status status = SKW_OK;
+  for (skw_delivery *image = images; status == SKW_OK && image < images + count; image++) {
+    const skw_plane_index index = image->plane.index;
+    image->saved = image->pixels.values && has_fits(settings, index) &&
+                   !has_png(settings, index, image->product);
+    if (image->saved) {
+      pixels[files] = image->pixels;
+      status = open_fits(settings, image, &writers[files++]);
+    }
+  }
+  if (status == SKW_OK && files > 0)
+    status = skw_fits_writers_put(files, writers, pixels, skw_context_threads(context));
+  for (size_t f = 0; f < files; f++) {
+    if (status == SKW_OK)
+      status = skw_fits_writer_commit(writers[f]);
+    skw_fits_writer_close(writers[f]);
+  }
+  return status;
+}
+
 void skw_list_files(const skw_product_settings *settings, const skw_delivery *image,
                     skw_text *list) {
   const skw_plane_index index = image->plane.index;

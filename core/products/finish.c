@@ -11,21 +11,25 @@ static bool collector_needs_pixels(const skw_product_settings *settings,
          (settings->report && skw_plane_is_main(&settings->names, index));
 }
 
-static skw_status send(const skw_outlet *outlet, const skw_plane *plane, skw_product product,
-                       skw_pixel_source pixels) {
+static skw_delivery delivery_of(const skw_outlet *outlet, const skw_plane *plane,
+                                skw_product product, skw_pixel_source pixels) {
+  return (skw_delivery){SKW_DELIVER_IMAGE, *plane, product,
+                        .count = skw_pixel_count(&outlet->settings->frame.geometry),
+                        .pixels = pixels};
+}
+
+static skw_status send(const skw_outlet *outlet, skw_delivery image) {
   const skw_product_settings *settings = outlet->settings;
   SKW_TRY(skw_check_cancelled(outlet->context));
-  skw_delivery image = {SKW_DELIVER_IMAGE,
-                        *plane,
-                        product,
-                        outlet->saves,
-                        skw_pixel_count(&settings->frame.geometry),
-                        pixels};
-  if (outlet->saves)
-    SKW_TRY(SKW_TIMED(outlet->context, pixels.make ? "primary beam" : "write",
+  const bool written_already = image.saved;
+  if (outlet->saves && !written_already)
+    SKW_TRY(SKW_TIMED(outlet->context, image.pixels.make ? "primary beam" : "write",
                       skw_write_files(outlet->context, settings, &image)));
+  image.saved |= outlet->saves;
   if (!collector_needs_pixels(settings, &image))
     image.count = 0;
+  /* Only one of several runners might have to wait for another's turn. */
+  image.lent = written_already && !outlet->saves && image.count > 0;
   return outlet->deliver(outlet->user, &image);
 }
 
@@ -38,30 +42,50 @@ static skw_status send_quotient(const skw_outlet *outlet, const skw_plane *plane
   /* The model stays finite, so that it can be predicted. */
   const skw_quotient wanted = {&response, pixels, product == SKW_PRODUCT_MODEL_PB ? INFINITY : NAN};
   if (status == SKW_OK)
-    status = send(outlet, plane, product, (skw_pixel_source){NULL, skw_make_quotient, &wanted});
+    status = send(outlet, delivery_of(outlet, plane, product,
+                                      (skw_pixel_source){NULL, skw_make_quotient, &wanted}));
   skw_response_close(&response);
   return status;
 }
 
-/* Sends an image, and then the -pb one that goes with it. */
-static skw_status send_image(const skw_outlet *outlet, const skw_plane *plane, skw_product product,
-                             const float *pixels) {
-  /* Zeros would pass for a measurement. The model stays finite, so that it can be predicted. */
+/* Sends an image, and then the -pb one that goes with it. One without pixels is blank. */
+static skw_status send_image(const skw_outlet *outlet, const skw_plane *plane, skw_delivery image) {
   float *blank = NULL;
-  if (plane->statistics.weight_sum <= 0 && product != SKW_PRODUCT_MODEL) {
-    const size_t count = skw_pixel_count(&outlet->settings->frame.geometry);
-    pixels = blank = skw_allocate(count, sizeof *blank);
+  if (!image.pixels.values) {
+    image.pixels.values = blank = skw_allocate(image.count, sizeof *blank);
     if (!blank)
       return SKW_ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < image.count; i++)
       blank[i] = NAN;
   }
-  skw_status status = send(outlet, plane, product, (skw_pixel_source){.values = pixels});
+  skw_status status = send(outlet, image);
   for (skw_product made = SKW_PRODUCT_PSF_PB; made <= SKW_PRODUCT_IMAGE_PB; made++)
-    if (status == SKW_OK && skw_product_origin(made) == product)
-      status = send_quotient(outlet, plane, made, pixels);
+    if (status == SKW_OK && skw_product_origin(made) == image.product)
+      status = send_quotient(outlet, plane, made, image.pixels.values);
   skw_release(blank);
   return status;
+}
+
+static skw_status send_images(const skw_outlet *outlet, size_t count, const skw_plane *planes,
+                              skw_product product, const skw_mirror *images) {
+  for (size_t first = 0; first < count; first += SKW_FILES_AT_ONCE) {
+    const size_t batch = count - first < SKW_FILES_AT_ONCE ? count - first : SKW_FILES_AT_ONCE;
+    skw_delivery sent[SKW_FILES_AT_ONCE];
+    for (size_t n = 0, i = first; n < batch; n++, i++) {
+      /* Zeros would pass for a measurement. The model stays finite, so that it can be predicted. */
+      const bool blank = planes[i].statistics.weight_sum <= 0 && product != SKW_PRODUCT_MODEL;
+      sent[n] = delivery_of(outlet, &planes[i], product,
+                            (skw_pixel_source){.values = blank ? NULL : images[i].host});
+      sent[n].more = i + 1 < count;
+    }
+    SKW_TRY(skw_check_cancelled(outlet->context));
+    if (batch > 1)
+      SKW_TRY(SKW_TIMED(outlet->context, "write",
+                        skw_write_together(outlet->context, outlet->settings, batch, sent)));
+    for (size_t n = 0; n < batch; n++)
+      SKW_TRY(send_image(outlet, &planes[first + n], sent[n]));
+  }
+  return SKW_OK;
 }
 
 skw_status skw_finish_response(const skw_outlet *outlet, const skw_plane *plane) {
@@ -106,9 +130,11 @@ static skw_status choose_beam(const skw_outlet *outlet, skw_plane *plane, const 
                                     &plane->beam));
 }
 
-skw_status skw_finish_psf(const skw_outlet *outlet, skw_plane *plane, const float *psf) {
-  SKW_TRY(choose_beam(outlet, plane, psf));
-  return send_image(outlet, plane, SKW_PRODUCT_PSF, psf);
+skw_status skw_finish_psfs(const skw_outlet *outlet, size_t count, skw_plane *planes,
+                           const skw_mirror *psfs) {
+  for (size_t i = 0; i < count; i++)
+    SKW_TRY(choose_beam(outlet, &planes[i], psfs[i].host));
+  return send_images(outlet, count, planes, SKW_PRODUCT_PSF, psfs);
 }
 
 /* `model` is NULL where the image is the dirty one, and is then left as it is. */
@@ -133,19 +159,29 @@ static skw_status restore(const skw_outlet *outlet, skw_plane *plane, float *ima
   return SKW_OK;
 }
 
-skw_status skw_finish_dirty(const skw_outlet *outlet, skw_plane *plane, const float *dirty) {
+skw_status skw_finish_dirty(const skw_outlet *outlet, size_t count, skw_plane *planes,
+                            const skw_mirror *images) {
   if (outlet->settings->written[SKW_PRODUCT_DIRTY])
-    SKW_TRY(send_image(outlet, plane, SKW_PRODUCT_DIRTY, dirty));
+    SKW_TRY(send_images(outlet, count, planes, SKW_PRODUCT_DIRTY, images));
   if (outlet->settings->written[SKW_PRODUCT_MODEL])
     return SKW_OK;
-  SKW_TRY(restore(outlet, plane, (float *)dirty, NULL));
-  return send_image(outlet, plane, SKW_PRODUCT_IMAGE, dirty);
+  for (size_t i = 0; i < count; i++)
+    SKW_TRY(restore(outlet, &planes[i], images[i].host, NULL));
+  return skw_finish_restored(outlet, count, planes, images);
 }
 
-skw_status skw_finish_cleaned(const skw_outlet *outlet, skw_plane *plane, float *residual,
-                              const float *model) {
-  SKW_TRY(send_image(outlet, plane, SKW_PRODUCT_RESIDUAL, residual));
-  SKW_TRY(send_image(outlet, plane, SKW_PRODUCT_MODEL, model));
-  SKW_TRY(SKW_TIMED(outlet->context, "restore", restore(outlet, plane, residual, model)));
-  return send_image(outlet, plane, SKW_PRODUCT_IMAGE, residual);
+skw_status skw_finish_residuals(const skw_outlet *outlet, size_t count, const skw_plane *planes,
+                                const skw_mirror *residuals) {
+  return send_images(outlet, count, planes, SKW_PRODUCT_RESIDUAL, residuals);
+}
+
+skw_status skw_finish_model(const skw_outlet *outlet, skw_plane *plane, float *residual,
+                            const float *model) {
+  SKW_TRY(send_images(outlet, 1, plane, SKW_PRODUCT_MODEL, &(skw_mirror){.host = (float *)model}));
+  return SKW_TIMED(outlet->context, "restore", restore(outlet, plane, residual, model));
+}
+
+skw_status skw_finish_restored(const skw_outlet *outlet, size_t count, const skw_plane *planes,
+                               const skw_mirror *images) {
+  return send_images(outlet, count, planes, SKW_PRODUCT_IMAGE, images);
 }

@@ -10,12 +10,19 @@ skw_status skw_finish_channel(const skw_outlet *outlet, const skw_plane *plane);
 /* The files of the primary beam itself. */
 skw_status skw_finish_response(const skw_outlet *outlet, const skw_plane *plane);
 
-/* Sets the plane's beam. */
-skw_status skw_finish_psf(const skw_outlet *outlet, skw_plane *plane, const float *psf);
-skw_status skw_finish_dirty(const skw_outlet *outlet, skw_plane *plane, const float *dirty);
-/* The residual becomes the restored image. */
-skw_status skw_finish_cleaned(const skw_outlet *outlet, skw_plane *plane, float *residual,
-                              const float *model);
+/* These take the host's images of some channels of one polarisation. The first sets their beams. */
+skw_status skw_finish_psfs(const skw_outlet *outlet, size_t count, skw_plane *planes,
+                           const skw_mirror *psfs);
+skw_status skw_finish_dirty(const skw_outlet *outlet, size_t count, skw_plane *planes,
+                            const skw_mirror *images);
+
+/* After cleaning, in this order. The second turns one plane's residual into its restored image. */
+skw_status skw_finish_residuals(const skw_outlet *outlet, size_t count, const skw_plane *planes,
+                                const skw_mirror *residuals);
+skw_status skw_finish_model(const skw_outlet *outlet, skw_plane *plane, float *residual,
+                            const float *model);
+skw_status skw_finish_restored(const skw_outlet *outlet, size_t count, const skw_plane *planes,
+                               const skw_mirror *images);
 
 /* Writes the components of an interval, and again with true fluxes if there is a primary beam.
  * `channels` are the planes of the first polarisation. It changes the sky. */

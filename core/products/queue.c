@@ -71,7 +71,7 @@ static skw_status await_return(skw_queue *queue, skw_context *context, entry *le
 skw_status skw_queue_put(skw_queue *queue, skw_context *context, size_t group,
                          const skw_delivery *delivery) {
   const size_t bytes = sizeof(entry) + delivery->count * sizeof(float);
-  const bool copied = reserve(queue, bytes);
+  const bool copied = !delivery->lent && reserve(queue, bytes);
   entry *added = skw_allocate(1, sizeof *added);
   if (!added)
     return SKW_ERROR_MEMORY;
