@@ -3,11 +3,15 @@
 
 #include "clean/cleaner.h"
 
-enum { TILE_WIDTH = 256, TILE_HEIGHT = 32, SUMS = 8, STAMP_ROWS = 16, MIXED_PIECE = 1024 };
+enum { TILE_WIDTH = 256, TILE_HEIGHT = 32, STAMP_ROWS = 16, MIXED_PIECE = 1024 };
+
+/* A load that straddles cache lines costs more than a product, so each serves ROWS rows of the
+ * output. The sums take most of the registers. */
+enum { ROWS = 4, SUMS = SKW_LANES == 16 ? 4 : 2 };
 
 typedef struct tap {
   int offset; /* into the staged tile */
-  float weight;
+  float weights[ROWS];
 } tap;
 
 /* A tile's input is staged with its margins, and with even and odd columns apart when the output
@@ -54,18 +58,26 @@ static void stage(const filter_plan *plan, int x0, int y0, int rows, float *stag
   }
 }
 
-static void filter_row(const filter_plan *plan, const float *staged, int columns, float *filtered) {
+static void filter_rows(const filter_plan *plan, const float *staged, int columns,
+                        float filtered[ROWS][TILE_WIDTH]) {
   for (int x = 0; x < columns; x += SUMS * SKW_LANES) {
-    skw_floats sums[SUMS] = {{0}};
-    for (int t = 0; t < plan->tap_count; t++) {
-      const float *from = staged + x + plan->taps[t].offset;
+    skw_floats sums[ROWS][SUMS] = {{{0}}};
+    for (const tap *t = plan->taps; t < plan->taps + plan->tap_count; t++) {
+      skw_floats samples[SUMS];
       SKW_UNROLL
-      for (ptrdiff_t s = 0; s < SUMS; s++)
-        sums[s] += plan->taps[t].weight * skw_load(from + s * SKW_LANES);
+      for (ptrdiff_t s = 0; s < SUMS; s++) {
+        samples[s] = skw_load(staged + x + t->offset + s * SKW_LANES);
+#if defined(__AVX2__)
+        __asm__("" : "+v"(samples[s])); /* or the compiler loads it again for each row */
+#endif
+      }
+      SKW_UNROLL
+      for (int n = 0; n < ROWS * SUMS; n++)
+        sums[n / SUMS][n % SUMS] += t->weights[n / SUMS] * samples[n % SUMS];
     }
     SKW_UNROLL
-    for (ptrdiff_t s = 0; s < SUMS; s++)
-      skw_store(filtered + x + s * SKW_LANES, sums[s]);
+    for (ptrdiff_t n = 0; n < (ptrdiff_t)ROWS * SUMS; n++)
+      skw_store(filtered[n / SUMS] + x + n % SUMS * SKW_LANES, sums[n / SUMS][n % SUMS]);
   }
 }
 
@@ -79,32 +91,54 @@ SKW_INLINE void write_row(const float *filtered, int columns, size_t depth, int 
       out[x * depth] = filtered[x];
 }
 
+static bool is_blank(const float *values, size_t count) {
+  for (size_t start = 0; start < count; start += 16) {
+    int lit = 0;
+#pragma omp simd reduction(| : lit)
+    for (size_t n = start; n < start + 16; n++)
+      lit |= values[n] != 0;
+    if (lit)
+      return false;
+  }
+  return true;
+}
+
 static void filter_tile(const filter_plan *plan, int x0, int y0, float *staged) {
   const skw_filter_request *request = plan->request;
   const skw_raster *out = &request->out;
   const int columns = cpu_least(TILE_WIDTH, (int)out->width - x0);
   const int rows = cpu_least(TILE_HEIGHT, (int)out->height - y0);
-  stage(plan, x0, y0, rows, staged);
+  stage(plan, x0, y0, (rows + ROWS - 1) / ROWS * ROWS, staged);
+  /* Much of a model is blank. */
+  if (request->accumulate &&
+      is_blank(staged,
+               (size_t)((rows - 1) * plan->stride + 2 * plan->radius + 1) * plan->row_length))
+    return;
+  float filtered[ROWS][TILE_WIDTH];
   for (size_t y = 0; y < (size_t)rows; y++) {
-    float filtered[TILE_WIDTH];
-    filter_row(plan, staged + y * plan->stride * plan->row_length, columns, filtered);
+    if (y % ROWS == 0)
+      filter_rows(plan, staged + y * plan->stride * plan->row_length, columns, filtered);
     float *row = (float *)cpu_data(out->buffer) + ((y0 + y) * out->width + x0) * out->depth;
     if (out->depth == 1)
-      write_row(filtered, columns, 1, request->accumulate, row);
+      write_row(filtered[y % ROWS], columns, 1, request->accumulate, row);
     else
-      write_row(filtered, columns, out->depth, request->accumulate, row + request->layer);
+      write_row(filtered[y % ROWS], columns, out->depth, request->accumulate, row + request->layer);
   }
 }
 
 static void list_taps(filter_plan *plan) {
   const int side = 2 * plan->radius + 1;
-  for (int j = 0; j < side; j++)
+  for (int j = 0; j < side + (ROWS - 1) * plan->stride; j++)
     for (int i = 0; i < side; i++) {
-      const int offset =
-          j * plan->row_length + i % plan->stride * plan->phase_length + i / plan->stride;
-      const float weight = plan->request->taps[j * side + i];
-      if (weight != 0)
-        plan->taps[plan->tap_count++] = (tap){offset, weight};
+      tap *next = &plan->taps[plan->tap_count];
+      *next = (tap){j * plan->row_length + i % plan->stride * plan->phase_length + i / plan->stride,
+                    {0}};
+      bool used = false;
+      for (int row = 0, own = j; row < ROWS && own >= 0; row++, own -= plan->stride) {
+        next->weights[row] = own < side ? plan->request->taps[own * side + i] : 0;
+        used |= next->weights[row] != 0;
+      }
+      plan->tap_count += used;
     }
 }
 
@@ -117,8 +151,8 @@ skw_status SKW_VARIANT(cpu_filter)(skw_cleaner *cleaner, const skw_filter_reques
   plan.row_length = plan.phase_length * plan.stride;
   const size_t side = 2 * (size_t)radius + 1;
   const size_t tile = ((size_t)TILE_HEIGHT * plan.stride + side) * plan.row_length;
-  float *tiles =
-      cpu_clean_scratch(cleaner, threads * tile * sizeof(float) + side * side * sizeof(tap));
+  float *tiles = cpu_clean_scratch(cleaner, threads * tile * sizeof(float) +
+                                                (side + 2 * (size_t)ROWS) * side * sizeof(tap));
   if (!tiles)
     return SKW_ERROR_MEMORY;
   plan.taps = (tap *)(tiles + threads * tile);
