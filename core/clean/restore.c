@@ -1,18 +1,21 @@
-/* A model of points is restored by stamping the beam at each; a dense one, by convolution. */
+/* A model of points is restored by stamping the beam at each. A dense one is filtered with a small
+ * beam, and convolved with a large one by FFTs. */
 #include "clean/restore.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "devices/processor.h"
+#include "devices/runners.h"
 
 /* The beam is drawn out to this many of its widths, where it has fallen to 1e-7. */
 #define BEAM_EXTENT 2.41
 
-/* A convolution costs about as much as this many stamped values for each pixel of the image. */
-enum { STAMPS_PER_PIXEL = 64 };
+/* For each pixel of the image, a convolution costs about as much as so many stamped values, or as
+ * so many taps of a filter. */
+enum { STAMPS_PER_PIXEL = 64, TAPS_PER_PIXEL = 1280 };
 
 typedef struct restoration {
+  skw_context *context, *on_cpu;
   const skw_processor *processor;
   const skw_geometry *geometry;
   int threads;
@@ -55,17 +58,24 @@ static skw_status count_components(restoration *work) {
   return SKW_OK;
 }
 
-static skw_status draw_beam(restoration *work, const skw_restoring_beam *beam) {
-  const skw_geometry *geometry = work->geometry;
-  const bool point = !(beam->major > 0 && beam->minor > 0);
-  const double sine = sin(beam->angle), cosine = cos(beam->angle), extent = point ? 0 : BEAM_EXTENT;
+static skw_raster shape_of_beam(const skw_geometry *geometry, const skw_restoring_beam *beam) {
+  const double sine = sin(beam->angle), cosine = cos(beam->angle);
+  const double extent = beam->major > 0 && beam->minor > 0 ? BEAM_EXTENT : 0;
   const int half_width =
       (int)fmin(extent * hypot(beam->major * sine, beam->minor * cosine) / geometry->pixel_l,
                 geometry->width);
   const int half_height =
       (int)fmin(extent * hypot(beam->major * cosine, beam->minor * sine) / geometry->pixel_m,
                 geometry->height);
-  work->shape = (skw_raster){NULL, 2 * half_width + 1, 2 * half_height + 1, 1, 0};
+  return (skw_raster){NULL, 2 * half_width + 1, 2 * half_height + 1, 1, 0};
+}
+
+/* Fills the shape. A filter's taps are turned about, which leaves an ellipse as it is. */
+static skw_status draw_beam(restoration *work, const skw_restoring_beam *beam) {
+  const skw_geometry *geometry = work->geometry;
+  const bool point = !(beam->major > 0 && beam->minor > 0);
+  const double sine = sin(beam->angle), cosine = cos(beam->angle);
+  const int half_width = (int)work->shape.width / 2, half_height = (int)work->shape.height / 2;
   const size_t count = (size_t)work->shape.width * work->shape.height;
   float *value = work->beam = skw_allocate(count, sizeof(float));
   if (!value)
@@ -111,6 +121,23 @@ static skw_status stamp(restoration *work) {
   return clean->stamp(work->cleaner, &request);
 }
 
+static skw_status filter(restoration *work) {
+  const skw_raster image = {work->image_mirror.buffer, work->geometry->width,
+                            work->geometry->height, 1, 0};
+  SKW_TRY(skw_mirror_input(work->processor, work->model, work->image_mirror.bytes,
+                           &work->model_mirror));
+  skw_filter_request request = {.struct_size = sizeof request,
+                                .in = image,
+                                .out = image,
+                                .radius = work->shape.width / 2,
+                                .taps = work->beam,
+                                .accumulate = true};
+  request.in.buffer = work->model_mirror.buffer;
+  const skw_clean_group *clean = work->processor->backend.clean;
+  SKW_TRY(clean->create(work->processor->device, &work->cleaner));
+  return clean->filter(work->cleaner, &request);
+}
+
 static skw_status convolve(restoration *work) {
   const skw_processor *processor = work->processor;
   const skw_convolution_request request = {.struct_size = sizeof request,
@@ -132,18 +159,34 @@ static skw_status restore(restoration *work, const skw_restoring_beam *beam, flo
   const size_t count = work->row_starts[work->geometry->height];
   if (count == 0)
     return SKW_OK;
+  work->shape = shape_of_beam(work->geometry, beam);
+  const size_t side =
+      work->shape.width > work->shape.height ? work->shape.width : work->shape.height;
+  const double stamping =
+      (double)count * work->shape.width * work->shape.height / (double)pixels / STAMPS_PER_PIXEL;
+  const double filtering = (double)(side * side) / TAPS_PER_PIXEL;
+  /* The other two would spread one non-finite pixel over many. */
+  const bool stamps = stamping <= fmin(filtering, 1) || !work->finite;
+  const bool filters = !stamps && filtering < 1;
+  if (filters)
+    work->shape.width = work->shape.height = side;
+  /* A few stamps are not worth the image's way to a card and back. */
+  if (stamps && work->processor->memory_limit > 0) {
+    SKW_TRY(skw_fork_on_cpu(work->context, work->threads, &work->on_cpu));
+    SKW_TRY(skw_primary(work->on_cpu, &work->processor));
+  }
   SKW_TRY(draw_beam(work, beam));
   SKW_TRY(skw_mirror_input(work->processor, image, pixels * sizeof *image, &work->image_mirror));
-  /* A transform would spread one non-finite pixel over the whole image. */
-  const bool sparse = count * work->shape.width * work->shape.height <= STAMPS_PER_PIXEL * pixels;
-  SKW_TRY(sparse || !work->finite ? stamp(work) : convolve(work));
+  SKW_TRY(stamps ? stamp(work) : filters ? filter(work) : convolve(work));
   return skw_mirror_fetch(&work->image_mirror);
 }
 
 skw_status skw_restore(skw_context *context, const skw_geometry *geometry,
                        const skw_restoring_beam *beam, const float *model, float *image) {
-  restoration work = {
-      .geometry = geometry, .threads = skw_context_threads(context), .model = model};
+  restoration work = {.context = context,
+                      .geometry = geometry,
+                      .threads = skw_context_threads(context),
+                      .model = model};
   SKW_TRY(skw_primary(context, &work.processor));
   const skw_status status = restore(&work, beam, image);
   if (work.cleaner)
@@ -153,6 +196,7 @@ skw_status skw_restore(skw_context *context, const skw_geometry *geometry,
   skw_mirror_close(&work.beam_mirror);
   skw_mirror_close(&work.image_mirror);
   skw_mirror_close(&work.model_mirror);
+  skw_context_destroy(work.on_cpu);
   skw_release(work.row_starts);
   skw_release(work.beam);
   skw_release(work.fluxes);
