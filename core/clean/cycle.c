@@ -8,9 +8,13 @@
 #include "clean/deconvolver.h"
 
 enum {
-  LONGEST_LIST = 1 << 17,
+  LONG_LIST = 1 << 17,
   SHORTEST_LIST = 1 << 13,
-  POINTS_PER_ITERATION = 16,
+  POINTS_PER_ITERATION = 16, /* for a beam of up to two pixels */
+  /* Lists that are pruned may be longer, to spare a convolution, which costs about as much for each
+   * pixel as taking a component off some points. */
+  PIXELS_PER_POINT = 24,
+  POINTS_PER_CONVOLVED_PIXEL = 48,
   IDLE_CYCLES = 3
 };
 
@@ -148,16 +152,23 @@ static bool has_stalled(skw_deconvolver *self, float peak) {
   return ++health->idle_cycles >= IDLE_CYCLES;
 }
 
-static skw_status select_lists(skw_deconvolver *self, const peaks *found, skw_minor_round *round) {
-  const size_t useful = round->allowed < LONGEST_LIST / POINTS_PER_ITERATION
-                            ? round->allowed * POINTS_PER_ITERATION
-                            : LONGEST_LIST;
-  const size_t most = useful > SHORTEST_LIST ? useful : SHORTEST_LIST;
+static skw_status select_lists(skw_deconvolver *self, const peaks *found, bool first,
+                               skw_minor_round *round) {
+  const double pixels = (double)self->geometry.width * self->geometry.height;
+  /* In a deeper round, a point that fades may be a source that is coming out from a sidelobe. */
+  round->prunes = !self->steered && has_major_cycles(self) &&
+                  round->floor >= 0.99F * DEEPEST_APPROXIMATE * found->all;
+  const double longest = fmax(LONG_LIST, first && round->prunes ? pixels / PIXELS_PER_POINT : 0);
+  const double useful =
+      (double)round->allowed * POINTS_PER_ITERATION * fmax(self->beam * self->beam / 4, 1);
+  const size_t most = (size_t)fmax(fmin(useful, longest), SHORTEST_LIST);
   const float margin = self->scales.count > 1 ? MULTISCALE_MARGIN : 1;
   for (size_t s = 0; s < self->scales.count; s++) {
     float floor = margin * round->floor;
     SKW_TRY(skw_list_select(&self->residuals, s, most, found->each[s], &floor, &self->lists[s]));
     round->floor = fmaxf(round->floor, floor);
+    if (self->lists[s].view.count > LONG_LIST && longest > LONG_LIST)
+      round->budget = POINTS_PER_CONVOLVED_PIXEL * pixels;
   }
   return SKW_OK;
 }
@@ -192,10 +203,11 @@ static skw_minor_round round_from(skw_deconvolver *self, float peak) {
   return round;
 }
 
-static skw_status run_round(skw_deconvolver *self, const peaks *found, skw_minor_round *round) {
+static skw_status run_round(skw_deconvolver *self, const peaks *found, bool first,
+                            skw_minor_round *round) {
   *round = round_from(self, found->all);
   if (!self->report.masked)
-    SKW_TRY(select_lists(self, found, round));
+    SKW_TRY(select_lists(self, found, first, round));
   return clean_lists(self, round);
 }
 
@@ -210,8 +222,8 @@ static skw_status go_on_in_mask(skw_deconvolver *self, float peak, skw_minor_rou
 
 /* Rounds down to the report's limit. Without major cycles each round stands for one. */
 static skw_status run_rounds(skw_deconvolver *self, peaks *found, skw_minor_round *last) {
-  for (;;) {
-    SKW_TRY(run_round(self, found, last));
+  for (bool first = true;; first = false) {
+    SKW_TRY(run_round(self, found, first, last));
     if (last->end != SKW_ROUND_REACHED || last->floor <= (float)self->report.limit ||
         !has_major_cycles(self))
       return SKW_OK;

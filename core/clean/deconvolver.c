@@ -38,6 +38,7 @@ static skw_status prepare(skw_deconvolver *self, const skw_clean_problem *proble
   SKW_TRY(skw_layers_create(&self->spectra, &self->layers));
   SKW_TRY(skw_clean_residuals_create(&self->basis, settings, problem, &self->residuals));
   SKW_TRY(create_psfs(self));
+  SKW_TRY(skw_device_steers(&self->residuals, &self->steered));
   for (size_t s = 0; settings->multiscale && s < self->scales.count; s++) {
     const skw_scale *scale = &self->scales.each[s];
     skw_log(self->context, SKW_LOG_VERBOSE, "scale %.1f pixels: bias %.2f, on a grid of %d%s",

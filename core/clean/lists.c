@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE = 32, KEY_DIGIT_BITS = 11, KEY_DIGITS = 1 << KEY_DIGIT_BITS };
+enum { TILE = 32, KEY_DIGIT_BITS = 11, KEY_DIGITS = 1 << KEY_DIGIT_BITS, MANY_POINTS = 1 << 14 };
 
 void skw_list_release(const skw_clean_device *device, skw_list *list) {
   skw_release(list->found.positions);
@@ -47,24 +47,40 @@ static uint64_t morton_key(const skw_clean_device *device, skw_point point) {
   return (spread(x / TILE) | spread(y / TILE) << 1) * TILE * TILE + y % TILE * TILE + x % TILE;
 }
 
+typedef struct keyed_point {
+  uint64_t key;
+  skw_point point;
+} keyed_point;
+
 /* A radix sort. */
 static skw_status sort_points(const skw_clean_device *device, skw_point *points, size_t count) {
-  skw_point *sorted = skw_allocate(count, sizeof *sorted);
-  if (!sorted)
+  keyed_point *room = skw_allocate(2 * count, sizeof *room);
+  if (!room)
     return SKW_ERROR_MEMORY;
-  const uint64_t greatest_key =
-      morton_key(device, (skw_point){device->width / 2, device->height / 2}) | (TILE * TILE - 1);
-  for (int shift = 0; greatest_key >> shift; shift += KEY_DIGIT_BITS) {
+  keyed_point *from = room, *to = room + count;
+  uint64_t used_bits = 0;
+#pragma omp parallel for num_threads(skw_context_threads(device->processor->context))              \
+    reduction(|                                                                                    \
+              : used_bits) if (count > MANY_POINTS)
+  for (size_t n = 0; n < count; n++) {
+    from[n] = (keyed_point){morton_key(device, points[n]), points[n]};
+    used_bits |= from[n].key;
+  }
+  for (int shift = 0; used_bits >> shift; shift += KEY_DIGIT_BITS) {
     size_t starts[KEY_DIGITS + 1] = {0};
     for (size_t n = 0; n < count; n++)
-      starts[(morton_key(device, points[n]) >> shift) % KEY_DIGITS + 1]++;
+      starts[(from[n].key >> shift) % KEY_DIGITS + 1]++;
     for (size_t digit = 1; digit < KEY_DIGITS; digit++)
       starts[digit] += starts[digit - 1];
     for (size_t n = 0; n < count; n++)
-      sorted[starts[(morton_key(device, points[n]) >> shift) % KEY_DIGITS]++] = points[n];
-    memcpy(points, sorted, count * sizeof *points);
+      to[starts[(from[n].key >> shift) % KEY_DIGITS]++] = from[n];
+    keyed_point *sorted = to;
+    to = from;
+    from = sorted;
   }
-  skw_release(sorted);
+  for (size_t n = 0; n < count; n++)
+    points[n] = from[n].point;
+  skw_release(room);
   return SKW_OK;
 }
 
@@ -121,4 +137,59 @@ skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
   if (components->count > 0)
     memcpy(list->found.positions, components->positions, components->count * sizeof(skw_point));
   return load(residuals, &search, components->count, list);
+}
+
+static bool is_wanted(const skw_joining *joining, const float *values, const float *fluxes,
+                      float emphasis, float level) {
+  float mean = 0, squares = 0;
+  bool lit = false;
+  for (size_t p = 0; p < joining->polarizations; p++) {
+    mean = 0;
+    for (size_t c = 0; c < joining->channels; c++) {
+      mean += joining->weights[c] * *values++;
+      lit |= *fluxes++ != 0;
+    }
+    squares += mean * mean;
+  }
+  const float joined = joining->polarizations == 1 ? mean : sqrtf(squares);
+  return lit || emphasis * (joining->positive_only ? joined : fabsf(joined)) > level;
+}
+
+/* `values` has room for the list's values, and then its emphasis. */
+static skw_status prune(const skw_clean_residuals *residuals, float level, float *values,
+                        skw_list *list) {
+  const skw_processor *processor = residuals->basis->device->processor;
+  const size_t planes = skw_basis_layers(residuals->basis), count = list->view.count;
+  skw_components *found = &list->found;
+  float *emphasis = list->view.emphasis ? values + count * planes : NULL;
+  SKW_TRY(skw_buffer_download(processor, values, list->values, count * planes * sizeof(float)));
+  if (emphasis)
+    SKW_TRY(skw_buffer_download(processor, emphasis, list->emphasis, count * sizeof(float)));
+  size_t kept = 0;
+  for (size_t n = 0; n < count; n++) {
+    if (!is_wanted(&residuals->joining, values + n * planes, found->fluxes + n * planes,
+                   emphasis ? emphasis[n] : 1, level))
+      continue;
+    found->positions[kept] = found->positions[n];
+    for (size_t p = 0; p < planes; p++) {
+      values[kept * planes + p] = values[n * planes + p];
+      found->fluxes[kept * planes + p] = found->fluxes[n * planes + p];
+    }
+    if (emphasis)
+      emphasis[kept] = emphasis[n];
+    kept++;
+  }
+  found->count = list->view.count = kept;
+  SKW_TRY(skw_buffer_upload(processor, list->points, found->positions, kept * sizeof(skw_point)));
+  SKW_TRY(skw_buffer_upload(processor, list->values, values, kept * planes * sizeof(float)));
+  return emphasis ? skw_buffer_upload(processor, list->emphasis, emphasis, kept * sizeof(float))
+                  : SKW_OK;
+}
+
+skw_status skw_list_prune(const skw_clean_residuals *residuals, float level, skw_list *list) {
+  float *values =
+      skw_allocate(list->view.count, (skw_basis_layers(residuals->basis) + 1) * sizeof(float));
+  const skw_status status = values ? prune(residuals, level, values, list) : SKW_ERROR_MEMORY;
+  skw_release(values);
+  return status;
 }

@@ -23,4 +23,7 @@ skw_status skw_list_select(const skw_clean_residuals *residuals, size_t scale, s
 skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
                             const skw_components *components, skw_list *list);
 
+/* Drops the points that have taken no flux, and whose strength is no longer above `level`. */
+skw_status skw_list_prune(const skw_clean_residuals *residuals, float level, skw_list *list);
+
 #endif

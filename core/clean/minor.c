@@ -6,7 +6,15 @@
 
 #include "clean/subminor.h"
 
-enum { CHEAP_ENOUGH = 1 << 16 }; /* components times points: so few are subtracted everywhere */
+enum {
+  CHEAP_ENOUGH = 1 << 16, /* components times points: so few are subtracted everywhere */
+  WORTH_PRUNING = 2048    /* points */
+};
+
+/* Lists are pruned each time that the peak has fallen to the first of these parts. They keep the
+ * points above the second part of the floor. */
+#define PRUNING_STEP 0.7F
+#define PRUNING_MARGIN 0.8F
 
 typedef struct subminor {
   size_t scale, count; /* of merged components */
@@ -18,6 +26,7 @@ typedef struct subminor {
   skw_point *positions;
   float *fluxes;
   int32_t *reaches;
+  double pairs; /* of components and points, roughly, in all the loops so far */
 } subminor;
 
 static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
@@ -72,6 +81,7 @@ static int32_t choose_reaches(const skw_minor_round *round, size_t target, submi
   const skw_model_basis *basis = round->residuals->basis;
   const size_t planes = skw_basis_layers(basis);
   const bool cheap = work->count * round->lists[target].view.count <= CHEAP_ENOUGH;
+  const double side = fmax(basis->device->width, basis->device->height);
   int32_t longest = 0;
   for (size_t k = 0; k < work->count; k++) {
     float flux = 0;
@@ -79,6 +89,7 @@ static int32_t choose_reaches(const skw_minor_round *round, size_t target, submi
       flux = fmaxf(flux, fabsf(work->fluxes[k * planes + p]));
     work->reaches[k] =
         cheap ? SKW_CLEAN_EVERYWHERE : skw_component_reach(round, work->scale, target, flux);
+    work->pairs += (double)round->lists[target].view.count * fmin(2 * work->reaches[k] / side, 1);
     longest = work->reaches[k] > longest ? work->reaches[k] : longest;
   }
   return longest;
@@ -136,15 +147,33 @@ static skw_status run_subminor(skw_minor_round *round, float peak, subminor *wor
   return round->end == SKW_ROUND_REACHED ? subtract_everywhere(round, work) : SKW_OK;
 }
 
+static skw_status prune_lists(const skw_minor_round *round) {
+  const skw_scales *scales = round->residuals->basis->scales;
+  for (size_t s = 0; s < scales->count; s++)
+    if (round->lists[s].view.count > WORTH_PRUNING)
+      SKW_TRY(skw_list_prune(round->residuals, PRUNING_MARGIN * round->floor / scales->each[s].bias,
+                             &round->lists[s]));
+  return SKW_OK;
+}
+
 static skw_status run_subminors(skw_minor_round *round, subminor *work) {
   const skw_model_basis *basis = round->residuals->basis;
   skw_descent descent = {INFINITY, 0};
+  float pruned_at = 0;
   while (round->end == SKW_ROUND_REACHED) {
     float peak = 0;
     SKW_TRY(skw_check_cancelled(basis->device->processor->context));
     SKW_TRY(skw_round_peak(round, &peak, &work->scale));
+    if (round->budget > 0 && work->pairs > round->budget)
+      round->floor = fmaxf(round->floor, peak);
     if (!skw_round_goes_on(round, &descent, peak, 1))
       break;
+    if (pruned_at == 0)
+      pruned_at = peak;
+    if (round->prunes && peak < PRUNING_STEP * pruned_at) {
+      pruned_at = peak;
+      SKW_TRY(prune_lists(round));
+    }
     SKW_TRY(run_subminor(round, peak, work));
   }
   return SKW_OK;

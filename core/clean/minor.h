@@ -20,6 +20,12 @@ typedef struct skw_minor_round {
   skw_list *lists; /* [scales]; the components found are left in them */
   float floor;     /* of the biased strength */
   size_t allowed;  /* iterations */
+  /* Most points of a long list are sidelobes, which fade as their sources are cleaned. With this,
+   * they are dropped as they do. */
+  bool prunes;
+  /* Of components times points, or 0 for any number. When they are spent the floor rises to the
+   * peak. */
+  double budget;
 
   size_t iterations; /* done */
   skw_round_end end;
@@ -27,6 +33,9 @@ typedef struct skw_minor_round {
 
 /* The greatest biased strength on any list, and its scale. */
 skw_status skw_round_peak(const skw_minor_round *round, float *peak, size_t *scale);
+
+/* Whether the device steers rounds itself. It then neither prunes nor keeps to a budget. */
+skw_status skw_device_steers(const skw_clean_residuals *residuals, bool *steers);
 
 skw_status skw_round_run(skw_minor_round *round);
 

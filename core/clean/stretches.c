@@ -13,6 +13,20 @@ typedef struct stretch {
   float greatest[SKW_MAX_SCALES];
 } stretch;
 
+static bool has_rounds(const skw_clean_group *group) {
+  return SKW_CLEAN_HAS(group, begin_round) && SKW_CLEAN_HAS(group, run_stretch);
+}
+
+skw_status skw_device_steers(const skw_clean_residuals *residuals, bool *steers) {
+  const skw_clean_device *device = residuals->basis->device;
+  const skw_round_request empty = {.struct_size = sizeof empty, .joining = residuals->joining};
+  int accepted = 0;
+  if (has_rounds(device->run))
+    SKW_TRY(device->run->begin_round(device->cleaner, &empty, &accepted));
+  *steers = accepted;
+  return SKW_OK;
+}
+
 static skw_status begin(const skw_minor_round *round, int *accepted) {
   const skw_model_basis *basis = round->residuals->basis;
   const size_t count = basis->scales->count;
@@ -97,9 +111,8 @@ static skw_status run_stretches(skw_minor_round *round, stretch *work) {
 
 skw_status skw_round_run_in_stretches(skw_minor_round *round, bool *accepted) {
   const skw_model_basis *basis = round->residuals->basis;
-  const skw_clean_group *group = basis->device->run;
   int begun = 0;
-  if (SKW_CLEAN_HAS(group, begin_round) && SKW_CLEAN_HAS(group, run_stretch))
+  if (has_rounds(basis->device->run))
     SKW_TRY(begin(round, &begun));
   *accepted = begun;
   if (!begun)
