@@ -121,6 +121,10 @@ typedef struct source_terms {
   float c;
 } source_terms;
 
+typedef struct factor_parameters {
+  unsigned int first, accumulate, width, height, stride, columns;
+} factor_parameters;
+
 typedef struct source_parameters {
   unsigned int first_row, rows, channels, sources;
 } source_parameters;

@@ -6,6 +6,7 @@
 #include "../kernels_cl/arithmetic.cl"
 
 #include "../kernels_cl/convolve.cl"
+#include "../kernels_cl/factors.cl"
 #include "../kernels_cl/idg.cl"
 #include "../kernels_cl/lines.cl"
 #include "../kernels_cl/rasters.cl"

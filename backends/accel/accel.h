@@ -123,6 +123,7 @@ skw_status accel_predict_components(skw_device *device, const skw_component_requ
 
 extern const skw_gridder_group accel_gridder_group;
 extern const skw_predict_group accel_predict_group;
+extern const skw_factor_group accel_factor_group;
 extern const skw_fft_group accel_fft_group;
 extern const skw_clean_group accel_clean_group;
 

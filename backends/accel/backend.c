@@ -100,4 +100,5 @@ SKW_EXPORT const skw_backend skyweft_backend = {
     .predict = &accel_predict_group,
     .fft = &accel_fft_group,
     .clean = &accel_clean_group,
+    .factor = &accel_factor_group,
 };

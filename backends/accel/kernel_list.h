@@ -25,6 +25,8 @@
   X(lines_to_image, BLOCK, BLOCK)                                                                  \
   X(image_to_lines, BLOCK, BLOCK)                                                                  \
   X(predict_sources, GROUP, 1)                                                                     \
+  X(scale_pixels, BLOCK, BLOCK)                                                                    \
+  X(scale_values, GROUP, 1)                                                                        \
   X(pad_image, BLOCK, BLOCK)                                                                       \
   X(multiply_spectra, BLOCK, BLOCK)                                                                \
   X(add_padded, BLOCK, BLOCK)                                                                      \

@@ -20,7 +20,7 @@ set_source_files_properties(vkfft.c PROPERTIES COMPILE_OPTIONS "-O0;-g0;-fno-san
 # The program is these files end to end, each after those whose functions it calls.
 set(kernels ${PROJECT_SOURCE_DIR}/kernels_cl)
 set(parts parameters.h arithmetic.cl convolve.cl lines.cl rasters.cl samples.cl sources.cl
-          towers.cl idg.cl minor.cl spread.cl)
+          factors.cl towers.cl idg.cl minor.cl spread.cl)
 list(TRANSFORM parts PREPEND ${kernels}/)
 set(program ${CMAKE_CURRENT_BINARY_DIR}/program.cl)
 add_custom_command(OUTPUT ${program} DEPENDS ${parts}

@@ -35,6 +35,9 @@ static const char *find_flaw(const skw_backend *backend) {
     return "its fft group is incomplete";
   if (backend->clean && !group_is_whole(backend->clean, END_OF(skw_clean_group, stamp), 0))
     return "its clean group is incomplete";
+  if (backend->factor &&
+      !group_is_whole(backend->factor, END_OF(skw_factor_group, scale_samples), 0))
+    return "its factor group is incomplete";
   if (!backend->gridder != !backend->predict)
     return "it must have both of the gridder and predict groups, or neither";
   return NULL;

@@ -48,6 +48,7 @@ typedef struct skw_task {
   const float *host_model;
   float *host_image;
   skw_complex *predicted; /* for all the transform's samples */
+  skw_buffer *resident;   /* for a lone share: in place of those, or of the pass's values */
 } skw_task;
 
 /* The first sample of the row that holds `sample`. */

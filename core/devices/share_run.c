@@ -104,6 +104,9 @@ static skw_status compute_piece(skw_share *share, const piece *part, const skw_t
                            .accumulate = task->pass.accumulate};
   if (task->pass.without_screens && share->transform->gridding.screens)
     pass.required = SKW_FEATURE_WITHOUT_SCREENS;
+  pass.values = task->resident;
+  if (task->operation == SKW_PREDICT && task->resident)
+    return processor->backend.predict->from_image(gridder, &pass);
   if (task->operation == SKW_PREDICT) {
     SKW_TRY(skw_mirror_output(processor, task->predicted + part->first,
                               (part->end - part->first) * sizeof(skw_complex),

@@ -135,3 +135,24 @@ skw_status skw_transform_predict(skw_transform *transform, const skw_buffer *mod
   const skw_pass pass = {.model = model, .scale = 1};
   return run(transform, &(skw_task){.operation = SKW_PREDICT, .pass = pass, .predicted = values});
 }
+
+bool skw_transform_is_resident(skw_transform *transform) {
+  return lone_share(transform) != NULL;
+}
+
+static skw_status run_resident(skw_transform *transform, const skw_task *task) {
+  bool done = false;
+  SKW_TRY(run_alone(transform, task, &done));
+  return done ? SKW_OK : skw_fail(SKW_ERROR_MEMORY, "the samples do not all fit on one device");
+}
+
+skw_status skw_transform_image_resident(skw_transform *transform, const skw_pass *pass,
+                                        skw_buffer *values) {
+  return run_resident(transform, &(skw_task){SKW_IMAGE, *pass, .resident = values});
+}
+
+skw_status skw_transform_predict_resident(skw_transform *transform, const skw_buffer *model,
+                                          skw_buffer *values) {
+  return run_resident(transform,
+                      &(skw_task){SKW_PREDICT, {.model = model, .scale = 1}, .resident = values});
+}

@@ -66,6 +66,14 @@ skw_status skw_transform_residual(skw_transform *transform, const skw_pass *pass
 skw_status skw_transform_predict(skw_transform *transform, const skw_buffer *model,
                                  skw_complex *values);
 
+/* True while the primary device does all of it, in one piece. The values may then be one of that
+ * device's buffers. These two fail with SKW_ERROR_MEMORY if it has ceased to be true. */
+bool skw_transform_is_resident(skw_transform *transform);
+skw_status skw_transform_image_resident(skw_transform *transform, const skw_pass *pass,
+                                        skw_buffer *values);
+skw_status skw_transform_predict_resident(skw_transform *transform, const skw_buffer *model,
+                                          skw_buffer *values);
+
 /* The direct sum of components, into host memory. `request->values` is ignored. */
 skw_status skw_predict_components(skw_context *context, const skw_component_request *request,
                                   skw_complex *values);

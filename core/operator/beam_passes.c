@@ -85,82 +85,89 @@ static skw_status resample(const skw_beam_plan *plan, const skw_resampling *job)
                    skw_resample(skw_context_services(plan->context), job));
 }
 
-static skw_status predict_terms(skw_beam_plan *plan, const skw_beam_terms *terms, patch_view *view,
-                                skw_complex *values) {
-  if (!(view->coarse = skw_allocate(skw_pixel_count(&plan->coarse.geometry), sizeof(float))))
-    return SKW_ERROR_MEMORY;
-  SKW_TRY(resample(plan, &(skw_resampling){plan->coarse.coarsen, load_sky, store_coarse, view}));
-  SKW_TRY(skw_tilted_image_warp(plan->context, &plan->tilted, true, &view->coarse));
-  SKW_TRY(skw_terms_predict(plan, terms, view->coarse, values));
-  skw_tilted_image_rephase(plan->context, &plan->tilted, -1, values);
+/* Finds the arrays of a pass. */
+static skw_status begin(skw_beam_plan *plan, skw_beam_scratch *scratch, const skw_beam_terms *terms,
+                        skw_term_pass *work) {
+  const size_t nodes = plan->nodes.count;
+  const size_t pixels =
+      plan->tilted.blocks ? skw_tilted_image_room(&plan->tilted) : skw_pixel_count(plan->geometry);
+  *work =
+      (skw_term_pass){plan,
+                      terms,
+                      skw_beam_scratch_get(scratch, SKW_PATCH_PIXELS, pixels, sizeof(float)),
+                      skw_beam_scratch_get(scratch, SKW_TERM_PIXELS, pixels, sizeof(float)),
+                      skw_beam_scratch_get(scratch, SKW_PATCH_VALUES, nodes, sizeof(skw_complex)),
+                      skw_beam_scratch_get(scratch, SKW_TERM_VALUES, nodes, sizeof(skw_complex))};
+  return work->pixels && work->spare_pixels && work->values && work->spare_values
+             ? SKW_OK
+             : SKW_ERROR_MEMORY;
+}
+
+/* Into the values, at the plan's nodes. */
+static skw_status predict(const skw_term_pass *work, const float *model) {
+  const skw_beam_plan *plan = work->plan;
+  patch_view view = view_of(plan);
+  view.model = model;
+  view.coarse = work->pixels;
+  bool summed = false;
+  SKW_TRY(skw_beam_sum(plan, work->terms, load_sky, &view, work->values, &summed));
+  if (summed)
+    return SKW_OK;
+  SKW_TRY(resample(plan, &(skw_resampling){plan->coarse.coarsen, load_sky, store_coarse, &view}));
+  skw_tilted_image_warp(plan->context, &plan->tilted, true, work->pixels, work->spare_pixels);
+  SKW_TRY(skw_terms_predict(work));
+  skw_tilted_image_rephase(plan->context, &plan->tilted, -1, work->values);
   return SKW_OK;
 }
 
-/* At the plan's nodes. */
-static skw_status predict(skw_beam_plan *plan, const skw_beam_terms *terms, const float *model,
-                          skw_complex *values) {
-  patch_view view = view_of(plan);
-  view.model = model;
-  bool summed = false;
-  SKW_TRY(skw_beam_sum(plan, terms, load_sky, &view, values, &summed));
-  const skw_status status = summed ? SKW_OK : predict_terms(plan, terms, &view, values);
-  skw_release(view.coarse);
-  return status;
+/* From the values. */
+static skw_status add_patch(const skw_term_pass *work, double scale, patch_view view,
+                            float *image) {
+  const skw_beam_plan *plan = work->plan;
+  skw_tilted_image_rephase(plan->context, &plan->tilted, 1, work->values);
+  SKW_TRY(skw_terms_image(work, scale));
+  skw_tilted_image_warp(plan->context, &plan->tilted, false, work->pixels, work->spare_pixels);
+  view.coarse = work->pixels;
+  view.image = image;
+  return resample(plan, &(skw_resampling){plan->coarse.refine, load_coarse, add_to_image, &view});
 }
 
-skw_status skw_beam_predict(skw_beam_plan *plan, const float *model, skw_complex *values) {
+skw_status skw_beam_predict(skw_beam_plan *plan, skw_beam_scratch *scratch, const float *model,
+                            skw_complex *values) {
   skw_beam_terms terms;
+  skw_term_pass work;
   SKW_TRY(skw_beam_plan_terms(plan, SKW_BEAMS_EXACT, &terms));
-  skw_complex *inner = skw_allocate_zeroed(plan->nodes.count, sizeof *inner);
-  skw_status status = inner ? SKW_OK : SKW_ERROR_MEMORY;
-  if (status == SKW_OK && terms.count > 0)
-    status = predict(plan, &terms, model, inner);
-  if (status == SKW_OK)
-    status = skw_term_nodes_expand(&plan->nodes, inner, values);
-  skw_release(inner);
-  return status;
-}
-
-/* With no terms, it makes the PSF. */
-static skw_status add_patch(skw_beam_plan *plan, skw_beam_terms *terms, const skw_beam_pass *pass,
-                            patch_view *view, skw_complex *inner) {
-  if (!terms)
-    skw_term_nodes_centre(&plan->nodes, -1, inner);
-  else if (pass->model)
-    SKW_TRY(predict(plan, terms, pass->model, inner));
-  double fading = 0;
-  SKW_TRY(skw_term_nodes_subtract(&plan->nodes, terms ? pass->values : NULL,
-                                  pass->model || !terms ? pass->weights : NULL, inner, &fading));
-  if (terms && !skw_takes_no_shortcut(&plan->settings->gridding))
-    skw_beam_terms_loosen(terms, residual_share * fading);
-  skw_tilted_image_rephase(plan->context, &plan->tilted, 1, inner);
-  if (!(view->coarse = skw_allocate(skw_pixel_count(plan->geometry), sizeof(float))))
-    return SKW_ERROR_MEMORY;
-  const double scale = pass->scale / (terms ? plan->plane->peak_square : 1);
-  SKW_TRY(skw_terms_image(plan, terms, inner, scale, view->coarse));
-  SKW_TRY(skw_tilted_image_warp(plan->context, &plan->tilted, false, &view->coarse));
-  view->image = pass->image;
-  return resample(plan, &(skw_resampling){plan->coarse.refine, load_coarse, add_to_image, view});
-}
-
-static skw_status run(skw_beam_plan *plan, skw_beam_terms *terms, const skw_beam_pass *pass,
-                      patch_view view) {
-  skw_complex *inner = skw_allocate(plan->nodes.count, sizeof *inner);
-  const skw_status status = inner ? add_patch(plan, terms, pass, &view, inner) : SKW_ERROR_MEMORY;
-  skw_release(view.coarse);
-  skw_release(inner);
-  return status;
+  SKW_TRY(begin(plan, scratch, &terms, &work));
+  if (terms.count > 0)
+    SKW_TRY(predict(&work, model));
+  else
+    memset(work.values, 0, plan->nodes.count * sizeof *work.values);
+  return skw_term_nodes_expand(&plan->nodes, work.values, values);
 }
 
 skw_status skw_beam_image(skw_beam_plan *plan, const skw_beam_pass *pass) {
   skw_beam_terms terms;
+  skw_term_pass work;
   SKW_TRY(skw_beam_plan_terms(plan, pass->care, &terms));
-  return terms.count > 0 ? run(plan, &terms, pass, view_of(plan)) : SKW_OK;
+  if (terms.count == 0)
+    return SKW_OK;
+  SKW_TRY(begin(plan, pass->scratch, &terms, &work));
+  SKW_TRY(pass->model ? predict(&work, pass->model) : SKW_OK);
+  double fading = 0;
+  SKW_TRY(skw_term_nodes_subtract(&plan->nodes, pass->values, pass->model ? pass->weights : NULL,
+                                  work.values, &fading));
+  if (!skw_takes_no_shortcut(&plan->settings->gridding))
+    skw_beam_terms_loosen(&terms, residual_share * fading);
+  return add_patch(&work, pass->scale / plan->plane->peak_square, view_of(plan), pass->image);
 }
 
 skw_status skw_beam_psf(skw_beam_plan *plan, const skw_beam_pass *pass) {
   const skw_geometry *whole = &plan->settings->geometry, *patch = &plan->patch->geometry;
-  return run(plan, NULL, pass,
-             (patch_view){plan, (whole->width - patch->width) / 2,
-                          (whole->height - patch->height) / 2, .divided = false});
+  const patch_view centred = {plan, (whole->width - patch->width) / 2,
+                              (whole->height - patch->height) / 2, .divided = false};
+  skw_term_pass work;
+  SKW_TRY(begin(plan, pass->scratch, NULL, &work));
+  skw_term_nodes_centre(&plan->nodes, -1, work.values);
+  SKW_TRY(skw_term_nodes_subtract(&plan->nodes, NULL, pass->weights, work.values, &(double){0}));
+  return add_patch(&work, pass->scale, centred, pass->image);
 }

@@ -8,7 +8,7 @@
  * each interpolation along an axis. */
 static const double left_out = 0.7, each_tier = 0.3, each_axis = 0.15;
 /* Of the loosest transform, of rough terms, and of a residual however faint. */
-static const double loosest = 1e-2, rough = 1e-2, loosest_residual = 2e-3;
+static const double loosest = 1e-2, rough = 3e-2, loosest_residual = 2e-3;
 
 skw_status skw_node_beams_add(skw_node_beams *beams, const skw_plane_beam *plane,
                               const skw_slab *slab, const skw_coordinates *added) {

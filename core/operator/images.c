@@ -1,4 +1,6 @@
 /* The PSF, the dirty image and the residual of a loaded plane. */
+#include <string.h>
+
 #include "math/coordinates.h"
 #include "operator/beam_passes.h"
 #include "operator/residual.h"
@@ -18,7 +20,8 @@ typedef struct request {
 static skw_status add_through_beams(const request *wanted, const skw_weighted_nodes *nodes) {
   const size_t p = wanted->polarization;
   const skw_plane_model *model = wanted->model;
-  const skw_beam_pass pass = {.values = wanted->updates ? NULL : nodes->values[p],
+  const skw_beam_pass pass = {.scratch = &wanted->op->beam_scratch,
+                              .values = wanted->updates ? NULL : nodes->values[p],
                               .weights = nodes->weights[p][0],
                               .model = model && model->term_count ? model->terms[0]->host : NULL,
                               .care = wanted->updates ? SKW_BEAMS_ROUGH : SKW_BEAMS_EXACT,
@@ -91,20 +94,22 @@ static skw_status add_all(request *wanted) {
 }
 
 static skw_status add_patches(request *wanted) {
-  const skw_operator *op = wanted->op;
-  const size_t bytes = skw_pixel_count(&op->settings.geometry) * sizeof(float);
+  skw_operator *op = wanted->op;
+  const skw_geometry *g = &op->settings.geometry;
+  const size_t bytes = skw_pixel_count(g) * sizeof(float);
   if (wanted->model && wanted->model->term_count)
     SKW_TRY(skw_mirror_fetch(wanted->model->terms[0]));
-  wanted->patches = skw_allocate_zeroed(bytes, 1);
-  skw_status status = wanted->patches ? SKW_OK : SKW_ERROR_MEMORY;
-  if (status == SKW_OK && wanted->updates)
-    status = skw_buffer_download(op->primary, wanted->patches, wanted->image, bytes);
-  if (status == SKW_OK)
-    status = add_all(wanted);
-  if (status == SKW_OK)
-    status = skw_buffer_upload(op->primary, wanted->image, wanted->patches, bytes);
-  skw_release(wanted->patches);
-  return status;
+  if (!(wanted->patches = skw_beam_scratch_get(&op->beam_scratch, SKW_WHOLE_PIXELS, bytes, 1)))
+    return SKW_ERROR_MEMORY;
+  if (wanted->updates) {
+    SKW_TRY(skw_buffer_download(op->primary, wanted->patches, wanted->image, bytes));
+  } else {
+#pragma omp parallel for num_threads(skw_context_threads(op->context))
+    for (size_t y = 0; y < g->height; y++)
+      memset(wanted->patches + y * g->width, 0, g->width * sizeof(float));
+  }
+  SKW_TRY(add_all(wanted));
+  return skw_buffer_upload(op->primary, wanted->image, wanted->patches, bytes);
 }
 
 static skw_status make_image(skw_operator *op, size_t channel, size_t polarization,

@@ -51,6 +51,7 @@ void skw_operator_unload(skw_operator *op) {
     skw_response_clear(&op->planes[p].response);
   }
   skw_operator_drop_band_grid(op);
+  skw_beam_scratch_clear(&op->beam_scratch);
   op->residence = SKW_UNLOADED;
 }
 

@@ -30,6 +30,7 @@ typedef struct transforming {
   skw_context *context;
   const skw_operator_settings *settings;
   const skw_processor *primary;
+  skw_beam_scratch beam_scratch;
   skw_mirror image;
   skw_sparse_model sparse;
 } transforming;
@@ -45,8 +46,9 @@ static skw_status predict_image(transforming *state, skw_complex *values) {
                               state->settings->tolerance, values);
   if (!set->transform && !set->beams.plan)
     SKW_TRY(skw_node_set_plan(set, state->context, state->settings, NULL));
-  return plane->beam.beams ? skw_beam_predict(set->beams.plan, state->image.host, values)
-                           : skw_transform_predict(set->transform, state->image.buffer, values);
+  return plane->beam.beams
+             ? skw_beam_predict(set->beams.plan, &state->beam_scratch, state->image.host, values)
+             : skw_transform_predict(set->transform, state->image.buffer, values);
 }
 
 static skw_status predict_terms(transforming *state, const skw_model_source *source) {
@@ -87,6 +89,7 @@ skw_status skw_predicted_plane_transform(skw_predicted_plane *plane, skw_context
   skw_node_beams_drop_plan(&plane->set.beams);
   skw_sparse_release(&state.sparse);
   skw_images_release(&state.image, 1);
+  skw_beam_scratch_clear(&state.beam_scratch);
   return status;
 }
 

@@ -12,6 +12,10 @@ static const double coherence = 0.3;
  * this much for each unit of the channel's half width over its frequency. */
 static const double slope_error = 0.03;
 
+/* Through gridded beams. What the terms leave out is orthogonal to what they keep, so it shows only
+ * in second order, and a patch's worst pixels lie in its margin. */
+static const double beam_error = 1.5e-3;
+
 /* One of the nodes' transforms, with the arrays of one polarisation. */
 typedef struct route {
   const skw_operator *op;
@@ -188,8 +192,7 @@ double skw_operator_update_error(const skw_operator *op) {
   if (skw_takes_no_shortcut(&op->settings.gridding))
     return INFINITY;
   if (skw_beams_are_gridded(op->settings.effects.beams)) /* fewer terms save time on any device */
-    return op->settings.tolerance <= 0.1 * SKW_ROUGH_TOLERANCE ? coherence * SKW_ROUGH_TOLERANCE
-                                                               : INFINITY;
+    return op->settings.tolerance <= 0.1 * SKW_ROUGH_TOLERANCE ? beam_error : INFINITY;
   bool rough = false;
   double width = 0;
   for (const skw_loaded_plane *plane = op->planes; plane < op->planes + skw_loaded_planes(op);

@@ -3,6 +3,7 @@
 #define SKW_OPERATOR_STATE_H
 
 #include "effects/response.h"
+#include "operator/beam_scratch.h"
 #include "operator/nodes.h"
 #include "operator/operator.h"
 
@@ -29,6 +30,7 @@ struct skw_operator {
   skw_operator_settings settings;
   size_t polarizations, terms; /* that nodes are kept for */
   skw_compressor *compressor;
+  skw_beam_scratch beam_scratch;
 
   skw_load load;
   skw_weight_grid band_grid; /* for multi-frequency weighting */

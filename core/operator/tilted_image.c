@@ -246,21 +246,21 @@ void skw_tilted_image_clear(skw_tilted_image *tilted) {
   *tilted = (skw_tilted_image){0};
 }
 
-skw_status skw_tilted_image_warp(skw_context *context, const skw_tilted_image *tilted,
-                                 bool transposed, float **pixels) {
-  for (int step = 0; tilted->blocks && step < 2; step++) {
-    const skw_warp *warp = &tilted->warps[transposed ? 1 - step : step];
-    float *next =
-        skw_allocate(warp->line_count * (transposed ? warp->inputs : warp->outputs), sizeof *next);
-    if (!next)
-      return SKW_ERROR_MEMORY;
-    skw_span_begin(context, "warp");
-    skw_warp_apply(skw_context_services(context), warp, transposed, *pixels, next);
-    skw_span_end(context);
-    skw_release(*pixels);
-    *pixels = next;
-  }
-  return SKW_OK;
+size_t skw_tilted_image_room(const skw_tilted_image *tilted) {
+  const skw_warp *rows = &tilted->warps[0], *columns = &tilted->warps[1];
+  return (rows->inputs > rows->outputs ? rows->inputs : rows->outputs) *
+         (columns->inputs > columns->outputs ? columns->inputs : columns->outputs);
+}
+
+void skw_tilted_image_warp(skw_context *context, const skw_tilted_image *tilted, bool transposed,
+                           float *pixels, float *spare) {
+  if (!tilted->blocks)
+    return;
+  const skw_services *services = skw_context_services(context);
+  skw_span_begin(context, "warp");
+  skw_warp_apply(services, &tilted->warps[transposed], transposed, pixels, spare);
+  skw_warp_apply(services, &tilted->warps[!transposed], transposed, spare, pixels);
+  skw_span_end(context);
 }
 
 void skw_tilted_image_rephase(skw_context *context, const skw_tilted_image *tilted, double sign,

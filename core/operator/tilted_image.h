@@ -29,10 +29,12 @@ skw_status skw_tilted_image_create(int threads, const skw_coarse_request *reques
                                    skw_tilted_image *tilted);
 void skw_tilted_image_clear(skw_tilted_image *tilted);
 
-/* Replaces tilted pixels by coarse ones, or with `transposed`, a coarse model by a tilted one. They
- * are from skw_allocate, and the caller releases them even after a failure. */
-skw_status skw_tilted_image_warp(skw_context *context, const skw_tilted_image *tilted,
-                                 bool transposed, float **pixels);
+/* The floats that each array of a warp must hold. */
+size_t skw_tilted_image_room(const skw_tilted_image *tilted);
+/* Replaces tilted pixels by coarse ones, or with `transposed`, a coarse model by a tilted one. Like
+ * the next, it does nothing if the image is empty. */
+void skw_tilted_image_warp(skw_context *context, const skw_tilted_image *tilted, bool transposed,
+                           float *pixels, float *spare);
 
 /* A sign of 1 phases the nodes' values to the pole of the tilted frame, and -1 back. */
 void skw_tilted_image_rephase(skw_context *context, const skw_tilted_image *tilted, double sign,

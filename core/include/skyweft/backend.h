@@ -136,6 +136,31 @@ typedef struct skw_predict_group {
   skw_status (*from_components)(skw_device *device, const skw_component_request *request);
 } skw_predict_group;
 
+/* to = factor * from at each element, or with `accumulate`, to += factor * from. */
+typedef struct skw_factor_request {
+  size_t struct_size;
+  uint64_t required;
+  const skw_buffer *from;
+  skw_buffer *to;            /* not `from` */
+  const skw_buffer *factors; /* floats */
+  size_t first;              /* where this request's own begin among them */
+  int accumulate;
+} skw_factor_request;
+
+/* Keeps the terms of a primary beam on a device between its passes. The core does these on the host
+ * for a backend without them, so one that works in host memory has no need of the group. */
+typedef struct skw_factor_group {
+  size_t struct_size;
+  /* The factors are a map of (height - 1) / stride + 4 rows of (width - 1) / stride + 4 points.
+   * Point (i, j) lies at pixel (i - 1, j - 1) * stride, and a pixel takes the cubics through the
+   * 4 x 4 points around it. */
+  skw_status (*scale_image)(skw_device *device, const skw_factor_request *request, uint32_t width,
+                            uint32_t height, uint32_t stride);
+  /* Sample i is a skw_complex, and takes factor places[i]: a uint32_t below `place_count`. */
+  skw_status (*scale_samples)(skw_device *device, const skw_factor_request *request, uint32_t count,
+                              const skw_buffer *places, uint32_t place_count);
+} skw_factor_group;
+
 typedef struct skw_fft_group skw_fft_group;
 typedef struct skw_clean_group skw_clean_group;
 
@@ -150,6 +175,7 @@ typedef struct skw_backend {
   const skw_predict_group *predict;
   const skw_fft_group *fft;
   const skw_clean_group *clean;
+  const skw_factor_group *factor;
 } skw_backend;
 
 #include "skyweft/backend_clean.h"
