@@ -252,13 +252,24 @@ static skw_status find_thresholds(skw_deconvolver *self, thresholds *levels) {
   return SKW_OK;
 }
 
+static bool noise_has_settled(const skw_deconvolver *self) {
+  return self->report.masked || self->report.noise > 0.9 * self->earlier_noise;
+}
+
+/* A mosaic's noise is at first the sidelobes of its many sources, and those near its edge are
+ * faint. A mask that was fixed by that noise would leave them, and their sidelobes, in the
+ * residual. */
+static bool mask_waits(const skw_deconvolver *self, const thresholds *levels) {
+  return self->mosaic && levels->stage > levels->last && has_major_cycles(self) &&
+         !noise_has_settled(self);
+}
+
 /* A cycle that would end just above the threshold goes on to it, since the rest is not worth a
  * major cycle. Not so while the noise is falling and may yet bring the threshold down to more
  * sources. */
 static double cycle_limit(const skw_deconvolver *self, float peak, double threshold) {
   const double gain = self->settings.major_gain, limit = (1 - gain) * peak;
-  const bool settled = self->report.masked || self->report.noise > 0.9 * self->earlier_noise;
-  return limit > threshold * (settled ? 1 + STRETCH * gain : 1) ? limit : threshold;
+  return limit > threshold * (noise_has_settled(self) ? 1 + STRETCH * gain : 1) ? limit : threshold;
 }
 
 static void end_stage(skw_deconvolver *self, const thresholds *levels) {
@@ -321,7 +332,8 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   const float peak = found.all;
   skw_minor_round round;
   SKW_TRY(run_rounds(self, &found, &round));
-  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage) {
+  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage &&
+      !mask_waits(self, &levels)) {
     end_stage(self, &levels);
     if (report->stop == SKW_CLEAN_RUNNING && has_major_cycles(self)) {
       report->limit = cycle_limit(self, peak, levels.last);

@@ -69,6 +69,7 @@ typedef struct skw_clean_problem {
   skw_buffer *const *residuals;    /* [planes]; steps may change them */
   const skw_buffer *const *starts; /* NULL, or [planes]: the models that -continue adds to */
   const uint8_t *mask;             /* NULL, or a byte for each pixel: 0 forbids components */
+  bool mosaic;                     /* the automatic mask waits for the noise to settle */
 } skw_clean_problem;
 
 typedef enum skw_clean_stop {

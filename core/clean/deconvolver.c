@@ -59,6 +59,7 @@ skw_status skw_deconvolver_create(const skw_processor *processor,
   self->context = processor->context;
   self->settings = *settings;
   self->geometry = *geometry;
+  self->mosaic = problem->mosaic;
   /* A group with no data has no beam, and no pixel can show one under half its size. */
   const double beam = problem->theoretical_beam / fmax(geometry->pixel_l, geometry->pixel_m);
   self->beam = isfinite(beam) ? fmax(beam, 0.5) : 1;

@@ -36,6 +36,7 @@ struct skw_deconvolver {
   skw_clean_health health;
   float first_peak;
   double earlier_noise; /* before the last cycle */
+  bool mosaic;
   bool finished;
   skw_clean_report report;
 };

@@ -37,7 +37,9 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
       .channels = channels,
       .residuals = buffers,
       .starts = setup->settings->resume ? (const skw_buffer *const *)starts : NULL,
-      .mask = *allowed};
+      .mask = *allowed,
+      .mosaic = skw_beams_are_gridded(setup->routes.beams) &&
+                setup->routes.beams->pointing_set_count > 1};
   return skw_deconvolver_create(group->primary, &setup->settings->clean, &problem,
                                 &group->deconvolver);
 }
