@@ -15,6 +15,9 @@ enum {
  * points above the second part of the floor. */
 #define PRUNING_STEP 0.7F
 #define PRUNING_MARGIN 0.8F
+/* Under extended components, a point may fade only to come back with the other sign. So lists are
+ * not pruned once those have had this part of the iterations. */
+#define MOSTLY_POINTS 0.1
 
 typedef struct subminor {
   size_t scale, count; /* of merged components */
@@ -26,7 +29,8 @@ typedef struct subminor {
   skw_point *positions;
   float *fluxes;
   int32_t *reaches;
-  double pairs; /* of components and points, roughly, in all the loops so far */
+  double pairs;    /* of components and points, roughly, in all the loops so far */
+  size_t extended; /* iterations so far at scales above 0 */
 } subminor;
 
 static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
@@ -139,6 +143,7 @@ static skw_status run_subminor(skw_minor_round *round, float peak, subminor *wor
     return SKW_OK;
   }
   round->iterations += result.iterations;
+  work->extended += basis->scales->each[work->scale].size > 0 ? result.iterations : 0;
   merge(result.iterations, skw_basis_layers(basis), &round->lists[work->scale].found, work);
   if (request.stop_negative && result.joined < 0 && result.strength > request.limit)
     round->end = SKW_ROUND_NEGATIVE;
@@ -170,7 +175,8 @@ static skw_status run_subminors(skw_minor_round *round, subminor *work) {
       break;
     if (pruned_at == 0)
       pruned_at = peak;
-    if (round->prunes && peak < PRUNING_STEP * pruned_at) {
+    if (round->prunes && peak < PRUNING_STEP * pruned_at &&
+        (double)work->extended <= MOSTLY_POINTS * (double)round->iterations) {
       pruned_at = peak;
       SKW_TRY(prune_lists(round));
     }

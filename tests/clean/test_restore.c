@@ -123,11 +123,13 @@ Test(beam_fit, pixels_wider_than_the_beam_give_the_theoretical_beam) {
 }
 
 /* Few components are stamped, and many are convolved. */
+/* Stamped, convolved by FFTs, and filtered. */
 Test(restore, equals_a_sum_of_gaussians_and_does_not_wrap) {
-  const skw_geometry geometry = geometry_of(BEAM / 8, BEAM / 10);
   const skw_restoring_beam beam = {2 * BEAM, BEAM, 30 * SKW_DEGREE};
   skw_random random = {3};
-  for (int count = 5; count <= 500; count *= 100) {
+  for (int way = 0; way < 3; way++) {
+    const int count = (int[]){5, 500, 2000}[way], across = way == 2 ? 2 : 8;
+    const skw_geometry geometry = geometry_of(BEAM / across, 0.8 * BEAM / across);
     float *model = test_allocate(PIXELS, sizeof(float)),
           *image = test_allocate(PIXELS, sizeof(float));
     for (int k = 0; k < count; k++)
@@ -139,7 +141,7 @@ Test(restore, equals_a_sum_of_gaussians_and_does_not_wrap) {
       double wanted = 0.5;
       for (int from = 0; from < PIXELS; from++)
         wanted += model[from] != 0 ? model[from] * gaussian(widths(&geometry, beam, n, from)) : 0;
-      cr_assert_float_eq(image[n], wanted, 1e-5);
+      cr_assert_float_eq(image[n], wanted, 1e-5, "way %d: %g", way, image[n] - wanted);
     }
   }
 }
