@@ -136,7 +136,7 @@ skw_status skw_check_device(const skw_processor *processor, const char *filter,
   } tables[] = {{skw_device_cases, backend->device}, {skw_gridder_cases, backend->gridder},
                 {skw_idg_cases, backend->gridder},   {skw_predict_cases, backend->predict},
                 {skw_fft_cases, backend->fft},       {skw_search_cases, backend->clean},
-                {skw_minor_cases, backend->clean}};
+                {skw_minor_cases, backend->clean},   {skw_factor_cases, backend->device}};
   const skw_case fresh = {.processor = processor,
                           .backend = backend,
                           .device = processor->device,

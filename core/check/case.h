@@ -44,7 +44,7 @@ typedef struct skw_case_entry {
 } skw_case_entry;
 
 extern const skw_case_entry skw_device_cases[], skw_gridder_cases[], skw_idg_cases[],
-    skw_predict_cases[], skw_fft_cases[], skw_search_cases[], skw_minor_cases[];
+    skw_predict_cases[], skw_fft_cases[], skw_search_cases[], skw_minor_cases[], skw_factor_cases[];
 
 /* Makes a call only if the helpers have not failed. */
 #define SKW_CASE_TRY(c, call) SKW_TRY((c)->status != SKW_OK ? (c)->status : (call))

@@ -13,7 +13,7 @@ TestSuite(opencl, .init = choose_pocl, .fini = close_processor);
 Test(opencl, conforms) {
   static const char *const cases[] = {"device/",          "predict/",    "clean/",
                                       "fft/small kernel", "fft/unknown", "gridder/no samples",
-                                      "idg/a few"};
+                                      "idg/a few",        "factor/"};
   const skw_processor *processor = open_processor("opencl", NULL);
   for (size_t c = 0; c < sizeof cases / sizeof *cases; c++)
     assert_conforms(processor, cases[c]);
