@@ -13,10 +13,11 @@ enum { ROWS_A_STEP = 32, MOST_FLUXES = 1 << 19 /* in a thread's table */ };
 
 /* What a term's predicting pass costs, in terms of the direct sum: for each pixel, and each node.
  */
-static const double pixel_cost = 60, node_cost = 100;
+static const double pixel_cost = 70, node_cost = 80;
 
 typedef struct summing {
   const skw_beam_plan *plan;
+  double tolerance;
   int threads;
   skw_sparse_model model;
   size_t padded, scratch_size;
@@ -139,8 +140,8 @@ static void sum_blocks(const summing *sum, skw_range blocks, skw_complex *values
       found = true;
       const size_t rows = block->rows - r < ROWS_A_STEP ? block->rows - r : ROWS_A_STEP;
       sum_points(&(skw_point_rows){sum->padded, sum->directions, fluxes,
-                                   skw_block_rows(*block, r, rows), sum->plan->settings->tolerance,
-                                   scratch, values + nodes->places[b].first + r * block->channels});
+                                   skw_block_rows(*block, r, rows), sum->tolerance, scratch,
+                                   values + nodes->places[b].first + r * block->channels});
     }
   }
 }
@@ -174,10 +175,10 @@ skw_status skw_beam_sum(const skw_beam_plan *plan, const skw_beam_terms *terms, 
   SKW_TRY(skw_primary(plan->context, &primary));
   if (!plan->settings->sums_sparse_models || !skw_grids_on_host(primary))
     return SKW_OK;
-  summing sum = {plan, .threads = skw_context_threads(plan->context)};
+  summing sum = {plan, terms->tolerance, .threads = skw_context_threads(plan->context)};
   const double nodes = (double)plan->nodes.count;
   const double term = node_cost * nodes + pixel_cost * (double)skw_pixel_count(plan->geometry);
-  const double passes = (double)terms->count * (terms->tolerance < 1e-3 ? 1 : 0.7);
+  const double passes = (double)terms->count;
   const double fitting = (double)MOST_FLUXES / (double)widest_block(&plan->nodes);
   skw_status status = list_pixels(&sum, sky, user, (size_t)fmin(passes * term / nodes, fitting));
   *done = sum.model.found;

@@ -5,6 +5,7 @@
 #include "gridding/tiling/bricks.h"
 #include "gridding/tiling/depth.h"
 #include "gridding/tiling/idg.h"
+#include "gridding/tiling/phasors.h"
 #include "gridding/tiling/sort.h"
 #include "gridding/tiling/towers.h"
 #include "runtime/context.h"
@@ -117,42 +118,16 @@ static skw_status arrange(const skw_services *services, const skw_tiling_request
                                : skw_sort_by_patch(services, tiling);
 }
 
-/* The phase that each sample has at the centre of a shifted image. */
 static skw_status add_phasors(const skw_services *services, const skw_coordinates *coordinates,
                               skw_tiling *tiling) {
-  const double l = tiling->geometry->centre_l, m = tiling->geometry->centre_m;
-  const double n_less_one = -(l * l + m * m) / (1 + tiling->centre_n);
-  float *angles = skw_allocate(skw_coordinates_count(coordinates), sizeof *angles);
-  skw_complex *phasors = skw_allocate(tiling->sample_count, sizeof *phasors);
+  float *turns = skw_allocate(skw_coordinates_count(coordinates), sizeof *turns);
+  skw_complex *phasors = turns ? skw_allocate(tiling->sample_count, sizeof *phasors) : NULL;
+  skw_phasor_function *fill = SKW_PICK_VARIANT(services->isa, skw_fill_phasors);
+  if (phasors)
+    fill(services->threads, coordinates, tiling, turns, phasors);
+  skw_release(turns);
   tiling->phasors = phasors;
-  if (!angles || !phasors) {
-    skw_release(angles);
-    return SKW_ERROR_MEMORY;
-  }
-#pragma omp parallel num_threads(services->threads)
-  {
-    float *block_angles = angles;
-    for (size_t b = 0; b < coordinates->block_count; b++) {
-      const skw_block *block = &coordinates->blocks[b];
-#pragma omp for
-      for (size_t row = 0; row < block->rows; row++) {
-        const double *uvw = block->uvw + 3 * row;
-        const double path = uvw[0] * l + uvw[1] * m + uvw[2] * n_less_one;
-        for (size_t c = 0; c < block->channels; c++) {
-          const double turns = path * block->wavenumbers[c];
-          block_angles[row * block->channels + c] = (float)(2 * M_PI * (rint(turns) - turns));
-        }
-      }
-      block_angles += block->rows * block->channels;
-    }
-#pragma omp for
-    for (size_t i = 0; i < tiling->sample_count; i++) {
-      const float angle = angles[tiling->samples[i].index];
-      phasors[i] = (skw_complex){cosf(angle), sinf(angle)};
-    }
-  }
-  skw_release(angles);
-  return SKW_OK;
+  return phasors ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
 static void log_choice(const skw_services *services, const skw_tiling *tiling) {

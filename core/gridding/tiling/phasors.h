@@ -1,0 +1,13 @@
+/* The phase that each sample has at the centre of a shifted image. */
+#ifndef SKW_GRIDDING_TILING_PHASORS_H
+#define SKW_GRIDDING_TILING_PHASORS_H
+
+#include "skyweft/simd.h"
+#include "skyweft/tiling.h"
+
+/* `turns` is scratch, with a float for each of the coordinates' samples. */
+typedef void skw_phasor_function(int threads, const skw_coordinates *coordinates,
+                                 const skw_tiling *tiling, float *turns, skw_complex *phasors);
+SKW_DECLARE_VARIANTS(skw_phasor_function, skw_fill_phasors);
+
+#endif
