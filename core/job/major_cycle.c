@@ -2,6 +2,22 @@
 
 #include "job/team.h"
 
+/* Its pointings are too far apart for one run of a drift. */
+static bool is_mosaic(const skw_job_setup *setup) {
+  return skw_beams_are_gridded(setup->routes.beams) && setup->routes.beams->pointing_set_count > 1;
+}
+
+/* Components on neighbouring pixels are wider than the point between them that they stand for. */
+static void warn_of_large_pixels(const skw_group *group) {
+  const skw_job_setup *setup = group->task->setup;
+  const double across = group->planes->beam.minor / setup->frame.geometry.pixel_m;
+  if (is_mosaic(setup) && group->place == 0 && across > 0 && across < 3.2)
+    skw_log(group->context, SKW_LOG_WARNING,
+            "the restoring beam is only %.1f pixels wide, so a source between pixels may peak more "
+            "than 4 %% below its flux; lower -scale, or measure integrated fluxes",
+            across);
+}
+
 /* Leaves the deconvolver NULL if no plane of the set has samples. */
 static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel *channels,
                                skw_buffer **buffers, uint8_t **allowed) {
@@ -38,8 +54,7 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
       .residuals = buffers,
       .starts = setup->settings->resume ? (const skw_buffer *const *)starts : NULL,
       .mask = *allowed,
-      .mosaic = skw_beams_are_gridded(setup->routes.beams) &&
-                setup->routes.beams->pointing_set_count > 1};
+      .mosaic = is_mosaic(setup)};
   return skw_deconvolver_create(group->primary, &setup->settings->clean, &problem,
                                 &group->deconvolver);
 }
@@ -116,6 +131,8 @@ skw_status skw_clean_set(skw_group *group, size_t first) {
   SKW_TRY(SKW_TIMED(group->context, "minor cycles", create_deconvolver(group, first)));
   if (!group->deconvolver)
     return SKW_OK;
+  if (first == 0)
+    warn_of_large_pixels(group);
   skw_plane *plane = &group->planes[first];
   skw_clean_report *report = &plane->cleaning;
   skw_checkpoint checkpoint = {&group->task->checkpoints, group->context,

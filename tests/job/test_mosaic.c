@@ -12,6 +12,7 @@
 #define BEAMS "-grid-with-beam -beam-model " MODEL " -field all "
 #define STRIP "-size 1024 160 -scale 60asec -phase-centre 200deg 30deg -weight natural " BEAMS
 #define SETS " 0.ms 1.ms 2.ms"
+#define CONTINUE STRIP "-data-column MODEL_DATA -continue -no-update-model-required -name m" SETS
 
 enum { LENGTH = 1024, BREADTH = 160, AREA = LENGTH * BREADTH, COLUMNS = 6, ROWS = 2 };
 enum { PROBES = COLUMNS * ROWS };
@@ -119,12 +120,12 @@ static comparison compare(const char *column) {
 }
 
 /* A haze that is too faint to matter makes the model dense. */
-static void write_model(const char *name, float haze, const float *response) {
+static void write_model(const char *name, float share, float haze, const float *response) {
   float *model = test_allocate(AREA, sizeof *model);
   for (size_t i = 0; i < AREA; i++)
     model[i] = haze;
   for (int probe = 0; probe < PROBES; probe++)
-    model[index_of(probe)] = (float)flux_of(probe) * (response ? response[index_of(probe)] : 1);
+    model[index_of(probe)] = share * (float)flux_of(probe) * (response ? response[index_of(probe)] : 1);
   skw_fits_image like;
   ASSERT_OK(skw_fits_read(test_path("m-dirty.fits"), false, &like));
   skw_text header = {0};
@@ -169,21 +170,26 @@ Test(mosaic, patches_in_coarse_pixels_match_the_direct_sum) {
   comparison c = compare("DATA");
   assert_within("the dirty image", adjoint_error(&c));
   for (int dense = 1; dense >= 0; dense--) {
-    write_model("m-model-pb.fits", dense ? 1e-12F : 0, NULL);
+    write_model("m-model-pb.fits", 1, dense ? 1e-12F : 0, NULL);
     image("-predict " BEAMS "-name m" SETS);
     c = compare("MODEL_DATA");
     assert_within(dense ? "a dense model" : "a sparse model", sqrt(c.errors / c.squares));
   }
 
   /* The data are now the true sky through this beam. */
-  write_model("m-model.fits", 1e-12F, read_pixels("m-beam.fits", AREA));
-  image(STRIP "-data-column MODEL_DATA -continue -no-update-model-required -name m" SETS);
+  write_model("m-model.fits", 1, 1e-12F, read_pixels("m-beam.fits", AREA));
+  image(CONTINUE);
   const float *residual = read_pixels("m-residual.fits", AREA);
   const float *beam = read_pixels("m-beam.fits", AREA);
   double worst = 0;
   for (size_t i = 0; i < AREA; i++)
     worst = fmax(worst, fabsf(residual[i]) * fminf(1, 5 * beam[i]));
   assert_within("the true sky's residual", worst);
+
+  /* What a good model leaves is imaged with fewer terms, but as well in terms of the data. */
+  write_model("m-model.fits", 0.99F, 0, beam);
+  image(CONTINUE);
+  assert_within("a faint residual", 0.01 * adjoint_error(&c));
 }
 
 Test(mosaic, an_image_that_misses_pointings_warns_and_suggests_one_that_does_not) {
