@@ -13,7 +13,7 @@ enum {
 
 /* Lists are pruned each time that the peak has fallen to the first of these parts. They keep the
  * points above the second part of the floor. */
-#define PRUNING_STEP 0.7F
+#define PRUNING_STEP 0.9F
 #define PRUNING_MARGIN 0.8F
 /* Under extended components, a point may fade only to come back with the other sign. So lists are
  * not pruned once those have had this part of the iterations. */

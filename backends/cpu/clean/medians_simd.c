@@ -7,7 +7,7 @@
 
 #include "clean/pieces.h"
 
-enum { SAMPLES = 1 << 15, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { SAMPLES = 1 << 15, BUNCH = 16, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 /* The numbers whose median is wanted: joined, or |joined - centre|. */
 typedef struct population {
@@ -61,16 +61,50 @@ static float value_of_rank(float *values, size_t count, size_t rank) {
   return values[0];
 }
 
+SKW_INLINE uint32_t step_of(float value, float low, float steps_per_unit) {
+  const float steps = (value - low) * steps_per_unit;
+  return steps < DIGITS - 1 ? (uint32_t)steps : DIGITS - 1;
+}
+
+/* The values in a bracket share their first bits, but are spread evenly over it. So even steps
+ * leave far fewer of them than a first digit would. */
+static float value_in_bracket(const bracket *range, size_t rank) {
+  const float low = range->low, steps_per_unit = DIGITS / (range->high - low);
+  float *values = range->kept;
+  size_t counts[DIGITS] = {0}, kept = 0;
+  for (size_t n = 0; n < range->inside; n++)
+    counts[step_of(values[n], low, steps_per_unit)]++;
+  uint32_t step = 0;
+  for (; rank >= counts[step]; step++)
+    rank -= counts[step];
+  for (size_t n = 0; n < range->inside; n++)
+    if (step_of(values[n], low, steps_per_unit) == step)
+      values[kept++] = values[n];
+  return value_of_rank(values, kept, rank);
+}
+
 /* Narrows the bracket to four standard deviations of the sample's median either way. */
-static void narrow(const population *all, float *sample, bracket *range) {
+static void narrow(const population *all, int threads, float *sample, bracket *range) {
   const size_t stretch = all->size / SAMPLES;
+  const skw_search *search = all->search;
+#pragma omp parallel for num_threads(threads)
+  for (size_t first = 0; first < SAMPLES; first += BUNCH) {
+    size_t places[BUNCH];
+    for (size_t i = 0, n = first; i < BUNCH; i++, n++) {
+      places[i] = n * all->size / SAMPLES + (uint32_t)(n * n * 2654435761U) / 256 % stretch;
+      for (size_t p = 0; p < (size_t)search->joining.channels * search->joining.polarizations; p++)
+        __builtin_prefetch((const float *)cpu_data(search->planes[p].buffer) + places[i]);
+    }
+    for (size_t i = 0; i < BUNCH; i++) {
+      float room;
+      const float joined = *joined_piece(search, places[i], 1, &room);
+      sample[first + i] = members(skw_splat(joined), all->deviations, all->centre)[0];
+    }
+  }
   size_t count = 0;
   for (size_t n = 0; n < SAMPLES; n++) {
-    const size_t jitter = (uint32_t)(n * n * 2654435761U) / 256 % stretch;
-    float room;
-    const float joined = *joined_piece(all->search, n * all->size / SAMPLES + jitter, 1, &room);
-    sample[count] = members(skw_splat(joined), all->deviations, all->centre)[0];
-    count += !isnan(sample[count]);
+    sample[count] = sample[n];
+    count += !isnan(sample[n]);
   }
   const size_t margin = (size_t)(2 * sqrt((double)count)) + 1;
   if (count <= 4 * margin)
@@ -142,7 +176,7 @@ static skw_status median_of(skw_cleaner *cleaner, const population *all, float *
     if (!range.kept)
       return SKW_ERROR_MEMORY;
     if (sampled)
-      narrow(all, range.kept, &range);
+      narrow(all, cleaner->services->threads, range.kept, &range);
     collect(all, cleaner->services->threads, &range);
     const size_t rank = range.valid / 2;
     *median = 0;
@@ -150,7 +184,8 @@ static skw_status median_of(skw_cleaner *cleaner, const population *all, float *
       return SKW_OK;
     if (range.inside <= range.capacity && rank >= range.below &&
         rank - range.below < range.inside) {
-      *median = value_of_rank(range.kept, range.inside, rank - range.below);
+      *median = sampled ? value_in_bracket(&range, rank - range.below)
+                        : value_of_rank(range.kept, range.inside, rank);
       return SKW_OK;
     }
   }
