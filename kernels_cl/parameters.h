@@ -8,7 +8,7 @@
 /* Work-group shapes. */
 #define GROUP 256        /* work-items in a one-dimensional group */
 #define BLOCK 16         /* the side of a two-dimensional group */
-#define DEGRID_GROUP 128 /* smaller, as most patches hold few samples */
+#define SPREAD_GROUP 128 /* BLOCK columns of LANES planes */
 
 #define PATCH 8      /* cells a side */
 #define FOOTPRINT 15 /* the cells a side that a patch's samples can reach */
@@ -43,6 +43,7 @@ typedef struct count_parameters {
 typedef struct polynomials {
   float uv[TERMS][2][LANES];
   float plane[TERMS][2][LANES];
+  float by_lane[TERMS][LANES][4]; /* the same again: uv, and the two parts of the plane's weight */
 } polynomials;
 
 /* Consecutive samples in one patch of one brick. */

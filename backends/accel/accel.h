@@ -87,16 +87,20 @@ skw_status accel_reserve(skw_device *device, size_t bytes, accel_placement place
                          skw_buffer **buffer);
 void accel_empty_pool(skw_device *device);
 
-/* queue.c */
+/* transfers.c */
 skw_status accel_upload(skw_device *device, skw_buffer *to, size_t offset, const void *from,
                         size_t bytes);
 skw_status accel_download(skw_device *device, void *to, const skw_buffer *from, size_t offset,
                           size_t bytes);
 /* Reserves `buffer`, then uploads to it. */
 skw_status accel_send(skw_device *device, const void *from, size_t bytes, skw_buffer **buffer);
+
+/* queue.c */
 skw_status accel_copy(skw_device *device, skw_buffer *to, const skw_buffer *from, size_t bytes);
 skw_status accel_zero(skw_device *device, skw_buffer *buffer, size_t bytes);
 skw_status accel_wait(skw_device *device);
+/* After a wait that has left the queue empty. */
+void accel_note_round_trip(skw_device *device);
 /* Stand on either side of a launch, of one of our kernels or of a transform. */
 skw_status accel_begin_launch(skw_device *device, const char *name);
 skw_status accel_end_launch(skw_device *device, skw_status status);

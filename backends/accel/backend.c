@@ -51,6 +51,7 @@ static skw_status open_device(const skw_services *services, const skw_device_req
     return SKW_ERROR_MEMORY;
   *device = (skw_device){
       .services = services, .epoch = 1, .times_kernels = getenv("SKYWEFT_TIME_KERNELS") != NULL};
+  device->traits.stage_count = (int)least_of(2 * (size_t)services->threads, DRIVER_MAX_STAGES);
   const skw_status status =
       SPAN(services, "open driver",
            driver_open(services, request->index, &device->driver, &device->traits));

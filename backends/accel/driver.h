@@ -27,7 +27,7 @@ extern const kernel_shape accel_kernels[KERNEL_COUNT];
 
 /* For skw_device_info: enough queues to hide the host's part of each small plane. */
 enum { DRIVER_OPENINGS = 8 };
-enum { DRIVER_MAX_BUFFERS = 9, DRIVER_STAGES = 4, DRIVER_STAGE_BYTES = 2 << 20 };
+enum { DRIVER_MAX_BUFFERS = 9, DRIVER_MAX_STAGES = 16, DRIVER_STAGE_BYTES = 1 << 20 };
 
 typedef struct driver driver;
 typedef struct driver_memory driver_memory; /* NULL reaches a kernel as a null pointer */
@@ -35,8 +35,10 @@ typedef struct driver_fft driver_fft;
 
 typedef struct driver_traits {
   bool is_cpu; /* use the kernels and the batch sizes that suit one */
-  /* Pinned host memory, through which every transfer goes. */
-  void *stages[DRIVER_STAGES];
+  /* The caller sets the count. The driver pins host memory for them, end to end, and every transfer
+   * goes through it. */
+  int stage_count;
+  char *stages;
 } driver_traits;
 
 typedef struct driver_launch_request {
@@ -79,7 +81,8 @@ skw_status driver_allocate(driver *self, size_t bytes, bool on_host, driver_memo
 void driver_free(driver *self, driver_memory *memory);
 
 /* Starts a transfer between a stage and the device. A write that is `early` goes in a second queue,
- * ahead of the work already queued; later work still waits for it. */
+ * ahead of the work already queued; later work still waits for it. Threads may make these three
+ * calls at once, on different stages. */
 skw_status driver_write(driver *self, int stage, driver_memory *to, size_t offset, size_t bytes,
                         bool early);
 skw_status driver_read(driver *self, int stage, driver_memory *from, size_t offset, size_t bytes);

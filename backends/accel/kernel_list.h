@@ -12,8 +12,8 @@
   X(zero_words, GROUP, 1)                                                                          \
   X(load_samples, GROUP, 1)                                                                        \
   X(store_samples, GROUP, 1)                                                                       \
-  X(spread_patches, GROUP, 1)                                                                      \
-  X(degrid_patches, DEGRID_GROUP, 1)                                                               \
+  X(spread_patches, SPREAD_GROUP, 1)                                                               \
+  X(degrid_patches, GROUP, 1)                                                                      \
   X(collapse_towers, GROUP, 1)                                                                     \
   X(raise_towers, GROUP, 1)                                                                        \
   X(sum_samples, GROUP, 1)                                                                         \

@@ -1,6 +1,4 @@
-/* Work for the device's queue: transfers through pinned memory, copies and kernels. */
-#include <string.h>
-
+/* Work for the device's queue: copies and kernels. */
 #include "accel.h"
 
 #define KERNEL_SHAPE(name, width, height) {#name, {width, height}},
@@ -21,72 +19,13 @@ driver_memory *accel_use(const skw_device *device, const skw_buffer *buffer) {
   return buffer->memory;
 }
 
-static void note_round_trip(skw_device *device) {
+void accel_note_round_trip(skw_device *device) {
   const skw_services *services = device->services;
   device->epoch++;
   services->count(services, "round trips", (double)++device->round_trips);
   services->count(services, "launches", (double)device->launches);
   services->count(services, "bytes uploaded", (double)device->uploaded);
   services->count(services, "bytes downloaded", (double)device->downloaded);
-}
-
-/* The host fills one stage while the others are on their way. If nothing queued touches the buffer,
- * the transfer also overlaps the kernels that are running. */
-static skw_status write_stages(skw_device *device, skw_buffer *to, size_t offset, const void *from,
-                               size_t bytes) {
-  const bool early = to->last_use != device->epoch;
-  for (size_t done = 0; done < bytes; done += DRIVER_STAGE_BYTES) {
-    const size_t length = least_of(bytes - done, DRIVER_STAGE_BYTES);
-    const int stage = device->next_stage;
-    device->next_stage = (stage + 1) % DRIVER_STAGES;
-    SKW_TRY(driver_wait_for_stage(device->driver, stage));
-    memcpy(device->traits.stages[stage], (const char *)from + done, length);
-    SKW_TRY(driver_write(device->driver, stage, to->memory, offset + done, length, early));
-  }
-  return SKW_OK;
-}
-
-skw_status accel_upload(skw_device *device, skw_buffer *to, size_t offset, const void *from,
-                        size_t bytes) {
-  SKW_TRY(accel_check_size(device, to, offset + bytes));
-  device->uploaded += bytes;
-  return SPAN(device->services, "upload", write_stages(device, to, offset, from, bytes));
-}
-
-/* The device runs up to DRIVER_STAGES pieces ahead of the host. */
-static skw_status read_stages(skw_device *device, void *to, const skw_buffer *from, size_t offset,
-                              size_t bytes) {
-  const size_t pieces = pieces_of(bytes, DRIVER_STAGE_BYTES);
-  for (size_t piece = 0; piece < pieces + DRIVER_STAGES; piece++) {
-    const int stage = (int)(piece % DRIVER_STAGES);
-    SKW_TRY(driver_wait_for_stage(device->driver, stage));
-    if (piece >= DRIVER_STAGES) {
-      const size_t arrived = (piece - DRIVER_STAGES) * DRIVER_STAGE_BYTES;
-      memcpy((char *)to + arrived, device->traits.stages[stage],
-             least_of(bytes - arrived, DRIVER_STAGE_BYTES));
-    }
-    const size_t start = piece * DRIVER_STAGE_BYTES;
-    if (piece < pieces)
-      SKW_TRY(driver_read(device->driver, stage, from->memory, offset + start,
-                          least_of(bytes - start, DRIVER_STAGE_BYTES)));
-  }
-  return SKW_OK;
-}
-
-skw_status accel_download(skw_device *device, void *to, const skw_buffer *from, size_t offset,
-                          size_t bytes) {
-  SKW_TRY(accel_check_size(device, from, offset + bytes));
-  if (bytes == 0)
-    return SKW_OK;
-  SKW_TRY(SPAN(device->services, "download", read_stages(device, to, from, offset, bytes)));
-  device->downloaded += bytes;
-  note_round_trip(device);
-  return SKW_OK;
-}
-
-skw_status accel_send(skw_device *device, const void *from, size_t bytes, skw_buffer **buffer) {
-  SKW_TRY(accel_reserve(device, bytes, ON_DEVICE, buffer));
-  return accel_upload(device, *buffer, 0, from, bytes);
 }
 
 skw_status accel_copy(skw_device *device, skw_buffer *to, const skw_buffer *from, size_t bytes) {
@@ -110,7 +49,7 @@ skw_status accel_zero(skw_device *device, skw_buffer *buffer, size_t bytes) {
 
 skw_status accel_wait(skw_device *device) {
   SKW_TRY(driver_wait(device->driver));
-  note_round_trip(device);
+  accel_note_round_trip(device);
   return SKW_OK;
 }
 

@@ -9,11 +9,18 @@ _Static_assert(LANES == SKW_TILING_MAX_SUPPORT && LANES == SKW_TILING_MAX_PLANES
                "the kernels are written for these");
 
 static skw_status send_polynomials(skw_gridder *gridder, const skw_tiling *tiling) {
-  polynomials fits;
+  polynomials fits = {0};
   for (int term = 0; term < TERMS; term++)
     for (int copy = 0; copy < 2; copy++)
       memcpy(fits.uv[term][copy], tiling->kernel[term], sizeof tiling->kernel[term]);
   memcpy(fits.plane, tiling->plane_weight, sizeof fits.plane);
+  for (uint32_t lane = 0; lane < LANES; lane++) {
+    for (uint32_t term = 0; term < tiling->kernel_terms; term++)
+      fits.by_lane[term][lane][0] = fits.uv[term][0][lane];
+    for (uint32_t term = 0; term < tiling->plane_terms; term++)
+      for (int part = 0; part < 2; part++)
+        fits.by_lane[term][lane][1 + part] = fits.plane[term][part][lane];
+  }
   return accel_send(gridder->device, &fits, sizeof fits, &gridder->tables[POLYNOMIALS]);
 }
 

@@ -50,7 +50,7 @@ else()
             -arch=compute_${oldest} -code=${codes},compute_${oldest} -o ${image} ${source})
   set(image_facts IMAGE_IS_LIST=0 IMAGE_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 endif()
-skw_embed(driver.c IMAGE_FILE ${image})
+skw_embed(kernels.c IMAGE_FILE ${image})
 
 # The driver and cuFFT are opened at run time, so that the module can say which is missing.
 include(../accel/Accel.cmake)

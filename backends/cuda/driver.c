@@ -1,36 +1,7 @@
 /* Streams, memory and launches. Addresses are unified, so one call copies in any direction. */
-#include <string.h>
-
-#include "embed.h"
 #include "library.h"
 
-EMBED(kernel_image, IMAGE_FILE);
-
 #define CHECK(self, call, action) SKW_TRY(cuda_check((self)->services, cuda.call, action))
-
-/* The driver chooses within nvcc's image. From compile_kernels.py's list, it takes the first that
- * suits the card. */
-static CUresult load_module(driver *self) {
-  if (!IMAGE_IS_LIST)
-    return cuda.cuModuleLoadData(&self->module, kernel_image);
-  CUresult result = CUDA_ERROR_NO_BINARY_FOR_GPU;
-  uint64_t length = 0;
-  for (const char *next = kernel_image; result != CUDA_SUCCESS; next += sizeof length + length) {
-    memcpy(&length, next, sizeof length);
-    if (length == 0)
-      break;
-    result = cuda.cuModuleLoadData(&self->module, next + sizeof length);
-  }
-  return result;
-}
-
-static skw_status load_kernels(driver *self) {
-  SKW_TRY(cuda_check(self->services, load_module(self), "load the kernels"));
-  for (int k = 0; k < PORTABLE_KERNEL_COUNT; k++)
-    CHECK(self, cuModuleGetFunction(&self->kernels[k], self->module, accel_kernels[k].name),
-          "find a kernel");
-  return SKW_OK;
-}
 
 skw_status driver_open(const skw_services *services, uint32_t index, driver **opened,
                        driver_traits *traits) {
@@ -41,16 +12,14 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
   CHECK(self, cuDeviceGet(&self->device, (int)index), "find the device");
   CHECK(self, cuDevicePrimaryCtxRetain(&self->context, self->device), "open the device");
   SKW_TRY(cuda_enter(self));
-  SKW_TRY(SPAN(services, "load kernels", load_kernels(self)));
+  SKW_TRY(SPAN(services, "load kernels", cuda_load_kernels(self)));
   CHECK(self, cuStreamCreate(&self->stream, CU_STREAM_NON_BLOCKING), "create a stream");
   CHECK(self, cuStreamCreate(&self->early_stream, CU_STREAM_NON_BLOCKING), "create a stream");
-  for (int stage = 0; stage < DRIVER_STAGES; stage++) {
-    CHECK(self, cuMemHostAlloc(&self->stages[stage].host, DRIVER_STAGE_BYTES, 0),
-          "pin host memory");
-    CHECK(self, cuEventCreate(&self->stages[stage].transfer, CU_EVENT_DISABLE_TIMING),
-          "create an event");
-    traits->stages[stage] = self->stages[stage].host;
-  }
+  CHECK(self, cuMemHostAlloc(&self->stages, (size_t)traits->stage_count * DRIVER_STAGE_BYTES, 0),
+        "pin host memory");
+  traits->stages = self->stages;
+  for (int stage = 0; stage < traits->stage_count; stage++)
+    CHECK(self, cuEventCreate(&self->transfers[stage], CU_EVENT_DISABLE_TIMING), "create an event");
   return SKW_OK;
 }
 
@@ -64,17 +33,15 @@ void cuda_drain(const driver *self) {
 void driver_close(driver *self) {
   if (self->context) {
     cuda_drain(self);
-    for (int stage = 0; stage < DRIVER_STAGES && self->stages[stage].host; stage++) {
-      cuda.cuMemFreeHost(self->stages[stage].host);
-      if (self->stages[stage].transfer)
-        cuda.cuEventDestroy(self->stages[stage].transfer);
-    }
+    for (int stage = 0; stage < DRIVER_MAX_STAGES && self->transfers[stage]; stage++)
+      cuda.cuEventDestroy(self->transfers[stage]);
+    if (self->stages)
+      cuda.cuMemFreeHost(self->stages);
     if (self->early_stream)
       cuda.cuStreamDestroy(self->early_stream);
     if (self->stream)
       cuda.cuStreamDestroy(self->stream);
-    if (self->module)
-      cuda.cuModuleUnload(self->module);
+    cuda_leave_kernels(self);
     cuda.cuDevicePrimaryCtxRelease(self->device);
   }
   self->services->release(self);
@@ -111,33 +78,35 @@ void driver_free(driver *self, driver_memory *memory) {
   self->services->release(memory);
 }
 
+static CUdeviceptr stage_address(const driver *self, int stage) {
+  return (CUdeviceptr)self->stages + (size_t)stage * DRIVER_STAGE_BYTES;
+}
+
 skw_status driver_write(driver *self, int stage, driver_memory *to, size_t offset, size_t bytes,
                         bool early) {
   CUstream stream = early ? self->early_stream : self->stream;
   SKW_TRY(cuda_enter(self));
-  CHECK(self,
-        cuMemcpyAsync(to->address + offset, (CUdeviceptr)self->stages[stage].host, bytes, stream),
+  CHECK(self, cuMemcpyAsync(to->address + offset, stage_address(self, stage), bytes, stream),
         "upload");
-  CHECK(self, cuEventRecord(self->stages[stage].transfer, stream), "upload");
+  CHECK(self, cuEventRecord(self->transfers[stage], stream), "upload");
   if (early)
-    CHECK(self, cuStreamWaitEvent(self->stream, self->stages[stage].transfer, 0), "upload");
+    CHECK(self, cuStreamWaitEvent(self->stream, self->transfers[stage], 0), "upload");
   return SKW_OK;
 }
 
 skw_status driver_read(driver *self, int stage, driver_memory *from, size_t offset, size_t bytes) {
   SKW_TRY(cuda_enter(self));
   CHECK(self,
-        cuMemcpyAsync((CUdeviceptr)self->stages[stage].host, from->address + offset, bytes,
-                      self->stream),
+        cuMemcpyAsync(stage_address(self, stage), from->address + offset, bytes, self->stream),
         "download");
-  CHECK(self, cuEventRecord(self->stages[stage].transfer, self->stream), "download");
+  CHECK(self, cuEventRecord(self->transfers[stage], self->stream), "download");
   return SKW_OK;
 }
 
 /* An event that was never recorded counts as finished. */
 skw_status driver_wait_for_stage(driver *self, int stage) {
   SKW_TRY(cuda_enter(self));
-  CHECK(self, cuEventSynchronize(self->stages[stage].transfer), "finish a transfer");
+  CHECK(self, cuEventSynchronize(self->transfers[stage]), "finish a transfer");
   return SKW_OK;
 }
 

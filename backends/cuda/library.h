@@ -36,13 +36,11 @@ struct driver {
   const skw_services *services;
   CUdevice device;
   CUcontext context;
-  CUmodule module;
+  struct shared_module *module;
   CUfunction kernels[PORTABLE_KERNEL_COUNT];
   CUstream stream, early_stream;
-  struct {
-    void *host;
-    CUevent transfer;
-  } stages[DRIVER_STAGES];
+  void *stages;
+  CUevent transfers[DRIVER_MAX_STAGES];
 };
 
 struct driver_memory {
@@ -53,6 +51,9 @@ struct driver_memory {
 skw_status cuda_check(const skw_services *services, CUresult result, const char *action);
 /* Makes the device's context current, as any thread may call. */
 skw_status cuda_enter(const driver *self);
+/* kernels.c. Leaving is fine after a failure. */
+skw_status cuda_load_kernels(driver *self);
+void cuda_leave_kernels(driver *self);
 /* Enters, and waits for the queued work, before something is destroyed. */
 void cuda_drain(const driver *self);
 

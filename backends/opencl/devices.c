@@ -7,7 +7,7 @@
 #include "../../kernels_cl/parameters.h"
 #include "opencl.h"
 
-enum { MAX_PLATFORMS = 16, LOCAL_BYTES = 16 << 10 };
+enum { MAX_PLATFORMS = 16, LOCAL_BYTES = 32 << 10 };
 /* Queries that not every version of the headers names. */
 enum {
   KHR_PCI_BUS_INFO = 0x410F,
@@ -143,7 +143,7 @@ static const char *problem_of(cl_device_id device) {
   if (!ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group) || group < GROUP ||
       !ASK(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sides) || sides[0] < GROUP || sides[1] < BLOCK ||
       !ASK(device, CL_DEVICE_LOCAL_MEM_SIZE, local) || local < LOCAL_BYTES)
-    return "the kernels need groups of 256 work-items and 16 KiB of local memory; use another "
+    return "the kernels need groups of 256 work-items and 32 KiB of local memory; use another "
            "device";
   /* Only the full profile promises these, and sums of float pairs rest on them. */
   const cl_device_fp_config ieee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;

@@ -18,15 +18,12 @@ static skw_status read_switch(const skw_services *services, const char *name, co
   return SKW_OK;
 }
 
-static skw_status open_stage(driver *self, int stage) {
+static skw_status open_stages(driver *self, size_t bytes) {
   cl_int result = CL_SUCCESS;
-  cl_mem memory =
-      clCreateBuffer(self->context, CL_MEM_ALLOC_HOST_PTR, DRIVER_STAGE_BYTES, NULL, &result);
-  self->stages[stage].memory = memory;
+  self->pinned = clCreateBuffer(self->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
   if (result == CL_SUCCESS)
-    self->stages[stage].host =
-        clEnqueueMapBuffer(self->queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                           DRIVER_STAGE_BYTES, 0, NULL, NULL, &result);
+    self->stages = clEnqueueMapBuffer(self->queue, self->pinned, CL_TRUE,
+                                      CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &result);
   return opencl_check(self->services, result, "pin host memory");
 }
 
@@ -55,24 +52,20 @@ skw_status driver_open(const skw_services *services, uint32_t index, driver **op
   self->fft = (opencl_fft)fft;
   SKW_TRY(opencl_find_device(services, index, &self->device));
   SKW_TRY(open_queues(self));
-  for (int stage = 0; stage < DRIVER_STAGES; stage++) {
-    SKW_TRY(open_stage(self, stage));
-    traits->stages[stage] = self->stages[stage].host;
-  }
+  SKW_TRY(open_stages(self, (size_t)traits->stage_count * DRIVER_STAGE_BYTES));
+  traits->stages = self->stages;
   traits->is_cpu = shapes ? shapes == 1 : opencl_takes_cpu_shapes(self->device);
   return opencl_load_kernels(self, traits->is_cpu, (opencl_atomics)atomics);
 }
 
 void driver_close(driver *self) {
-  for (int stage = 0; stage < DRIVER_STAGES; stage++) {
-    if (self->stages[stage].transfer) {
-      clWaitForEvents(1, &self->stages[stage].transfer);
-      clReleaseEvent(self->stages[stage].transfer);
+  for (int stage = 0; stage < DRIVER_MAX_STAGES; stage++)
+    if (self->transfers[stage]) {
+      clWaitForEvents(1, &self->transfers[stage]);
+      clReleaseEvent(self->transfers[stage]);
     }
-    if (self->stages[stage].host)
-      clEnqueueUnmapMemObject(self->queue, self->stages[stage].memory, self->stages[stage].host, 0,
-                              NULL, NULL);
-  }
+  if (self->stages)
+    clEnqueueUnmapMemObject(self->queue, self->pinned, self->stages, 0, NULL, NULL);
   if (self->queue)
     clFinish(self->queue);
   if (self->program)
@@ -82,8 +75,8 @@ void driver_close(driver *self) {
   opencl_leave_clfft(self);
   for (size_t p = 0; p < SHARED_PROGRAMS && self->shared[p].program; p++)
     clReleaseProgram(self->shared[p].program);
-  for (int stage = 0; stage < DRIVER_STAGES && self->stages[stage].memory; stage++)
-    clReleaseMemObject(self->stages[stage].memory);
+  if (self->pinned)
+    clReleaseMemObject(self->pinned);
   for (int k = 0; k < KERNEL_COUNT && self->kernels[k]; k++)
     clReleaseKernel(self->kernels[k]);
   if (self->program)
@@ -147,9 +140,10 @@ void driver_free(driver *self, driver_memory *memory) {
 skw_status driver_write(driver *self, int stage, driver_memory *to, size_t offset, size_t bytes,
                         bool early) {
   cl_command_queue queue = early ? self->early_queue : self->queue;
-  cl_event *transfer = &self->stages[stage].transfer;
-  cl_int result = clEnqueueWriteBuffer(queue, (cl_mem)to, CL_FALSE, offset, bytes,
-                                       self->stages[stage].host, 0, NULL, transfer);
+  cl_event *transfer = &self->transfers[stage];
+  cl_int result =
+      clEnqueueWriteBuffer(queue, (cl_mem)to, CL_FALSE, offset, bytes,
+                           self->stages + (size_t)stage * DRIVER_STAGE_BYTES, 0, NULL, transfer);
   if (result == CL_SUCCESS)
     result = clFlush(queue);
   if (result == CL_SUCCESS && early)
@@ -160,18 +154,18 @@ skw_status driver_write(driver *self, int stage, driver_memory *to, size_t offse
 skw_status driver_read(driver *self, int stage, driver_memory *from, size_t offset, size_t bytes) {
   return opencl_check(self->services,
                       clEnqueueReadBuffer(self->queue, (cl_mem)from, CL_FALSE, offset, bytes,
-                                          self->stages[stage].host, 0, NULL,
-                                          &self->stages[stage].transfer),
+                                          self->stages + (size_t)stage * DRIVER_STAGE_BYTES, 0,
+                                          NULL, &self->transfers[stage]),
                       "download");
 }
 
 skw_status driver_wait_for_stage(driver *self, int stage) {
-  cl_event transfer = self->stages[stage].transfer;
+  cl_event transfer = self->transfers[stage];
   if (!transfer)
     return SKW_OK;
   const cl_int result = clWaitForEvents(1, &transfer);
   clReleaseEvent(transfer);
-  self->stages[stage].transfer = NULL;
+  self->transfers[stage] = NULL;
   return opencl_check(self->services, result, "finish a transfer");
 }
 

@@ -25,11 +25,9 @@ struct driver {
   cl_command_queue queue, early_queue;
   cl_program program;
   cl_kernel kernels[KERNEL_COUNT];
-  struct {
-    cl_mem memory;
-    void *host;
-    cl_event transfer;
-  } stages[DRIVER_STAGES];
+  cl_mem pinned;
+  char *stages; /* its mapping */
+  cl_event transfers[DRIVER_MAX_STAGES];
 
   opencl_fft fft;
   bool uses_clfft, has_fallen_back;
