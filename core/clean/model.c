@@ -175,14 +175,13 @@ static skw_status stamp(skw_model_basis *basis, const skw_components *components
 
 static skw_status draw_scale(skw_model_basis *basis, const skw_components *components, size_t scale,
                              size_t plane, size_t term, float factor, skw_buffer *image) {
-  const skw_clean_device *device = basis->device;
   const skw_spectra *spectra = basis->spectra;
   float *values = skw_allocate(components->count, sizeof *values);
   if (!values)
     return SKW_ERROR_MEMORY;
   const float *fluxes = components->fluxes + plane / spectra->channels * spectra->bands;
 #pragma omp parallel for num_threads(                                                              \
-    skw_context_threads(device->processor->context)) if (components->count > 1024)
+    skw_context_threads(basis->device->processor->context)) if (components->count > 1024)
   for (size_t n = 0; n < components->count; n++)
     values[n] = factor * (float)term_of(spectra, fluxes + n * skw_basis_planes(basis),
                                         plane % spectra->channels, term);
