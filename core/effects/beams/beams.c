@@ -110,7 +110,8 @@ skw_status skw_beams_create(const skw_observation *observation, const skw_geomet
     beams->pointing_sets[p] = choose_pointing_set(beams, p, all.width);
     beams->pointing_set_count += beams->pointing_sets[p] == beams->pointing_set_count;
   }
-  const double reach = find_reach(beams);
+  /* A lone set keeps the whole image, and with it the whole PSF. */
+  const double reach = beams->pointing_set_count > 1 ? find_reach(beams) : M_PI;
   for (size_t set = 0; set < beams->pointing_set_count; set++)
     beams->patches[set] = patch_of(beams, set, reach);
   return SKW_OK;
