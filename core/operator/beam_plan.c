@@ -10,6 +10,16 @@ static const double left_out = 0.7, each_tier = 0.3, each_axis = 0.15;
 /* Of the loosest transform, of rough terms, and of a residual however faint. */
 static const double loosest = 1e-2, rough = 3e-2, loosest_residual = 2e-3;
 
+size_t skw_beam_plan_bytes(const skw_beams *beams, size_t pointing_set) {
+  enum { TAP_BYTES = 640, MAPS = 32 }; /* of both resamplers, for a pixel of a side; of both fits */
+  if (!skw_beams_are_gridded(beams))
+    return 0;
+  const skw_geometry *g = &beams->patches[pointing_set].geometry;
+  const size_t points = skw_range_size(skw_beam_grid_points(&beams->grid, 0, g->width)) *
+                        skw_range_size(skw_beam_grid_points(&beams->grid, 0, g->height));
+  return TAP_BYTES * ((size_t)g->width + g->height) + MAPS * points * sizeof(float);
+}
+
 skw_status skw_node_beams_add(skw_node_beams *beams, const skw_plane_beam *plane,
                               const skw_slab *slab, const skw_coordinates *added) {
   if (!skw_beams_are_gridded(plane->beams))

@@ -11,10 +11,11 @@
  */
 enum { SKW_BEAM_TIERS = 3 };
 
-/* Bytes at each node, beside a plain plan: two values, a mask and a phasor; and for each further
- * tier, a plan. */
+/* Bytes beside a plain plan. A node has two values, a mask and a phasor, and a row two more copies
+ * of its uvw. Each further tier plans the nodes again. */
 enum {
   SKW_BEAM_NODE_BYTES = 3 * sizeof(skw_complex) + sizeof(float),
+  SKW_BEAM_ROW_BYTES = 56,
   SKW_BEAM_TIER_BYTES = (SKW_BEAM_TIERS - 1) * 24
 };
 
@@ -58,6 +59,10 @@ typedef struct skw_node_beams {
   size_t *pointings; /* of each block */
   skw_beam_plan *plan;
 } skw_node_beams;
+
+/* About what a pointing set's plan holds however few its nodes are. Zero unless they are gridded.
+ */
+size_t skw_beam_plan_bytes(const skw_beams *beams, size_t pointing_set);
 
 /* Appends nodes that stand for a slab. Does nothing unless the beams are gridded. */
 skw_status skw_node_beams_add(skw_node_beams *beams, const skw_plane_beam *plane,

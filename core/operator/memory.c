@@ -120,9 +120,10 @@ skw_status skw_operator_fit(const skw_observation *observation, size_t reserved,
 
 size_t skw_node_bytes(const skw_operator_settings *settings, skw_amount nodes, size_t payload) {
   const size_t phasors = skw_is_shifted(&settings->geometry) ? 2 * sizeof(skw_complex) : 0;
-  const size_t beams = skw_beams_are_gridded(settings->effects.beams) ? SKW_BEAM_NODE_BYTES : 0;
+  const bool gridded = skw_beams_are_gridded(settings->effects.beams);
+  const size_t beams = gridded ? SKW_BEAM_NODE_BYTES : 0;
   const size_t pairs = settings->gridding.screens ? 2 * sizeof(skw_screen_pair) : 0;
-  return nodes.rows * PACKED_ROW_BYTES +
+  return nodes.rows * (PACKED_ROW_BYTES + (gridded ? SKW_BEAM_ROW_BYTES : 0)) +
          nodes.samples * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams);
 }
 
@@ -140,8 +141,11 @@ size_t skw_operator_ample_room(const skw_observation *observation,
                                                                        : 0;
   const size_t payload =
       skw_imaging_payload(settings, observation->selection.polarization_count) + looser;
-  const size_t nodes =
+  size_t nodes =
       skw_node_bytes(settings, (skw_amount){planes * amount.rows, amount.samples}, payload);
+  const skw_beams *beams = settings->effects.beams;
+  for (size_t set = 0; beams && set < beams->pointing_set_count; set++)
+    nodes += planes * skw_beam_plan_bytes(beams, set);
   return (settings->weighting.multi_frequency ? 1 : planes) * settings->memory.factors +
          (size_t)fmax((double)nodes, least_room(settings));
 }

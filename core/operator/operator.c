@@ -111,6 +111,7 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, con
     }
     nodes->next = plane->nodes;
     plane->nodes = nodes;
+    op->node_bytes += skw_beam_plan_bytes(op->settings.effects.beams, pointing_set);
   }
   op->node_bytes += node_bytes(op, slab, packing);
   skw_span_begin(op->context, "compress");

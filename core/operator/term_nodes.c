@@ -5,7 +5,7 @@
 #include "vis/cells.h"
 
 /* With fewer nodes, designing the interpolation costs more than it saves. */
-enum { FEWEST_NODES = 1 << 15, BLOCKS_A_THREAD = 4 };
+enum { FEWEST_NODES = 1 << 15 };
 
 typedef struct skw_term_part {
   const skw_block *outer;
@@ -32,14 +32,14 @@ typedef struct part_work {
   double *squares; /* of the values, and of what is left of them */
 } part_work;
 
-/* Threads take whole parts where there are enough, and otherwise share the rows of each. */
+/* Threads take whole parts, or if there are hardly any, share the rows that they compress. */
 static skw_status visit_parts(const part_work *work) {
   const skw_term_nodes *nodes = work->nodes;
   const size_t count = nodes->request.outer->block_count;
   const int threads = skw_context_threads(nodes->request.context);
   size_t failures = 0;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)                                    \
-    reduction(+ : failures) if (count >= (size_t)BLOCKS_A_THREAD * threads)
+    reduction(+ : failures) if (count > 2)
   for (size_t p = 0; p < count; p++) {
     skw_complex *scratch = skw_allocate(size_of(nodes->parts[p].outer), sizeof *scratch);
     failures += !scratch || work->run(work, &nodes->parts[p], scratch) != SKW_OK;
