@@ -32,6 +32,11 @@ static cl_program build_from_cache(driver *self, uint64_t key, const char *optio
 }
 
 static void save_to_cache(driver *self, uint64_t key, cl_program program) {
+  /* PoCL has a cache of its own, and to give a binary it compiles every kernel a second time. */
+  char version[1024];
+  opencl_device_text(self->device, CL_DEVICE_VERSION, version, sizeof version);
+  if (strcasestr(version, "pocl"))
+    return;
   size_t size = 0;
   clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
   unsigned char *binary = size ? self->services->allocate(size, 1) : NULL;

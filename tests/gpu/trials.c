@@ -15,9 +15,21 @@ void require_backend(const char *name) {
     cr_skip_test("this build has no %s backend", name);
 }
 
+void choose_oclgrind(void) {
+  require_backend("opencl");
+  setenv("OCL_ICD_VENDORS", "/usr/lib/oclgrind/liboclgrind-rt-icd.so", 1);
+  setenv("OCLGRIND_LOG", test_path("oclgrind.log"), 1);
+  setenv("OCLGRIND_BUILD_OPTIONS", OCLGRIND_OPTIONS, 1);
+  setenv("XDG_CACHE_HOME", test_path("cache"), 1);
+}
+
 static skw_context *context;
+static skw_processor unproven;
 
 void close_processor(void) {
+  if (unproven.device)
+    skw_processor_close(&unproven);
+  unproven.device = NULL;
   if (context)
     skw_pool_close(skw_context_pool(context));
 }
@@ -29,6 +41,16 @@ const skw_processor *open_processor(const char *backend, const char *memory) {
   ASSERT_OK(skw_primary(context, &processor));
   cr_assert_str_eq(processor->backend.name, backend);
   return processor;
+}
+
+const skw_processor *open_unproven(const char *backend) {
+  close_processor();
+  context = test_context_with((skw_context_options){.backend = backend});
+  skw_backend table;
+  ASSERT_OK(skw_backend_load(backend, &table));
+  skw_processor_describe(context, backend, &table, 0, &unproven);
+  ASSERT_OK(skw_processor_open(&unproven));
+  return &unproven;
 }
 
 static double image_error(const skw_processor *processor, const skw_problem *problem,

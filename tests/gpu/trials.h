@@ -8,8 +8,15 @@
 /* Skips the test if the build left that backend out. */
 void require_backend(const char *name);
 
+/* Makes Oclgrind the only OpenCL driver, with an empty cache. */
+void choose_oclgrind(void);
+/* Version 21.10 does not know an intrinsic that LLVM leaves when it inlines. */
+#define OCLGRIND_OPTIONS "-fno-inline"
+
 /* `memory` is as for -gpu-mem, or NULL. */
 const skw_processor *open_processor(const char *backend, const char *memory);
+/* Without the small image that a device must first make, which takes Oclgrind half a minute. */
+const skw_processor *open_unproven(const char *backend);
 /* Closes the last one opened. That must happen before the driver's own exit handlers run. */
 void close_processor(void);
 
