@@ -25,6 +25,9 @@ set(SKW_TEST_ENVIRONMENT
   LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt)
 
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+if(SKW_SANITIZE) # these check the tree, the packages and the manual, and reach no code of their own
+  list(FILTER programs EXCLUDE REGEX "/(layers/|install/|cli/test_examples|gpu/test_oclgrind)[^/]*$")
+endif()
 foreach(program IN LISTS programs)
   get_filename_component(folder ${program} DIRECTORY)
   get_filename_component(area ${folder} NAME)

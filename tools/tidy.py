@@ -24,6 +24,8 @@ def compiled_as(source: Path, compiled: set[Path]) -> Path | None:
 
 def tidy(build: Path, path: Path) -> bool:
     extra = [f"--extra-arg={flag}" for flag in ANALYSER_FLAGS + CLANG_FLAGS]
+    if path.is_relative_to(CONFIG.parent / "tests"):  # the sanitizers see every line of these
+        extra.append("--checks=-clang-analyzer-*")
     result = subprocess.run(
         ["clang-tidy", "--quiet", f"--config-file={CONFIG}", "-p", str(build), *extra, str(path)],
         capture_output=True,

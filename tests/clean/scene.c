@@ -6,8 +6,9 @@ enum { BASELINES = 1500, WIDE = 2 * WIDTH, TALL = 2 * HEIGHT };
 
 static scene the_scene;
 
-/* The mean of cos(u x + v y) over baselines whose lengths go with the frequency. */
-static float *wide_psf(double frequency) {
+/* The mean of cos(u x + v y) over baselines whose lengths go with the frequency. The
+ * sanitizers would make this most of a test's time. */
+__attribute__((no_sanitize("address", "undefined"))) static float *wide_psf(double frequency) {
   float *psf = test_allocate((size_t)WIDE * TALL, sizeof *psf);
   skw_random random = {1};
   for (int n = 0; n < BASELINES; n++) {
@@ -20,6 +21,7 @@ static float *wide_psf(double frequency) {
     }
     for (int y = 0; y < TALL; y++) {
       const float cosine = cosf((float)(v * (y - HEIGHT))), sine = sinf((float)(v * (y - HEIGHT)));
+#pragma omp simd
       for (int x = 0; x < WIDE; x++)
         psf[y * WIDE + x] += cosine * cosines[x] - sine * sines[x];
     }

@@ -21,8 +21,9 @@ target_include_directories(cuda-standin PRIVATE
   ${PROJECT_SOURCE_DIR}/backends/accel ${PROJECT_SOURCE_DIR}/kernels_cu)
 set_source_files_properties(standin/fibers.c PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=all;-fcf-protection=none")
+# Oclgrind checks the kernels' accesses, so the sanitizers would only slow them.
 set_source_files_properties(standin/kernels.cpp PROPERTIES
-  COMPILE_OPTIONS "-Wno-unknown-pragmas;-fno-strict-aliasing")
+  COMPILE_OPTIONS "-Wno-unknown-pragmas;-fno-strict-aliasing;-O2;-fno-sanitize=all")
 
 add_standin(cufft ${cufft_major} standin/cufft.cpp)
 target_link_libraries(cufft-standin PRIVATE cuda-standin PkgConfig::FFTW)

@@ -1,11 +1,6 @@
 /* What is installed runs the main job, and owes nothing to the source tree or the build tree. */
 #include "support/support.h"
 
-/* A sanitized build is never shipped, and names its source files in its reports. */
-#ifdef __SANITIZE_ADDRESS__
-TestSuite(installed, .disabled = true);
-#endif
-
 static void assert_no_tree_is_named(const char *command) {
   const test_result found = test_shell("%s | grep -aP '(?<![\\w./}-])(\\Q%s\\E|\\Q%s\\E)/'",
                                        command, SKW_SOURCE_DIR, SKW_BUILD_DIR);
