@@ -47,7 +47,9 @@ def measure(skyweft: str, flags: list[str], minutes: int, folder: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    print("| Minutes | Pointings | Pixels | CPU seconds | For a pointing | MB |\n" + "|---" * 6 + "|")
+    print(
+        "| Minutes | Pointings | Pixels | CPU seconds | For a pointing | MB |\n" + "|---" * 6 + "|"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for length in 15, 60, 150:
             measure(str(Path(sys.argv[1]).resolve()), sys.argv[2:], length, Path(scratch))

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-DSA = "-layout dsa -dec 16.1deg -band 1311.25MHz 1498.75MHz -beam"
+FAULTS = "-weight-spread 0.5 -flagged 0.05"
+DSA = f"-layout dsa -dec 16.1deg -band 1311.25MHz 1498.75MHz -beam {FAULTS}"
 TILE = f"{DSA} -times 24 -step 12.885 -windows 16 -channels 48 -noise 2 -points 300 -scale 3asec"
-MID = "-layout mid -dec -40deg -channels 16 -band 900MHz 1670MHz -scale 1.5asec"
+MID = f"-layout mid -dec -40deg -channels 16 -band 900MHz 1670MHz -scale 1.5asec {FAULTS}"
 
 # Flags of `skyweft simulate`.
 SIMULATIONS = {
@@ -13,9 +14,10 @@ SIMULATIONS = {
     "dsa-strip": f"{DSA} -drift -times 36 -step 51.54 -windows 4 -channels 16 -noise 0.2"
     " -points 600 -size 7200 -scale 5asec",
     "mwa-wide": "-layout low -dec -5deg -hour-angle 22deg -times 28 -step 4 -channels 96"
-    " -band 167MHz 197.7MHz -noise 4 -points 300 -size 4096 -scale 22asec",
+    f" -band 167MHz 197.7MHz -noise 4 -points 300 -size 4096 -scale 22asec {FAULTS}",
     "long-track": f"{MID} -times 480 -step 60 -noise 0.2 -points 300 -size 4096",
     "extended": f"{MID} -times 120 -step 240 -noise 0.1 -points 40 -gaussians 25 -size 2048",
+    "catalogue": f"{TILE} -size 4800 -times 3",
     "small": "-times 6 -points 5 -noise 0.1 -size 128",
 }
 

@@ -4,10 +4,11 @@ import argparse
 import os
 import platform
 import re
+import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import calls, catalogue, ducc, jobs, planes, ranks, scaling, stages
+from . import calls, catalogue, ducc, heavy, jobs, planes, ranks, scaling, stages
 from .library import BUILD
 from .results import Measure, Race, Results
 
@@ -17,6 +18,7 @@ SECTIONS: dict[str, Callable[[Path, int], Iterable[Race | Measure]]] = {
     "stages": stages.measure,
     "scaling": scaling.measure,
     "jobs": jobs.measure,
+    "heavy": heavy.measure,
     "planes": planes.measure,
     "catalogue": catalogue.measure,
     "ranks": ranks.measure,
@@ -26,6 +28,11 @@ SECTIONS: dict[str, Callable[[Path, int], Iterable[Race | Measure]]] = {
 def processor() -> str:
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return named[1] if named else platform.machine()
+
+
+def wsclean_version() -> str:
+    named = re.search(r"version (\S+)", subprocess.getoutput("wsclean -version"))
+    return named[1] if named else "not found"
 
 
 def main() -> None:
@@ -39,6 +46,7 @@ def main() -> None:
 
     args.folder.mkdir(parents=True, exist_ok=True)
     machine = {"processor": processor(), "threads": args.threads, "ducc": ducc.description()}
+    machine["wsclean"] = wsclean_version()
     print(machine)
     results = Results(args.folder, machine)
     for section in args.sections or SECTIONS:

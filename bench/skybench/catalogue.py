@@ -16,14 +16,7 @@ from .problem import ARCSECOND, Floats, Problem, relative_error
 from .results import Race, Timing
 
 SOURCES = 50
-TILE = Observation(  # 4560 baselines, 3 time steps and 768 channels: 10.5 M samples
-    "catalogue",
-    4800,
-    3,
-    0,
-    "-layout dsa -dec 16.1deg -times 3 -step 12.885 -windows 16 -channels 48"
-    " -band 1311.25MHz 1498.75MHz",
-)
+TILE = Observation("catalogue", 4800, 3, 0)  # 4560 baselines, 3 times, 768 channels: 10.5 M samples
 
 
 def write_sky(observation: Observation, path: Path, prefix: Path) -> Floats:
@@ -80,7 +73,7 @@ def peer_compute_seconds(command: str) -> float:
 
 
 def measure(folder: Path, threads: int, observation: Observation = TILE) -> Iterator[Race]:
-    original, prefix = simulated(observation, folder), folder / f"{observation.name}-sky"
+    original, prefix = simulated(observation.name, folder), folder / f"{observation.name}-sky"
     path = folder / f"{observation.name}-copy.ms"
     model = write_sky(observation, original, prefix)
     ours = f"{quoted(SKYWEFT)} -j {threads} -predict-sources {quoted(prefix)}.csv {quoted(path)}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from astropy.io import fits
+from workday import DEEP
 
 from . import briggs
 from .observations import (
@@ -13,6 +14,7 @@ from .observations import (
     WSCLEAN,
     Observation,
     arrays,
+    prepare,
     quoted,
     run,
     simulated,
@@ -20,20 +22,14 @@ from .observations import (
 from .problem import Floats, relative_error
 from .results import Measure, Race, Timing
 
-CLEAN = "-niter 100000 -mgain 0.8 -auto-mask 5 -auto-threshold 1 -no-update-model-required"
-
 
 def job_arguments(observation: Observation, prefix: Path) -> str:
-    flags = f"{observation.image_flags} -weight briggs {observation.robust} {CLEAN}"
-    return f"-name {quoted(prefix)} {flags} {quoted(simulated(observation, prefix.parent))}"
+    flags = f"{observation.image_flags} -weight briggs {observation.robust} {DEEP}"
+    return f"-name {quoted(prefix)} {flags} {quoted(simulated(observation.name, prefix.parent))}"
 
 
 def run_job(program: str, observation: Observation, prefix: Path) -> tuple[float, float]:
-    path = simulated(observation, prefix.parent)
-    for part in path.glob("table.*"):  # every program starts with the set in the page cache
-        with part.open("rb") as stream:
-            while stream.read(1 << 24):
-                pass
+    prepare(simulated(observation.name, prefix.parent))
     return run(f"{program} {job_arguments(observation, prefix)}")
 
 

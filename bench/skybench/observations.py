@@ -1,6 +1,7 @@
 """The simulated observations, and the commands that work on them."""
 
 import json
+import os
 import shlex
 import subprocess
 import time
@@ -11,12 +12,14 @@ from pathlib import Path
 
 import numpy as np
 from casacore import tables
+from workday import SIMULATIONS
 
 from .library import BUILD
 from .problem import ARCSECOND, Problem
 
 SKYWEFT = str(BUILD / "bin" / "skyweft")
 WSCLEAN = "wsclean -use-wgridder -reorder -parallel-reordering 2"
+PEER = os.environ.get("SKYWEFT_PEER", WSCLEAN)
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,6 @@ class Observation:
     size: int
     scale: float  # arcseconds
     robust: float
-    simulation: str
 
     @property
     def image_flags(self) -> str:
@@ -33,29 +35,9 @@ class Observation:
 
 
 OBSERVATIONS = (
-    Observation(
-        "dsa-tile",
-        4800,
-        3,
-        0.5,
-        "-layout dsa -dec 16.1deg -times 24 -step 12.885 -windows 16 -channels 48"
-        " -band 1311.25MHz 1498.75MHz -noise 2 -beam",
-    ),
-    Observation(
-        "mwa-wide",
-        4096,
-        22,
-        0,
-        "-layout low -dec -5deg -hour-angle 22deg -times 28 -step 4 -channels 96"
-        " -band 167MHz 197.7MHz -noise 4",
-    ),
-    Observation(
-        "long-track",
-        4096,
-        1.5,
-        0,
-        "-layout mid -dec -40deg -times 480 -step 60 -channels 16 -band 900MHz 1670MHz -noise 0.2",
-    ),
+    Observation("dsa-tile", 4800, 3, 0.5),
+    Observation("mwa-wide", 4096, 22, 0),
+    Observation("long-track", 4096, 1.5, 0),
 )
 
 
@@ -84,19 +66,31 @@ def quoted(path: Path | str) -> str:
     return shlex.quote(str(path))
 
 
-def simulated(observation: Observation, folder: Path) -> Path:
-    path = folder / f"{observation.name}.ms"
+def simulated(name: str, folder: Path) -> Path:
+    path = folder / f"{name}.ms"
     if not path.exists():
-        sky = f"-points 300 -size {observation.size} -scale {observation.scale}asec"
-        faults = "-weight-spread 0.5 -flagged 0.05"
-        run(f"{quoted(SKYWEFT)} simulate {observation.simulation} {sky} {faults} {quoted(path)}")
+        run(f"{quoted(SKYWEFT)} simulate {SIMULATIONS[name]} {quoted(path)}")
     return path
+
+
+def prepare(path: Path, cold: bool = False) -> None:
+    """Every program starts without a model column, and with the set in the page cache or not."""
+    with tables.table(str(path), readonly=False, ack=False) as table:
+        if "MODEL_DATA" in table.colnames():
+            table.removecols("MODEL_DATA")
+    os.sync()
+    for part in path.glob("table.*"):
+        with part.open("rb") as stream:
+            if cold:
+                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            while not cold and stream.read(1 << 24):
+                pass
 
 
 @cache
 def arrays(observation: Observation, folder: Path) -> Problem:
     """Stokes I, with the windows side by side."""
-    path = simulated(observation, folder)
+    path = simulated(observation.name, folder)
     with tables.table(f"{path}/SPECTRAL_WINDOW", ack=False) as table:
         frequencies = table.getcol("CHAN_FREQ")
     values, weights = [], []

@@ -1,22 +1,22 @@
 """Many small planes, and a large one from a cold disk. The peer is WSClean, or $SKYWEFT_PEER."""
 
 import json
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from casacore import tables
+from workday import DEEP
 
-from .jobs import CLEAN, product
+from .jobs import product
 from .observations import (
     OBSERVATIONS,
+    PEER,
     SKYWEFT,
-    WSCLEAN,
     Observation,
     arrays,
+    prepare,
     quoted,
     run,
     simulated,
@@ -49,7 +49,7 @@ CASES = (
         "-niter 200 -mgain 0.8",
         channels=48,
     ),
-    Case("one plane, cold", TILE, CLEAN, cold=True),
+    Case("one plane, cold", TILE, DEEP, cold=True),
 )
 
 
@@ -64,22 +64,9 @@ def first_plane(case: Case, folder: Path) -> Problem:
     return replace(whole, uvw=uvw, frequencies=frequencies, values=values, weights=weights)
 
 
-def set_cache(path: Path, cold: bool) -> None:
-    os.sync()
-    for part in path.glob("table.*"):
-        with part.open("rb") as stream:
-            if cold:
-                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            while not cold and stream.read(1 << 24):
-                pass
-
-
 def run_case(program: str, case: Case, prefix: Path) -> tuple[float, float]:
-    path = simulated(case.observation, prefix.parent)
-    with tables.table(str(path), readonly=False, ack=False) as table:
-        if "MODEL_DATA" in table.colnames():
-            table.removecols("MODEL_DATA")
-    set_cache(path, case.cold)
+    path = simulated(case.observation.name, prefix.parent)
+    prepare(path, case.cold)
     planes = f"-intervals-out {case.intervals} -channels-out {case.channels}"
     flags = f"{case.observation.image_flags} -weight natural {planes} {case.flags}"
     return run(f"{program} -name {quoted(prefix)} {flags} {quoted(path)}")
@@ -95,14 +82,13 @@ def lone_share(trace: Path) -> float:
 
 
 def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
-    peer = os.environ.get("SKYWEFT_PEER", WSCLEAN)
     prefix, trace = folder / "planes", folder / "trace-of-planes.json"
     for case in CASES:
         problem = first_plane(case, folder)
         x, y = problem.probe_pixels(24)
         truth = problem.direct_dirty(x, y)
         timings = []
-        for name, program in ("skyweft", quoted(SKYWEFT)), (peer.split()[0], peer):
+        for name, program in ("skyweft", quoted(SKYWEFT)), (PEER.split()[0], PEER):
             seconds, gigabytes = run_case(f"{program} -j {threads}", case, prefix)
             error = relative_error(product(prefix, case.first_file)[y, x], truth)
             timings.append(Timing(name, seconds, error, gigabytes))
