@@ -119,7 +119,7 @@ static void note_reason(chooser *choice, const char *reason) {
 
 /* Whether the choice is ours, and the job would end before a driver had started and stopped. */
 static bool is_too_short(const chooser *choice) {
-  static const double start_up_seconds = 1;
+  static const double start_up_seconds = 0.5;
   const double seconds = choice->pool->cpu_seconds;
   return choice->settings->mode == SKW_MODE_AUTO && !choice->settings->devices && seconds > 0 &&
          seconds < start_up_seconds;
