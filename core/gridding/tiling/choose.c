@@ -122,7 +122,7 @@ static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
 /* What one point of a subgrid costs, relative to one of the side that the costs are for. Larger
  * ones have more stages and leave the cache; in smaller ones, more goes on starting each loop. */
 static double subgrid_penalty(uint32_t side) {
-  return side <= 96 ? 0.85 : pow(side / 128.0, 0.55);
+  return side <= 96 ? 0.8 : pow(side / 128.0, 0.8);
 }
 
 static double box_side(const skw_tile_layout *layout, int axis) {
