@@ -9,6 +9,8 @@
 
 /* Below these, designing the nodes costs more than it saves. */
 enum { FEWEST_CHANNELS = 4, FEWEST_SAMPLES = 1 << 14, SAMPLES_A_JOB = 1 << 15 };
+/* The values of fewer rows stay in the cache in any order. */
+enum { FEWEST_SORTED_ROWS = 1 << 15, DIRECTIONS = 256, RINGS = 64 };
 static const double least_saving = 0.2;
 
 struct skw_packing {
@@ -52,14 +54,54 @@ static skw_status classify(skw_compressor *compressor, skw_channel_list *list,
   if (nodes > (1 - least_saving) * (double)samples) {
     memset(counts, 0, SKW_ROW_CLASSES * sizeof *counts);
     counts[SKW_CLASS_UNCOMPRESSED] = rows->rows;
+    memset(classes, SKW_CLASS_UNCOMPRESSED, rows->rows);
   }
   return SKW_OK;
 }
 
-static void regroup_rows(const skw_block *rows, const uint8_t *classes, size_t *starts,
-                         skw_packing *packing) {
-  for (size_t r = 0; packing->compresses && r < rows->rows; r++)
+/* Rows with one number lie near each other in the uv plane, as the gridder mirrors it. */
+static uint16_t neighbourhood(const double uvw[3]) {
+  const double size = fabs(uvw[0]) + fabs(uvw[1]), sign = copysign(1, uvw[2]);
+  if (!(size > 1e-30 && size < 1e30))
+    return 0;
+  const int along = (int)((1 + sign * uvw[0] / size) * (DIRECTIONS / 4.0 - 0.01));
+  const int direction = along + (sign * uvw[1] < 0 ? DIRECTIONS / 2 : 0);
+  return (uint16_t)((unsigned)ilogb(size * size * size * size) % RINGS * DIRECTIONS + direction);
+}
+
+/* A pass of the gridder fetches values in the order of the uv plane. From rows in the order of
+ * time, nearly every one is on another page of memory. */
+static skw_status order_by_neighbourhood(const skw_block *rows, int threads, size_t *order) {
+  uint16_t *keys = skw_allocate(rows->rows, sizeof *keys);
+  size_t *starts = skw_allocate_zeroed((size_t)RINGS * DIRECTIONS + 1, sizeof *starts);
+  if (keys && starts) {
+#pragma omp parallel for num_threads(threads)
+    for (size_t r = 0; r < rows->rows; r++)
+      keys[r] = neighbourhood(rows->uvw + 3 * r);
+    for (size_t r = 0; r < rows->rows; r++)
+      starts[keys[r] + 1]++;
+    for (size_t key = 1; key < (size_t)RINGS * DIRECTIONS; key++)
+      starts[key] += starts[key - 1];
+    for (size_t r = 0; r < rows->rows; r++)
+      order[starts[keys[r]]++] = r;
+  }
+  skw_release(keys);
+  skw_release(starts);
+  return keys && starts ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
+static skw_status regroup_rows(const skw_block *rows, bool sorts, const uint8_t *classes,
+                               size_t *starts, skw_packing *packing) {
+  size_t *order = skw_allocate(sorts ? rows->rows : 0, sizeof *order);
+  skw_status status = order ? SKW_OK : SKW_ERROR_MEMORY;
+  if (order && sorts)
+    status = order_by_neighbourhood(rows, packing->services->threads, order);
+  for (size_t i = 0; status == SKW_OK && packing->compresses && i < rows->rows; i++) {
+    const size_t r = sorts ? order[i] : i;
     packing->rows[starts[classes[r]]++] = r;
+  }
+  skw_release(order);
+  SKW_TRY(status);
 #pragma omp parallel for num_threads(packing->services->threads) if (rows->rows > 4096)
   for (size_t r = 0; r < rows->rows; r++) {
     const size_t from = packing->rows[r] = packing->compresses ? packing->rows[r] : r;
@@ -69,6 +111,7 @@ static void regroup_rows(const skw_block *rows, const uint8_t *classes, size_t *
     if (rows->times)
       packing->times[r] = rows->times[from];
   }
+  return SKW_OK;
 }
 
 static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uint8_t *classes,
@@ -77,7 +120,10 @@ static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uin
   size_t counts[SKW_ROW_CLASSES] = {0}, starts[SKW_ROW_CLASSES], start = 0;
   SKW_TRY(skw_compressor_list(compressor, rows, &list));
   SKW_TRY(classify(compressor, list, rows, classes, counts));
-  packing->compresses = counts[SKW_CLASS_UNCOMPRESSED] < rows->rows;
+  /* Sorting pays only over many passes. */
+  const bool sorts = compressor->compression == SKW_COMPRESS_RESIDUALS &&
+                     rows->rows >= FEWEST_SORTED_ROWS && rows->channels >= FEWEST_CHANNELS;
+  packing->compresses = sorts || counts[SKW_CLASS_UNCOMPRESSED] < rows->rows;
   for (int c = 0; c < SKW_ROW_CLASSES; start += counts[c++]) {
     starts[c] = start;
     if (counts[c] == 0)
@@ -97,8 +143,7 @@ static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uin
   for (int c = SKW_ROW_CLASSES - 1; c >= 0; c--)
     if (counts[c] > 0)
       skw_scheme_fill(&compressor->bases, list->wavenumbers, &list->schemes[c]);
-  regroup_rows(rows, classes, starts, packing);
-  return SKW_OK;
+  return regroup_rows(rows, sorts, classes, starts, packing);
 }
 
 skw_status skw_packing_create(skw_compressor *compressor, const skw_block *rows,
