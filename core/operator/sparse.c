@@ -86,9 +86,12 @@ static void list_positions(const skw_coordinates *nodes, skw_range wanted, doubl
     const size_t channels = block->channels, stop = start + block->rows * channels;
     const size_t end = stop < wanted.end ? stop : wanted.end;
     for (size_t row = i < end ? (i - start) / channels : 0; i < end; row++)
-      for (size_t c = i - start - row * channels; c < channels && i < end; c++, i++)
-        for (size_t axis = 0; axis < 3; axis++)
-          *positions++ = block->uvw[3 * row + axis] * block->wavenumbers[c];
+      for (size_t c = i - start - row * channels; c < channels && i < end; c++, i++) {
+        const double *uvw = block->uvw + 3 * row, wavenumber = block->wavenumbers[c];
+        *positions++ = uvw[0] * wavenumber;
+        *positions++ = uvw[1] * wavenumber;
+        *positions++ = uvw[2] * wavenumber;
+      }
     start = stop;
   }
 }

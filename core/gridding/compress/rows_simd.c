@@ -172,8 +172,27 @@ static void compress_piece(const skw_piece *piece, const skw_complex *values, co
     memcpy(node_weights, sums.weight, nodes * sizeof *node_weights);
 }
 
+/* A plane of one channel is a column of its slab, with a miss of the cache in every row. */
+static void copy_column(const skw_row_job *job) {
+  enum { AHEAD = 16 };
+  const skw_channel_span span = *job->spans;
+  for (size_t r = 0; r < job->row_count; r++) {
+    const size_t here = job->rows[r] * span.row_stride;
+    const size_t later = job->rows[r + AHEAD < job->row_count ? r + AHEAD : r] * span.row_stride;
+    __builtin_prefetch(span.values + later);
+    __builtin_prefetch(span.weights + later);
+    weigh(span.values + here, span.weights + here, 1, job->node_values + r);
+    job->node_weights[r] = span.weights[here];
+  }
+}
+
 void SKW_VARIANT(skw_compress_rows)(const skw_row_job *job) {
   const skw_scheme *scheme = job->scheme;
+  if (job->span_count == 1 && job->spans->channels == 1 && job->spans->values &&
+      job->spans->weights && job->node_values && job->node_weights) {
+    copy_column(job);
+    return;
+  }
   skw_complex *values = (skw_complex *)job->scratch;
   float *weights = job->scratch + 2 * skw_piece_padded(channel_count(scheme));
   for (size_t r = 0; r < job->row_count; r++) {

@@ -11,6 +11,18 @@ static size_t fill_from_block(const skw_locator *locator, size_t room, positions
   const size_t start = locator->sample - locator->block_start, channels = block->channels;
   const size_t left = block->rows * channels - start, count = left < room ? left : room;
   const double *uvw = block->uvw + 3 * (start / channels);
+  if (channels == 1) {
+    const skw_tiling *tiling = locator->tiling;
+    const double wavenumber = *block->wavenumbers;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+      const skw_row_position p = skw_position_of(tiling, uvw + 3 * i);
+      to->x[i] = p.x * wavenumber;
+      to->y[i] = p.y * wavenumber;
+      to->w[i] = uvw[3 * i + 2] * wavenumber;
+    }
+    return count;
+  }
   for (size_t done = 0, channel = start % channels; done < count; channel = 0, uvw += 3) {
     const skw_row_position p = skw_position_of(locator->tiling, uvw);
     const size_t length = channels - channel < count - done ? channels - channel : count - done;

@@ -2,6 +2,8 @@
 #ifndef SKW_GRIDDING_TILING_SURVEY_H
 #define SKW_GRIDDING_TILING_SURVEY_H
 
+#include <math.h>
+
 #include "skyweft/services.h"
 
 /* A row's position for a wavenumber of one: turns of phase a pixel along x and y, and w. The
@@ -11,7 +13,7 @@ typedef struct skw_row_position {
 } skw_row_position;
 
 static inline skw_row_position skw_position_of(const skw_tiling *tiling, const double uvw[3]) {
-  const double sign = uvw[2] < 0 ? -1 : 1;
+  const double sign = copysign(1, uvw[2] + 0.0); /* no branch to mispredict, and no minus zero */
   return (skw_row_position){sign * (tiling->slope_x * uvw[2] - tiling->geometry->pixel_l * uvw[0]),
                             sign * (tiling->slope_y * uvw[2] + tiling->geometry->pixel_m * uvw[1]),
                             sign * uvw[2]};

@@ -5,14 +5,14 @@
 enum { BEYOND = -1, PREFETCH_DISTANCE = 16 };
 
 /* Each sample's cell, numbered within a box; or BEYOND. */
-static void locate(const skw_weight_grid *grid, skw_cell_box box, const skw_block *block,
-                   int32_t *cells) {
+SKW_INLINE void locate(const skw_weight_grid *grid, skw_cell_box box, const skw_block *block,
+                       int32_t *restrict cells) {
   const double middle = 0.5 * grid->width, *wavenumbers = block->wavenumbers;
   const double left = box.left, right = box.right, bottom = box.bottom, top = box.top;
   const size_t channels = block->channels;
   for (size_t r = 0; r < block->rows; r++, cells += channels) {
     const double *uvw = block->uvw + 3 * r;
-    const double u = (uvw[1] < 0 ? -uvw[0] : uvw[0]) * grid->scale_u;
+    const double u = copysign(1, uvw[1] + 0.0) * uvw[0] * grid->scale_u;
     const double v = fabs(uvw[1]) * grid->scale_v;
 #pragma omp simd
     for (size_t c = 0; c < channels; c++) {
@@ -24,7 +24,7 @@ static void locate(const skw_weight_grid *grid, skw_cell_box box, const skw_bloc
   }
 }
 
-static void add(const skw_weight_grid *grid, const skw_slab_view *tile) {
+SKW_INLINE void add_tile(const skw_weight_grid *grid, const skw_slab_view *tile) {
   int32_t cells[SKW_WEIGHT_TILE_SAMPLES], run_cells[SKW_WEIGHT_TILE_SAMPLES + 1];
   double run_sums[SKW_WEIGHT_TILE_SAMPLES + 1];
   locate(grid, (skw_cell_box){0, grid->width, 0, grid->height}, &tile->block, cells);
@@ -54,8 +54,8 @@ static void add(const skw_weight_grid *grid, const skw_slab_view *tile) {
   }
 }
 
-static void add_to_sums(size_t count, const float *own, const float *imaging,
-                        skw_weight_sums *sums) {
+SKW_INLINE void add_to_sums(size_t count, const float *own, const float *imaging,
+                            skw_weight_sums *sums) {
   double imaging_sum = 0, data_sum = 0;
   float largest = 0;
   int32_t used = 0;
@@ -83,7 +83,7 @@ static void add_to_sums(size_t count, const float *own, const float *imaging,
   }
 }
 
-static double longest_baseline(const skw_slab_view *tile) {
+SKW_INLINE double longest_baseline(const skw_slab_view *tile) {
   double longest = 0;
   for (size_t r = 0; r < tile->block.rows; r++) {
     const double *uvw = tile->block.uvw + 3 * r;
@@ -97,7 +97,7 @@ static double longest_baseline(const skw_slab_view *tile) {
   return sqrt(longest);
 }
 
-static double mean_wavenumber(const skw_slab_view *tile) {
+SKW_INLINE double mean_wavenumber(const skw_slab_view *tile) {
   float columns[SKW_WEIGHT_TILE_SAMPLES];
   const size_t channels = tile->block.channels;
   const float share = 1 / (float)tile->block.rows; /* so that no sum overflows */
@@ -116,7 +116,8 @@ static double mean_wavenumber(const skw_slab_view *tile) {
   return weight > 0 ? sum / weight : 0;
 }
 
-static void apply(const skw_weight_grid *grid, const skw_slab_view *tile, skw_weight_sums *sums) {
+SKW_INLINE void apply_to_tile(const skw_weight_grid *grid, const skw_slab_view *tile,
+                              skw_weight_sums *sums) {
   int32_t cells[SKW_WEIGHT_TILE_SAMPLES];
   float own[SKW_WEIGHT_TILE_SAMPLES], imaging[SKW_WEIGHT_TILE_SAMPLES];
   const size_t channels = tile->block.channels, count = tile->block.rows * channels;
@@ -145,6 +146,38 @@ static void apply(const skw_weight_grid *grid, const skw_slab_view *tile, skw_we
   add_to_sums(count, own, imaging, sums);
   sums->wavenumbers += (sums->imaging - before) * mean_wavenumber(tile);
   sums->longest_baseline = fmax(sums->longest_baseline, longest_baseline(tile));
+}
+
+/* A tile of one channel is a column of its slab. Copied, it is in the cache, and the compiler knows
+ * that its loops over channels are none. */
+SKW_INLINE skw_slab_view copy_column(const skw_slab_view *tile, float *weights) {
+  for (size_t r = 0; r < tile->block.rows; r++)
+    weights[r] = tile->weights[r * tile->row_stride];
+  skw_slab_view copy = {.block = tile->block, .row_stride = 1, .weights = weights};
+  copy.block.channels = 1;
+  return copy;
+}
+
+static void add(const skw_weight_grid *grid, const skw_slab_view *tile) {
+  if (tile->block.channels > 1) {
+    add_tile(grid, tile);
+    return;
+  }
+  float weights[SKW_WEIGHT_TILE_SAMPLES];
+  const skw_slab_view column = copy_column(tile, weights);
+  add_tile(grid, &column);
+}
+
+static void apply(const skw_weight_grid *grid, const skw_slab_view *tile, skw_weight_sums *sums) {
+  if (tile->block.channels > 1) {
+    apply_to_tile(grid, tile, sums);
+    return;
+  }
+  float weights[SKW_WEIGHT_TILE_SAMPLES];
+  const skw_slab_view column = copy_column(tile, weights);
+  apply_to_tile(grid, &column, sums);
+  for (size_t r = 0; r < tile->block.rows; r++)
+    tile->weights[r * tile->row_stride] = weights[r];
 }
 
 const skw_weight_loops SKW_VARIANT(skw_weight_loops) = {add, apply};
