@@ -10,7 +10,7 @@
  * each pixel and for each node, at each decade of tolerance. */
 static const double pixel_cost = 2.5, node_cost = 15;
 
-enum { NODES_A_THREAD = 1 << 16 };
+enum { NODES_A_THREAD = 1 << 16, PROBES = 251 };
 
 /* Counts the lit pixels of each row, but gives up once there are more than `most` in all. */
 static size_t count_pixels(const skw_geometry *g, const float *pixels, size_t most, int threads,
@@ -48,6 +48,38 @@ static skw_status list_pixels(const skw_geometry *g, const float *pixels, const 
   return SKW_OK;
 }
 
+/* The positions of some nodes, in wavelengths. */
+static void list_positions(const skw_coordinates *nodes, skw_range wanted, double *positions) {
+  const skw_block *block = nodes->blocks;
+  for (size_t start = 0, i = wanted.first; i < wanted.end; block++) {
+    const size_t channels = block->channels, stop = start + block->rows * channels;
+    const size_t end = stop < wanted.end ? stop : wanted.end;
+    for (size_t row = i < end ? (i - start) / channels : 0; i < end; row++)
+      for (size_t c = i - start - row * channels; c < channels && i < end; c++, i++) {
+        const double *uvw = block->uvw + 3 * row, wavenumber = block->wavenumbers[c];
+        *positions++ = uvw[0] * wavenumber;
+        *positions++ = uvw[1] * wavenumber;
+        *positions++ = uvw[2] * wavenumber;
+      }
+    start = stop;
+  }
+}
+
+/* How many times its least a pass costs for each pixel. Bricks add to that with the turns of the
+ * w-term across the image, and with the part of the uv plane that is reached. */
+static double w_factor(const skw_geometry *g, const skw_coordinates *nodes) {
+  const size_t count = skw_coordinates_count(nodes);
+  double reach = 0, w = 0;
+  for (size_t i = 0; i < count; i += count / PROBES + 1) {
+    double uvw[3] = {0};
+    list_positions(nodes, (skw_range){i, i + 1}, uvw);
+    reach = fmax(reach, 2 * hypot(uvw[0] * g->pixel_l, uvw[1] * g->pixel_m));
+    w = fmax(w, fabs(uvw[2]));
+  }
+  const double turns = w * (pow(g->width * g->pixel_l, 2) + pow(g->height * g->pixel_m, 2)) / 8;
+  return fmin(1 + 0.5 * turns * fmin(reach * reach, 1), 5);
+}
+
 bool skw_grids_on_host(const skw_processor *primary) {
   return skw_is_cpu(primary) && skw_context_pool(primary->context)->count == 1;
 }
@@ -59,7 +91,8 @@ skw_status skw_sparse_find(const skw_operator_settings *settings, double toleran
   if (!settings->sums_sparse_models || !skw_grids_on_host(image->processor))
     return SKW_OK;
   const size_t count = skw_coordinates_count(nodes);
-  const double pixels = (double)skw_pixel_count(&settings->geometry);
+  const double pixels =
+      (double)skw_pixel_count(&settings->geometry) * w_factor(&settings->geometry, nodes);
   const double decade = node_cost + pixel_cost * pixels / (double)(count + 64);
   const size_t most = (size_t)fmin(-log10(tolerance) * decade, 1 << 16);
   uint32_t *counts = skw_allocate(settings->geometry.height, sizeof *counts);
@@ -77,23 +110,6 @@ void skw_sparse_release(skw_sparse_model *model) {
   skw_release(model->components);
   skw_release(model->fluxes);
   *model = (skw_sparse_model){0};
-}
-
-/* The positions of some nodes, in wavelengths. */
-static void list_positions(const skw_coordinates *nodes, skw_range wanted, double *positions) {
-  const skw_block *block = nodes->blocks;
-  for (size_t start = 0, i = wanted.first; i < wanted.end; block++) {
-    const size_t channels = block->channels, stop = start + block->rows * channels;
-    const size_t end = stop < wanted.end ? stop : wanted.end;
-    for (size_t row = i < end ? (i - start) / channels : 0; i < end; row++)
-      for (size_t c = i - start - row * channels; c < channels && i < end; c++, i++) {
-        const double *uvw = block->uvw + 3 * row, wavenumber = block->wavenumbers[c];
-        *positions++ = uvw[0] * wavenumber;
-        *positions++ = uvw[1] * wavenumber;
-        *positions++ = uvw[2] * wavenumber;
-      }
-    start = stop;
-  }
 }
 
 /* A backend takes one block at a time, and most of the nodes' own are too small to share among
