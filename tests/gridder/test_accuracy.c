@@ -112,3 +112,17 @@ Test(accuracy, pixels_beyond_the_horizon_are_zero_and_predict_nothing) {
   for (size_t i = 0; i < s->count; i++)
     cr_assert(s->values[i].re == 0 && s->values[i].im == 0);
 }
+
+/* Its bricks are thin and start at every w, and those near a layer's own take narrower subgrids. */
+Test(accuracy, holds_for_a_snapshot_whose_w_is_a_tilted_plane) {
+  scene_recipe recipe = usual;
+  recipe.w_turns = 12;
+  scene *s = scene_make(recipe);
+  double most[3] = {0};
+  for (size_t i = 0; i < 3 * s->block.rows; i++)
+    most[i % 3] = fmax(most[i % 3], fabs(s->uvw[i]));
+  for (double *uvw = s->uvw; uvw < s->uvw + 3 * s->block.rows; uvw += 3)
+    uvw[2] = most[2] * (0.3 * uvw[0] / most[0] + 0.7 * uvw[1] / most[1]);
+  scene_check(s, 1e-4);
+  scene_check(s, 1e-6);
+}

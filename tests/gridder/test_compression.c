@@ -139,3 +139,20 @@ Test(compression, compressed_weights_stand_in_for_the_true_ones_in_a_residual) {
         1e-4 * sqrt((double)s->count));
   unpack(p);
 }
+
+Test(compression, rows_that_are_sorted_for_major_cycles_keep_their_values) {
+  scene_recipe recipe = wide_band;
+  recipe.rows = 1 << 15;
+  recipe.channels = 4;
+  scene *s = scene_make(recipe);
+  const packed p = pack(s, 1e-4, SKW_COMPRESS_RESIDUALS);
+  const skw_coordinates *nodes = skw_packing_nodes(p.packing);
+  cr_assert_neq(nodes->blocks->uvw[0], s->uvw[0]);
+  skw_complex *values = test_allocate(p.count, sizeof *values);
+  ASSERT_OK(skw_packing_compress(p.packing, &(skw_channel_span){4, 4, s->values, s->weights}, 1,
+                                 values, NULL));
+  cr_assert_float_eq(skw_direct_pixel(&s->geometry, nodes, values, NULL, 3, 120),
+                     skw_direct_pixel(&s->geometry, &s->coordinates, s->values, s->weights, 3, 120),
+                     1e-4 * sqrt((double)s->count));
+  unpack(p);
+}

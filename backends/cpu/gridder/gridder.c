@@ -26,18 +26,25 @@ void *gridder_scratch(const skw_gridder *gridder, size_t bytes) {
   return device->scratch;
 }
 
+static void free_subgrid(skw_gridder *gridder) {
+  lane_fft_free(gridder->services, &gridder->subgrid_fft);
+  gridder->services->release(gridder->subgrid_depth);
+  gridder->services->release(gridder->w_plane_phases);
+}
+
 static void destroy_gridder(skw_gridder *gridder) {
   if (!gridder)
     return;
   const skw_services *services = gridder->services;
   if (--gridder->device->gridders == 0)
     drop_scratch(gridder->device);
+  for (uint32_t n = 0; gridder->narrower && n < gridder->tiling->narrower_count; n++)
+    free_subgrid(&gridder->narrower[n].gridder);
+  services->release(gridder->narrower);
   services->tiling_destroy(gridder->tiling);
-  lane_fft_free(services, &gridder->subgrid_fft);
+  free_subgrid(gridder);
   for (int axis = 0; axis < 2; axis++)
     padded_fft_free(services, &gridder->grid_fft[axis]);
-  services->release(gridder->subgrid_depth);
-  services->release(gridder->w_plane_phases);
   services->release(gridder->subgrid_pixels);
   services->release(gridder->pixel_places);
   services->release(gridder);
@@ -57,6 +64,32 @@ static skw_status plan_axes(skw_gridder *gridder) {
                          &gridder->grid_fft[1]);
 }
 
+static skw_status plan_subgrid(skw_gridder *gridder) {
+  const skw_services *services = gridder->services;
+  SKW_TRY(lane_fft_plan(services, gridder->tiling->subgrid, &gridder->subgrid_fft));
+  if (gridder->tiling->pixels)
+    return SKW_PICK_VARIANT(services->isa, gridder_prepare_sums)(gridder);
+  return SKW_PICK_VARIANT(services->isa, gridder_prepare_phases)(gridder);
+}
+
+static skw_status plan_narrower(skw_gridder *gridder) {
+  const skw_tiling *tiling = gridder->tiling;
+  narrow_gridder *narrower = gridder->services->allocate(tiling->narrower_count, sizeof *narrower);
+  if (!narrower)
+    return SKW_ERROR_MEMORY;
+  for (uint32_t n = 0; n < tiling->narrower_count; n++) {
+    narrower[n] =
+        (narrow_gridder){{.services = gridder->services, .tiling = &narrower[n].tiling}, *tiling};
+    narrower[n].tiling.subgrid = tiling->narrower[n].subgrid;
+    narrower[n].tiling.margin = tiling->narrower[n].margin;
+    narrower[n].tiling.subgrid_depth = tiling->narrower[n].subgrid_depth;
+  }
+  gridder->narrower = narrower;
+  for (uint32_t n = 0; n < tiling->narrower_count; n++)
+    SKW_TRY(plan_subgrid(&narrower[n].gridder));
+  return SKW_OK;
+}
+
 static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request) {
   const skw_services *services = gridder->services;
   const bool idg = request->required & SKW_FEATURE_IDG;
@@ -68,16 +101,15 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
                                      .costs = &costs,
                                      .patch = PATCH,
                                      .image_domain = idg,
-                                     .screens = idg ? request->screens : NULL};
+                                     .screens = idg ? request->screens : NULL,
+                                     .narrows = true};
   SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
   SKW_TRY(plan_axes(gridder));
   if (!tiling->subgrid_depth && !idg)
     return SKW_OK;
-  SKW_TRY(lane_fft_plan(services, tiling->subgrid, &gridder->subgrid_fft));
-  if (idg)
-    return SKW_PICK_VARIANT(services->isa, gridder_prepare_sums)(gridder);
-  return SKW_PICK_VARIANT(services->isa, gridder_prepare_phases)(gridder);
+  SKW_TRY(plan_subgrid(gridder));
+  return plan_narrower(gridder);
 }
 
 static skw_status create_gridder(skw_device *device, const skw_gridder_request *request,

@@ -18,7 +18,15 @@ struct skw_gridder {
   void *w_plane_phases;   /* for the first half of the planes; the others are their conjugates */
   void *subgrid_pixels;   /* for image-domain gridding, in place of those two */
   uint32_t *pixel_places; /* where the transform has the real part of each, in floats */
+
+  struct narrow_gridder *narrower; /* beside the tiling's */
 };
+
+/* What a tower needs, with a narrower subgrid in place of the usual one. The tiling is a copy. */
+typedef struct narrow_gridder {
+  skw_gridder gridder;
+  skw_tiling tiling;
+} narrow_gridder;
 
 /* With a model alone it predicts, with an image alone it images, and with both it does both. */
 typedef struct gridder_pass {

@@ -125,6 +125,20 @@ static void end_step(const skw_services *services) {
     services->span_end(services);
 }
 
+static void process_in_narrowest(gridder_pass pass, skw_tower tower, const padded_grid *model,
+                                 const padded_grid *image, const workspace *work) {
+  const skw_gridder *usual = pass.gridder;
+  const skw_tiling *tiling = usual->tiling;
+  const skw_brick *bricks = tiling->bricks + tower.first_brick;
+  const double reach = fmax(-bricks[0].w, bricks[tower.brick_count - 1].w);
+  for (uint32_t n = 0; n < tiling->narrower_count && reach <= tiling->narrower[n].reach; n++)
+    pass.gridder = &usual->narrower[n].gridder;
+  const int32_t inset = (int32_t)(tiling->margin - pass.gridder->tiling->margin);
+  tower.u += inset;
+  tower.v += inset;
+  process_tower(&pass, &tower, model, image, work);
+}
+
 static void process_layer(const gridder_pass *pass, const pass_memory *memory, size_t index,
                           const workspace *work) {
   const skw_services *services = pass->gridder->services;
@@ -154,7 +168,7 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
 #pragma omp for schedule(dynamic)
   for (size_t t = 0; t < layer->tower_count; t++)
     if (services->check_cancelled(services) == SKW_OK)
-      process_tower(pass, &tiling->towers[layer->first_tower + t], &model, &image, work);
+      process_in_narrowest(*pass, tiling->towers[layer->first_tower + t], &model, &image, work);
   end_step(services);
   if (pass->image) {
     begin_step(services, "grid to image");

@@ -39,14 +39,14 @@ uint32_t skw_grid_side(uint32_t pixels, double oversampling) {
 
 /* How many cells of smear fit in a margin, with the tails. The formula is fitted to measurements;
  * the layout that wins is then measured itself. */
-static double smear_allowed(const planner *p, const skw_tile_layout *layout) {
+static double smear_allowed(const planner *p, const skw_kernel_design *kernel, uint32_t margin) {
   const double decay = -log(SKW_SHARE_MARGIN * p->request->tolerance);
-  const double overshoot = 0.85 + 0.25 * layout->kernel->oversampling;
-  double low = 0, high = layout->margin;
+  const double overshoot = 0.85 + 0.25 * kernel->oversampling;
+  double low = 0, high = margin;
   for (int step = 0; step < 10; step++) {
     const double smear = (low + high) / 2;
     const double needed = overshoot * smear + decay * (0.3 + 0.33 * pow(smear, 0.4));
-    *(needed * p->caution <= layout->margin ? &low : &high) = smear;
+    *(needed * p->caution <= margin ? &low : &high) = smear;
   }
   return low;
 }
@@ -84,11 +84,28 @@ void skw_tile_layout_cover(const skw_tile_survey *survey, skw_tile_layout *layou
   }
 }
 
+/* A narrower subgrid must keep its origin aligned, and be of use to more than a few towers. */
+static void add_narrower(const planner *p, skw_tile_layout *layout) {
+  const double smear_per_w = skw_field_smear(p->tiling, layout->grid, p->request->tolerance);
+  const double reach = 0.5 * layout->w_bins_per_stack * layout->thickness;
+  for (size_t s = sizeof subgrid_sides / sizeof *subgrid_sides; s-- > 0;) {
+    const uint32_t side = subgrid_sides[s], cut = (layout->subgrid - side) / 2;
+    if (side >= layout->subgrid || cut % STEP != 0 || cut >= layout->margin ||
+        layout->narrower_count == SKW_TILING_MAX_NARROWER)
+      continue;
+    const double allowed = smear_allowed(p, layout->kernel, layout->margin - cut) / smear_per_w;
+    if (allowed < 0.15 * reach)
+      return;
+    layout->narrower_side[layout->narrower_count] = side;
+    layout->narrower_reach[layout->narrower_count++] = fmin(allowed, reach);
+  }
+}
+
 static void propose(planner *p, skw_tile_layout layout, double smear_per_w) {
   double stack_limit = INFINITY;
   if (layout.collapsed) {
     layout.margin = (layout.subgrid - layout.tile - (uint32_t)layout.kernel->support + 1) / 2;
-    stack_limit = 2 * smear_allowed(p, &layout) / smear_per_w;
+    stack_limit = 2 * smear_allowed(p, layout.kernel, layout.margin) / smear_per_w;
   }
   skw_tile_layout_cover(p->survey, &layout);
   if (stack_limit > 0 && cut_w_bins(p, stack_limit, &layout) && p->count < MAX_CANDIDATES)
@@ -172,11 +189,11 @@ static double estimate_cost(const planner *p, const skw_tile_layout *layout, occ
   const double tiles = fmin(boxes.tiles, keys / layout->w_bins_per_stack);
   const double box_width = box_side(layout, 0), box_height = box_side(layout, 1);
   const double passes = layout->collapsed ? 1 : layout->planes;
-  const double area = (double)layout->subgrid * layout->subgrid;
 
   const double spreading = passes * samples * support * support * costs->spread_cell;
-  const double bricklaying = count_transforms(layout, fmax(tiles, 1), bricks) * area *
-                             subgrid_penalty(layout->subgrid) * costs->subgrid_point;
+  const double bricklaying = count_transforms(layout, fmax(tiles, 1), bricks) *
+                             pow(layout->subgrid, 2) * subgrid_penalty(layout->subgrid) *
+                             costs->subgrid_point;
   const double layer = skw_layer_cost(p->request, layout);
   const double cost = spreading + bricklaying + passes * fmin(layout->stack_count, bricks) * layer;
 
@@ -259,5 +276,8 @@ skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_t
         "w reaches %.3g wavelengths, which is %.3g turns of phase across this image: "
         "too many to correct. Make the field smaller, or leave out the longest baselines",
         survey->high[2], survey->high[2] * p.depth_range);
-  return pick_cheapest(&p, threads, layout);
+  SKW_TRY(pick_cheapest(&p, threads, layout));
+  if (request->narrows && layout->collapsed && layout->thickness > 0)
+    add_narrower(&p, layout);
+  return SKW_OK;
 }

@@ -25,6 +25,9 @@ typedef struct skw_tile_layout {
 
   int32_t first_tile[2];
   uint32_t tile_count[2];
+  /* Smaller subgrids, with an estimate of the largest |w| from a layer's that each can take. */
+  uint32_t narrower_count, narrower_side[SKW_TILING_MAX_NARROWER];
+  double narrower_reach[SKW_TILING_MAX_NARROWER];
   double cost; /* nanoseconds */
 } skw_tile_layout;
 

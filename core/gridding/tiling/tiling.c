@@ -68,6 +68,32 @@ static skw_status settle_layout(const skw_services *services, const skw_tiling_r
   }
 }
 
+/* Measures the reach of each narrower subgrid, as far as the first that has little. */
+static skw_status add_narrower(const skw_tile_layout *layout, double tolerance,
+                               skw_tiling *tiling) {
+  for (uint32_t n = 0; n < layout->narrower_count; n++) {
+    skw_tiling narrow = *tiling;
+    narrow.subgrid = layout->narrower_side[n];
+    narrow.margin -= (tiling->subgrid - narrow.subgrid) / 2;
+    double *depth = skw_allocate((size_t)narrow.subgrid * narrow.subgrid, sizeof *depth);
+    if (!depth)
+      return SKW_ERROR_MEMORY;
+    skw_field_subgrid_depth(&narrow, tolerance, depth);
+    narrow.subgrid_depth = depth;
+    double reach = layout->narrower_reach[n];
+    for (int tries = 1;
+         reach > 0 && !skw_field_margin_holds(&narrow, layout->kernel, reach, tolerance); tries++)
+      reach = tries < 4 ? 0.8 * reach : 0;
+    if (reach == 0) {
+      skw_release(depth);
+      break;
+    }
+    tiling->narrower[tiling->narrower_count++] =
+        (skw_narrow_subgrid){narrow.subgrid, narrow.margin, reach, depth};
+  }
+  return SKW_OK;
+}
+
 static const float *corrections(const skw_kernel_design *kernel, uint32_t pixels, uint32_t grid) {
   float *values = skw_allocate(pixels, sizeof *values);
   for (uint32_t x = 0; values && x <= pixels / 2; x++) {
@@ -88,6 +114,7 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
   if (status != SKW_OK || request->image_domain)
     return status;
 
+  SKW_TRY(add_narrower(layout, request->tolerance, tiling));
   skw_bricks_thin_bins(layout, survey.sample_count);
   tiling->patch = request->patch;
   /* n additions lose about sqrt(n) times the precision of a float. */
@@ -103,6 +130,9 @@ static skw_status arrange(const skw_services *services, const skw_tiling_request
   if (!key_ends)
     return SKW_ERROR_MEMORY;
   skw_status status = skw_sort_by_key(services, request, layout, tiling, key_ends);
+  /* A brick's samples reach half its thickness beyond its own w. */
+  for (uint32_t n = 0; n < tiling->narrower_count; n++)
+    tiling->narrower[n].reach -= 0.5 * layout->span * layout->thickness;
   if (status == SKW_OK && !request->image_domain)
     skw_w_planes_fill((int)layout->planes, layout->span * layout->thickness,
                       skw_field_depth_range(tiling), request->tolerance, tiling);
@@ -203,5 +233,7 @@ void skw_tiling_destroy(skw_tiling *tiling) {
                                tiling->pixels,        tiling->pairs,        tiling->gains};
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
     skw_release((void *)parts[i]);
+  for (uint32_t n = 0; n < tiling->narrower_count; n++)
+    skw_release((void *)tiling->narrower[n].subgrid_depth);
   skw_release(tiling);
 }

@@ -37,6 +37,7 @@
 enum {
   SKW_TILING_MAX_SUPPORT = 8,
   SKW_TILING_MAX_PLANES = 8,
+  SKW_TILING_MAX_NARROWER = 3,
   SKW_TILING_MAX_TERMS = 20, /* of a series */
   SKW_TILING_ALIGNMENT = 16, /* divides tile, subgrid, the grid's sides and every tower's origin */
   SKW_TILED_FRACTION_BITS = 24
@@ -65,6 +66,7 @@ typedef struct skw_tiling_request {
 
   int image_domain;           /* plan for that; `patch` and `subgrid` then play no part */
   const skw_screens *screens; /* for image-domain gridding, or NULL */
+  int narrows;                /* the backend makes use of `narrower` */
 } skw_tiling_request;
 
 /* u and v are fixed-point: the cell (cu, cv) within the tile, above SKW_TILED_FRACTION_BITS of a
@@ -105,6 +107,14 @@ typedef struct skw_screen_pair {
   uint32_t first, second;
 } skw_screen_pair;
 
+/* A smaller subgrid with the same middle. It will do for a tower whose bricks all have a |w| of at
+ * most `reach`, since they are smeared less. */
+typedef struct skw_narrow_subgrid {
+  uint32_t subgrid, margin;
+  double reach;
+  const double *subgrid_depth;
+} skw_narrow_subgrid;
+
 typedef struct skw_tiling {
   size_t struct_size;
   const skw_geometry *geometry;
@@ -142,6 +152,9 @@ typedef struct skw_tiling {
   skw_complex *gains; /* [screen_count][feeds] at each of `pixels`; a backend may rearrange them */
   size_t screen_count;
   uint32_t feeds;
+
+  uint32_t narrower_count;
+  skw_narrow_subgrid narrower[SKW_TILING_MAX_NARROWER]; /* each smaller than the last */
 } skw_tiling;
 
 /* For the u or v of a sample in image-domain gridding, whose tile is SKW_TILING_ALIGNMENT wide. */
