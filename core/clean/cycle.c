@@ -258,7 +258,7 @@ static bool noise_has_settled(const skw_deconvolver *self) {
 
 /* A mosaic's noise is at first the sidelobes of its many sources, and those near its edge are
  * faint. A mask that was fixed by that noise would leave them, and their sidelobes, in the
- * residual. */
+ * residual. So it lasts for just one cycle at a time, until the noise has settled. */
 static bool mask_waits(const skw_deconvolver *self, const thresholds *levels) {
   return self->mosaic && levels->stage > levels->last && has_major_cycles(self) &&
          !noise_has_settled(self);
@@ -332,13 +332,14 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   const float peak = found.all;
   skw_minor_round round;
   SKW_TRY(run_rounds(self, &found, &round));
-  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage &&
-      !mask_waits(self, &levels)) {
+  if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage) {
+    const bool waits = mask_waits(self, &levels);
     end_stage(self, &levels);
     if (report->stop == SKW_CLEAN_RUNNING && has_major_cycles(self)) {
       report->limit = cycle_limit(self, peak, levels.last);
       SKW_TRY(go_on_in_mask(self, found.all, &round));
     }
+    report->masked &= !waits;
   }
   if (report->stop == SKW_CLEAN_RUNNING)
     report->stop = stop_after(self, round.end, report->iterations > before);

@@ -132,6 +132,23 @@ Test(hogbom, the_automatic_mask_cleans_deep_without_taking_noise) {
   cr_assert_float_eq(self->report.noise, 0.002, 0.0002);
 }
 
+Test(hogbom, the_mask_of_a_mosaic_waits_until_sidelobes_no_longer_count_as_noise) {
+  scene *self = scene_create(1, 1);
+  for (int i = 0; i < 12; i++)
+    scene_add(self, 0, 15 + 24 * (i % 4), 15 + 25 * (i / 4), 0, 1, 0);
+  scene_add(self, 0, 112, 82, 0, 0.01, 0);
+  scene_add_noise(self, 1e-4);
+  self->settings.threshold = 0;
+  self->settings.auto_threshold = 1;
+  self->settings.auto_mask = 10;
+  for (int mosaic = 0; mosaic < 2; mosaic++) {
+    self->problem.mosaic = mosaic;
+    scene_clean(self);
+    cr_assert(self->report.masked);
+    cr_assert_float_eq(flux_near(self->models[0], 112, 82, 2), mosaic * 0.01, 5e-4);
+  }
+}
+
 Test(hogbom, local_rms_passes_over_a_noisy_region) {
   scene *self = scene_create(1, 1);
   scene_add(self, 0, 105, 50, 0, 0.02, 0);
