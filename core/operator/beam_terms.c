@@ -68,15 +68,12 @@ static void coefficients_on_host(const term_work *work, size_t k, const skw_comp
     for (size_t r = 0; r < nodes->blocks[b].rows; r++) {
       const skw_complex *in = from + first + r * channels;
       skw_complex *out = to + first + r * channels;
-      if (adds) {
+      if (!adds)
+        memset(out, 0, channels * sizeof *out);
 #pragma omp simd
-        for (size_t c = 0; c < channels; c++)
-          out[c] =
-              (skw_complex){out[c].re + factors[c] * in[c].re, out[c].im + factors[c] * in[c].im};
-      } else {
-#pragma omp simd
-        for (size_t c = 0; c < channels; c++)
-          out[c] = (skw_complex){factors[c] * in[c].re, factors[c] * in[c].im};
+      for (size_t c = 0; c < channels; c++) {
+        out[c].re += factors[c] * in[c].re;
+        out[c].im += factors[c] * in[c].im;
       }
     }
   }

@@ -36,9 +36,8 @@ typedef struct part_work {
 static skw_status visit_parts(const part_work *work) {
   const skw_term_nodes *nodes = work->nodes;
   const size_t count = nodes->request.outer->block_count;
-  const int threads = skw_context_threads(nodes->request.context);
   size_t failures = 0;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)                                    \
+#pragma omp parallel for num_threads(skw_context_threads(nodes->request.context)) schedule(dynamic)                                    \
     reduction(+ : failures) if (count > 2)
   for (size_t p = 0; p < count; p++) {
     skw_complex *scratch = skw_allocate(size_of(nodes->parts[p].outer), sizeof *scratch);
@@ -203,8 +202,8 @@ static skw_status subtract_part(const part_work *work, const skw_term_part *part
   const size_t count = size_of(part->outer);
   const skw_complex *values = work->values ? work->values + part->first_outer : NULL;
   if (!work->weights) {
-    memcpy(left, values, count * sizeof *left);
-    return compress(work, part, left);
+    const size_t bytes = count * sizeof *left;
+    return compress(work, part, values ? memcpy(left, values, bytes) : memset(left, 0, bytes));
   }
   SKW_TRY(expand(work, part, left));
   const float *weights = work->weights + part->first_outer;

@@ -78,7 +78,8 @@ static skw_status compare_slab(void *user, skw_slab *slab) {
   skw_coherency sky[PROBES] = {0}, *values = test_allocate(count, sizeof *values);
   for (int probe = 0; probe < PROBES; probe++) {
     l[probe % COLUMNS] = (0.5 * LENGTH - xs[probe % COLUMNS]) * scale;
-    m[probe / COLUMNS] = (ys[probe / COLUMNS] - 0.5 * BREADTH) * scale;
+    const int row = probe / COLUMNS;
+    m[row] = (ys[row] - 0.5 * BREADTH) * scale;
     sky[probe].at[0][0] = flux_of(probe);
   }
   const skw_effect_sum sum = {
@@ -125,7 +126,8 @@ static void write_model(const char *name, float share, float haze, const float *
   for (size_t i = 0; i < AREA; i++)
     model[i] = haze;
   for (int probe = 0; probe < PROBES; probe++)
-    model[index_of(probe)] = share * (float)flux_of(probe) * (response ? response[index_of(probe)] : 1);
+    model[index_of(probe)] =
+        share * (float)flux_of(probe) * (response ? response[index_of(probe)] : 1);
   skw_fits_image like;
   ASSERT_OK(skw_fits_read(test_path("m-dirty.fits"), false, &like));
   skw_text header = {0};
