@@ -38,7 +38,7 @@ skw_status padded_fft_plan(const skw_services *services, uint32_t length, uint32
   for (uint32_t k = quarter; k < length; k++)
     fft->roots[k] = (skw_complex){fft->roots[k - quarter].im, -fft->roots[k - quarter].re};
   for (uint32_t x = 0; x < pixels; x++) {
-    const uint32_t frequency = (x + length - pixels / 2) % length;
+    const uint32_t frequency = x < pixels / 2 ? x + length - pixels / 2 : x - pixels / 2;
     fft->position[x] = frequency % parts * fft->part.length + fft->part.position[frequency / parts];
   }
   return SKW_OK;
