@@ -2,20 +2,23 @@
 
 #include <math.h>
 
+/* Single precision will do: whatever a pair misses is still in the matrix for the next. */
 enum { POWER_ITERATIONS = 3, SPAN = 1024 };
 
 void skw_column_means(const skw_matrix *left, const double *weights, float *means) {
 #pragma omp parallel for num_threads(left->threads)
   for (size_t first = 0; first < left->columns; first += SPAN) {
     const size_t count = left->columns - first < SPAN ? left->columns - first : SPAN;
-    double sums[SPAN] = {0};
+    float sums[SPAN] = {0};
     for (size_t r = 0; r < left->rows; r++) {
       const float *row = left->values + r * left->columns + first;
+      const float weight = weights ? (float)weights[r] : 0, own = weights ? 0 : 1;
+#pragma omp simd
       for (size_t i = 0; i < count; i++)
-        sums[i] += row[i] * (weights ? weights[r] : row[i]);
+        sums[i] += row[i] * (weight + own * row[i]);
     }
     for (size_t i = 0; i < count; i++)
-      means[first + i] = (float)(sums[i] / (double)left->rows);
+      means[first + i] = sums[i] / (float)left->rows;
   }
 }
 
@@ -23,10 +26,10 @@ static void row_products(const skw_matrix *left, const float *map, double *produ
 #pragma omp parallel for num_threads(left->threads)
   for (size_t r = 0; r < left->rows; r++) {
     const float *row = left->values + r * left->columns;
-    double sum = 0;
+    float sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < left->columns; i++)
-      sum += (double)row[i] * map[i];
+      sum += row[i] * map[i];
     products[r] = sum;
   }
 }

@@ -10,11 +10,15 @@
 #define SKW_DSA_DISH 4.65
 #define SKW_DSA_BLOCKAGE 0.4064
 
+/* x is pi dish sine / wavelength, and `ratio` is the blockage over the dish. */
+static inline double skw_airy_pattern(double x, double ratio) {
+  x = fmax(x, 1e-9);
+  return 2 * (j1(x) - ratio * j1(ratio * x)) / (x * (1 - ratio * ratio));
+}
+
 /* `sine` is that of the angle from the pointing. The diameters are in metres. */
 static inline double skw_airy_voltage(double sine, double frequency, double dish, double blockage) {
-  const double x = fmax(M_PI * dish * sine * frequency / SKW_SPEED_OF_LIGHT, 1e-9);
-  const double ratio = blockage / dish;
-  return 2 * (j1(x) - ratio * j1(ratio * x)) / (x * (1 - ratio * ratio));
+  return skw_airy_pattern(M_PI * dish * sine * frequency / SKW_SPEED_OF_LIGHT, blockage / dish);
 }
 
 static inline double skw_airy_power(double sine, double frequency, double dish, double blockage) {

@@ -38,7 +38,7 @@ void skw_beam_grid_direction(const skw_beam_grid *grid, size_t column, size_t ro
   if (!grid->frame)
     return;
   const double(*matrix)[3] = grid->frame->matrix;
-  const double z = sqrt(fmax(0, 1 - x * x - y * y));
+  const double z = x * x + y * y < 1 ? sqrt(1 - x * x - y * y) : 0;
   *l = x * matrix[0][0] + y * matrix[1][0] + z * matrix[2][0];
   *m = x * matrix[0][1] + y * matrix[1][1] + z * matrix[2][1];
 }

@@ -13,11 +13,15 @@
 
 typedef enum shape { DSA, EVERYBEAM, AIRY, GAUSSIAN, MEERKAT, VLA, EVLA, CUBE } shape;
 
+/* Bessel functions are slow, so the first lobes of an Airy pattern come from a table. */
+enum { AIRY_STEPS = 64, AIRY_END = 32, AIRY_POINTS = AIRY_STEPS * AIRY_END + 3 };
+
 struct skw_primary_beam {
   shape shape;
   double dish, blockage; /* metres */
   skw_beam_cube cube;
   char name[256];
+  double airy[AIRY_POINTS]; /* at x = (i - 1) / AIRY_STEPS */
 };
 
 static const struct {
@@ -104,6 +108,8 @@ static skw_status set_up(const char *model, const char *telescope, double dish,
   beam->dish = models[beam->shape].dish > 0 ? models[beam->shape].dish : dish;
   beam->blockage = models[beam->shape].blockage;
   SKW_TRY(read_diameters(model, model + length, beam));
+  for (int i = 0; i < AIRY_POINTS; i++)
+    beam->airy[i] = skw_airy_pattern(fabs(i - 1.0) / AIRY_STEPS, beam->blockage / beam->dish);
   (void)snprintf(beam->name, sizeof beam->name,
                  beam->blockage > 0 ? "%s, %g m dish, %g m blockage" : "%s, %g m dish",
                  models[beam->shape].title, beam->dish, beam->blockage);
@@ -181,10 +187,20 @@ static double everybeam_voltage(const skw_primary_beam *beam, double sine, doubl
   return voltage * (1 - least) + least;
 }
 
+/* By cubics, which are good to 1e-9. */
+static double airy_voltage(const skw_primary_beam *beam, double x) {
+  if (!(x < AIRY_END))
+    return skw_airy_pattern(x, beam->blockage / beam->dish);
+  const int step = (int)(x * AIRY_STEPS);
+  const double t = x * AIRY_STEPS - step, *at = beam->airy + step;
+  return (t + 1) * (t - 2) * ((t - 1) * at[1] - t * at[2]) / 2 +
+         t * (t - 1) * ((t + 1) * at[3] - (t - 2) * at[0]) / 6;
+}
+
 /* (l, m) is the direction as seen from the pointing. */
 static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial *polynomial,
                          double frequency, double l, double m) {
-  const double sine = fmin(1, sqrt(l * l + m * m));
+  const double sine = l * l + m * m < 1 ? sqrt(l * l + m * m) : 1;
   const double dishes = beam->dish * frequency / SKW_SPEED_OF_LIGHT; /* wavelengths across one */
   switch (beam->shape) {
   case CUBE:
@@ -201,7 +217,7 @@ static double voltage_at(const skw_primary_beam *beam, const skw_vla_polynomial 
   default:
     if (beam->shape == DSA && M_PI * dishes * sine > dsa_second_null)
       return 0;
-    return skw_airy_voltage(sine, frequency, beam->dish, beam->blockage);
+    return airy_voltage(beam, M_PI * dishes * sine);
   }
 }
 
