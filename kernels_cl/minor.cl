@@ -37,10 +37,10 @@ typedef struct short_list {
   __global float *fluxes;
 } short_list;
 
-/* The loop also records the point at which it stops. */
+/* The loop also records the point at which it stops. Mesa 22 miscompiles a second cast in a row. */
 static inline short_list with_records(short_list list, minor_parameters p) {
   list.chosen = (__global uint *)(list.outcome + 1);
-  list.fluxes = (__global float *)(list.chosen + p.iterations + 1);
+  list.fluxes = (__global float *)(list.outcome + 1) + (p.iterations + 1);
   return list;
 }
 
