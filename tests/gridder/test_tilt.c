@@ -18,6 +18,19 @@ static float *image_of(const skw_geometry *g, const skw_coordinates *nodes,
   return pixels;
 }
 
+static void assert_variants_agree(const skw_warp *warp, const float *pixels, size_t room) {
+  skw_services services = *skw_context_services(test_context());
+  const skw_isa widest = services.isa;
+  float *truth = test_allocate(2 * room, sizeof *truth), *found = truth + room;
+  for (int transposed = 0; transposed < 2; transposed++)
+    for (int isa = (int)widest; isa >= SKW_ISA_PORTABLE; isa--) {
+      services.isa = (skw_isa)isa;
+      skw_warp_apply(&services, warp, transposed, pixels, services.isa == widest ? truth : found);
+      const size_t count = warp->line_count * (transposed ? warp->inputs : warp->outputs);
+      cr_assert(services.isa == widest || skw_relative_error(found, truth, count) < 1e-6);
+    }
+}
+
 static void check(skw_geometry fine, double along_u, double along_v) {
   skw_random random = {3};
   double uvw[ROWS][3];
@@ -42,6 +55,7 @@ static void check(skw_geometry fine, double along_u, double along_v) {
   const float *truth = image_of(&coarse.geometry, &nodes, values, room);
   skw_tilted_image_rephase(test_context(), &tilted, 1, values);
   const float *leaning = image_of(&tilted.geometry, &tilted.nodes, values, room);
+  assert_variants_agree(&tilted.warps[0], leaning, room);
   float *found = test_allocate(2 * room, sizeof *found), *spare = found + room;
   memcpy(found, leaning, room * sizeof *found);
   skw_tilted_image_warp(test_context(), &tilted, false, found, spare);
