@@ -7,10 +7,11 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { KEYS_AT_ONCE = 2048 };
+enum { KEYS_AT_ONCE = 1 << 18 }; /* enough for a reader to share among its threads */
 
 /* A run is consecutive rows with one time. */
 typedef struct scan {
+  skw_row_key *keys;
   uint32_t *groups; /* for each row, field * window_count + window */
   uint32_t *runs;   /* for each row */
   double *run_times;
@@ -33,7 +34,7 @@ static skw_status check_key(const skw_set_info *info, uint64_t row, skw_row_key 
 static skw_status scan_keys(const skw_services *services, skw_reader *reader, uint64_t *counts,
                             scan *found) {
   const skw_set_info *info = reader->info;
-  skw_row_key keys[KEYS_AT_ONCE];
+  skw_row_key *keys = found->keys;
   for (uint64_t row = 0; row < info->rows; row++) {
     if (row % KEYS_AT_ONCE == 0) {
       const uint64_t left = info->rows - row;
@@ -117,13 +118,16 @@ skw_status skw_reader_index(const skw_services *services, skw_reader *reader) {
   reader->row_counts = counts;
   reader->ordered_rows = skw_allocate(info->rows, sizeof *reader->ordered_rows);
   reader->ordered_times = skw_allocate(info->rows, sizeof *reader->ordered_times);
-  scan found = {.groups = skw_allocate(info->rows, sizeof *found.groups),
+  scan found = {.keys = skw_allocate(info->rows < KEYS_AT_ONCE ? info->rows : KEYS_AT_ONCE,
+                                     sizeof *found.keys),
+                .groups = skw_allocate(info->rows, sizeof *found.groups),
                 .runs = skw_allocate(info->rows, sizeof *found.runs),
                 .run_times = skw_allocate(info->rows, sizeof *found.run_times)};
   skw_status status = SKW_ERROR_MEMORY;
-  if (counts && reader->ordered_rows && reader->ordered_times && found.groups && found.runs &&
-      found.run_times)
+  if (counts && reader->ordered_rows && reader->ordered_times && found.keys && found.groups &&
+      found.runs && found.run_times)
     status = build(services, reader, counts, &found);
+  skw_release(found.keys);
   skw_release(found.groups);
   skw_release(found.runs);
   skw_release(found.run_times);

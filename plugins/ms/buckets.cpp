@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <future>
 
 #include <casacore/tables/DataMan/SSMBase.h>
 #include <casacore/tables/DataMan/SSMDirColumn.h>
@@ -12,7 +13,7 @@
 namespace ms {
 namespace {
 
-constexpr size_t header_bytes = 512, max_span = size_t{1} << 18;
+constexpr size_t header_bytes = 512, max_span = size_t{1} << 18, rows_a_thread = 1 << 14;
 
 /* Where a column begins in the buckets of the manager's first index; negative if it is elsewhere.
  */
@@ -113,13 +114,24 @@ std::unique_ptr<Buckets> Buckets::open(const casacore::Table &table) {
   return agrees ? std::move(found) : nullptr;
 }
 
-void Buckets::keys(uint64_t first_row, size_t count, skw_row_key *found) const {
-  visit(
-      count, [&](size_t i) { return first_row + i; },
-      [&](size_t i, const char *bucket, size_t place) {
-        found[i] = {item<double>(bucket, time, place), item<int32_t>(bucket, field, place),
-                    item<int32_t>(bucket, description, place)};
-      });
+void Buckets::keys(uint64_t first_row, size_t count, int threads, skw_row_key *found) const {
+  const size_t parts = std::clamp<size_t>(count / rows_a_thread, 1, threads);
+  const auto read_part = [&](size_t part) {
+    const size_t start = count * part / parts;
+    visit(
+        count * (part + 1) / parts - start, [&](size_t i) { return first_row + start + i; },
+        [&](size_t i, const char *bucket, size_t place) {
+          found[start + i] = {item<double>(bucket, time, place),
+                              item<int32_t>(bucket, field, place),
+                              item<int32_t>(bucket, description, place)};
+        });
+  };
+  std::vector<std::future<void>> others;
+  for (size_t part = 1; part < parts; part++)
+    others.push_back(std::async(read_part, part));
+  read_part(0);
+  for (std::future<void> &other : others)
+    other.get();
 }
 
 void Buckets::read(const skw_chunk &chunk, const skw_rows &rows) const {

@@ -21,7 +21,7 @@ public:
   bool has_uvw() const {
     return offsets.size() > uvw;
   }
-  void keys(uint64_t first_row, size_t count, skw_row_key *found) const;
+  void keys(uint64_t first_row, size_t count, int threads, skw_row_key *found) const;
   /* Times, stations, row flags, and UVW if they are here. */
   void read(const skw_chunk &chunk, const skw_rows &rows) const;
 

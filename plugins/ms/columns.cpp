@@ -67,9 +67,9 @@ Columns::Values &Columns::values(const std::string &column) {
 }
 
 /* A scalar's `get` is an inline look into the manager's current bucket. */
-void Columns::keys(uint64_t first_row, size_t count, skw_row_key *found) const {
+void Columns::keys(uint64_t first_row, size_t count, int threads, skw_row_key *found) const {
   if (buckets)
-    return buckets->keys(first_row, count, found);
+    return buckets->keys(first_row, count, threads, found);
   const Lock lock;
   for (size_t i = 0; i < count; i++)
     found[i] = {time(first_row + i), field(first_row + i), description(first_row + i)};

@@ -17,7 +17,7 @@ public:
   Columns(const casacore::Table &opened, bool tiles_agree, bool is_shared);
 
   /* Values are as they are stored. */
-  void keys(uint64_t first_row, size_t count, skw_row_key *found) const;
+  void keys(uint64_t first_row, size_t count, int threads, skw_row_key *found) const;
   void read(const skw_chunk &chunk, const skw_window &window, const skw_rows &rows);
   void write(const std::string &column, const skw_chunk &chunk, const skw_window &window,
              const skw_complex *cells);

@@ -92,7 +92,7 @@ Use Part::open(unsigned access) {
 void Part::keys(uint64_t first_row, size_t count, skw_row_key *found) {
   const Use use = open(reading);
   const Lock lock;
-  use->columns().keys(first_row, count, found);
+  use->columns().keys(first_row, count, caller.services->threads, found);
   columns_read.insert({"TIME", "FIELD_ID", "DATA_DESC_ID"});
   for (size_t i = 0; !clock.is_plain() && i < count; i++)
     found[i].time = clock.utc(found[i].time);
