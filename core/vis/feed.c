@@ -178,7 +178,7 @@ skw_status skw_feed_read(skw_feed *feed, skw_context *context) {
     begin(feed, next);
     skw_monitor_leave(&feed->monitor, false);
     SKW_TRY(status);
-    SKW_TRY(SKW_TIMED(context, "read", fill(feed, context, next)));
+    SKW_TRY(SKW_TIMED(context, "read ahead", fill(feed, context, next)));
   }
   return SKW_OK;
 }
