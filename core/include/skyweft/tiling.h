@@ -37,10 +37,10 @@
 enum {
   SKW_TILING_MAX_SUPPORT = 8,
   SKW_TILING_MAX_PLANES = 8,
-  SKW_TILING_MAX_NARROWER = 3,
   SKW_TILING_MAX_TERMS = 20, /* of a series */
   SKW_TILING_ALIGNMENT = 16, /* divides tile, subgrid, the grid's sides and every tower's origin */
-  SKW_TILED_FRACTION_BITS = 24
+  SKW_TILED_FRACTION_BITS = 24,
+  SKW_TILING_MAX_NARROWER = 3
 };
 #define SKW_TILED_CONJUGATE 0x80000000U
 
