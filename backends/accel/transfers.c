@@ -45,6 +45,8 @@ static skw_status write_part(const part *own) {
 static skw_status read_part(const part *own) {
   const size_t pieces = pieces_of(own->bytes, DRIVER_STAGE_BYTES);
   const size_t ahead = least_of(own->stages, pieces);
+  if (ahead == 0)
+    return SKW_OK;
   for (size_t piece = 0; piece < pieces + ahead; piece++) {
     const int stage = stage_of(own, piece % ahead);
     SKW_TRY(driver_wait_for_stage(own->device->driver, stage));

@@ -66,7 +66,8 @@ Test(choice, auto_loads_no_gpu_library_without_a_gpu) {
 
 Test(choice, auto_starts_no_driver_for_a_short_job) {
   test_shell_ok("skyweft simulate -times 1 sky.uvfits");
-  const char *job = "FAKE_CARDS=0 skyweft -dry-run -verbose -j 1 -scale 5asec -size %s sky.uvfits 2>&1";
+  const char *job =
+      "FAKE_CARDS=0 skyweft -dry-run -verbose -j 1 -scale 5asec -size %s sky.uvfits 2>&1";
   ASSERT_CONTAINS(test_shell_ok(job, "256 256").out, "too little to start a GPU for");
   cr_assert_null(strstr(test_shell_ok(job, "4096 4096 -niter 9 -mgain 0.8").out, "too little"));
 }

@@ -34,7 +34,7 @@ typedef struct skw_device_info {
   char pci_address[16];  /* as 0000:3b:00.0 */
   uint64_t memory_bytes; /* 0 for a device that works in host memory */
   char problem[256];     /* why it cannot be used, and the remedy; empty if it can */
-  /* How many times it may usefully be open at once, each for a thread of its own. 0 means once. */
+  /* How many more times it may usefully be opened while it is open, each for a thread. */
   uint32_t openings;
 } skw_device_info;
 

@@ -236,5 +236,5 @@ __attribute__((constructor)) static void fill_table(void) {
   device.download = download;
   skyweft_backend = (skw_backend){
       SKW_BACKEND_ABI, sizeof(skw_backend), "fake", "a fake GPU", &device, &gridder, &predict,
-      cpu->fft,        cpu->clean};
+      cpu->fft,        cpu->clean,          NULL};
 }
