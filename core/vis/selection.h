@@ -16,6 +16,10 @@ typedef struct skw_selection {
   bool subtract_model;      /* image the data column less the model column */
   bool continues_model;     /* the model column is not read, but must not be half written */
 
+  const char *gain_tables; /* paths, separated by commas; the default column is then DATA */
+  bool keeps_weights;      /* gains do not scale them */
+  bool writes_corrected;   /* see vis/gains/corrected_column.h; the default column is then DATA */
+
   bool all_fields;
   size_t field_count; /* 0: field 0, with a warning if that leaves rows out */
   const uint32_t *fields;
