@@ -1,4 +1,6 @@
 /* The report for people: one HTML page, with no script and no other file. */
+#include "report/page.h"
+
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
@@ -13,8 +15,7 @@ EMBED(page_style, STYLE_FILE);
 
 enum { MOST_PLANES_LISTED = 256 };
 
-/* Adds a part of page.html, with the values, up to a NULL, in its slots. */
-static void put_part(skw_text *page, const char *name, const char *const *values) {
+void skw_page_part(skw_text *page, const char *name, const char *const *values) {
   char heading[64];
   (void)snprintf(heading, sizeof heading, "<!-- %s -->\n", name);
   const char *at = strstr(page_parts, heading);
@@ -31,8 +32,6 @@ static void put_part(skw_text *page, const char *name, const char *const *values
   skw_text_append(page, at, (size_t)(end - at));
 }
 
-#define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static skw_label decimals(int places, double value) {
   skw_label label;
   (void)snprintf(label.text, sizeof label.text, "%.*f", places, value);
@@ -44,11 +43,11 @@ static void put_facts(const skw_summary *summary, skw_text *page) {
   size_t count = skw_opening_facts(summary, facts);
   count += skw_closing_facts(summary, facts + count);
   for (size_t i = 0; i < count; i++)
-    put_part(page, "fact", VALUES(facts[i].name, facts[i].text));
-  put_part(page, "after the facts", NULL);
+    skw_page_part(page, "fact", SKW_VALUES(facts[i].name, facts[i].text));
+  skw_page_part(page, "after the facts", NULL);
   const skw_text *warnings = &summary->record->warnings;
   for (const char *w = skw_text_next_entry(warnings, NULL); w; w = skw_text_next_entry(warnings, w))
-    put_part(page, "warning", VALUES(w));
+    skw_page_part(page, "warning", SKW_VALUES(w));
 }
 
 static void write_caption(const skw_summary *summary, skw_picture which, skw_text *caption) {
@@ -70,7 +69,7 @@ static void write_caption(const skw_summary *summary, skw_picture which, skw_tex
 
 static void put_pictures(const skw_summary *summary, skw_text *page) {
   static const char *const titles[SKW_PICTURES] = {"Image", "Residual", "PSF", "uv coverage"};
-  put_part(page, "before the pictures", NULL);
+  skw_page_part(page, "before the pictures", NULL);
   for (skw_picture which = 0; which < SKW_PICTURES; which++) {
     const skw_text *png = &summary->record->pictures[which].png;
     if (png->length == 0)
@@ -79,7 +78,8 @@ static void put_pictures(const skw_summary *summary, skw_text *page) {
     skw_text_base64(&encoded, png->chars, png->length);
     write_caption(summary, which, &caption);
     page->failed |= encoded.failed || caption.failed;
-    put_part(page, "picture", VALUES(titles[which], encoded.chars, titles[which], caption.chars));
+    skw_page_part(page, "picture",
+                  SKW_VALUES(titles[which], encoded.chars, titles[which], caption.chars));
     skw_text_release(&encoded);
     skw_text_release(&caption);
   }
@@ -91,12 +91,12 @@ static void put_times(const skw_summary *summary, skw_text *page) {
   double longest = 1e-9;
   for (size_t i = 0; i < count; i++)
     longest = fmax(longest, stages[i].seconds);
-  put_part(page, "before the stages", NULL);
+  skw_page_part(page, "before the stages", NULL);
   for (size_t i = 0; i < count; i++)
-    put_part(page, "stage",
-             VALUES(stages[i].name, decimals(3, stages[i].seconds).text,
-                    decimals(1, 100 * stages[i].seconds / longest).text));
-  put_part(page, "after the stages", NULL);
+    skw_page_part(page, "stage",
+                  SKW_VALUES(stages[i].name, decimals(3, stages[i].seconds).text,
+                             decimals(1, 100 * stages[i].seconds / longest).text));
+  skw_page_part(page, "after the stages", NULL);
 }
 
 static void put_plane(const skw_summary *summary, const skw_job_plane *plane, skw_text *page) {
@@ -104,38 +104,40 @@ static void put_plane(const skw_summary *summary, const skw_job_plane *plane, sk
   char megahertz[32];
   (void)snprintf(megahertz, sizeof megahertz, "%.6g", plane->frequency / 1e6);
   if (plane->weight > 0)
-    put_part(page, "plane",
-             VALUES(name.text, megahertz, skw_flux_label(plane->peak).text,
-                    skw_flux_label(plane->noise).text, skw_angle_label(plane->beam_major).text,
-                    skw_angle_label(plane->beam_minor).text, skw_flux_label(plane->model_flux).text,
-                    plane->stop ? plane->stop : ""));
+    skw_page_part(
+        page, "plane",
+        SKW_VALUES(name.text, megahertz, skw_flux_label(plane->peak).text,
+                   skw_flux_label(plane->noise).text, skw_angle_label(plane->beam_major).text,
+                   skw_angle_label(plane->beam_minor).text, skw_flux_label(plane->model_flux).text,
+                   plane->stop ? plane->stop : ""));
   else
-    put_part(page, "blank plane", VALUES(name.text, megahertz));
+    skw_page_part(page, "blank plane", SKW_VALUES(name.text, megahertz));
 }
 
 static void put_planes(const skw_summary *summary, skw_text *page) {
   const size_t count = summary->record->result.plane_count;
-  put_part(page, "before the planes", NULL);
+  skw_page_part(page, "before the planes", NULL);
   for (size_t i = 0; i < count && i < MOST_PLANES_LISTED; i++)
     put_plane(summary, &summary->record->planes[i], page);
-  put_part(page, "after the planes", NULL);
+  skw_page_part(page, "after the planes", NULL);
   if (count > MOST_PLANES_LISTED)
-    put_part(page, "more planes", VALUES(skw_count_label(count).text));
+    skw_page_part(page, "more planes", SKW_VALUES(skw_count_label(count).text));
 }
 
 void skw_report_page(const skw_summary *summary, skw_text *page) {
   const char *slash = strrchr(summary->names->prefix, '/');
   const char *title = slash ? slash + 1 : summary->names->prefix;
-  put_part(page, "head", VALUES(title));
+  skw_page_part(page, "head", SKW_VALUES(title));
   skw_text_print(page, "%s", page_style);
-  put_part(page, "after the style", VALUES(title));
+  skw_page_part(page, "after the style", SKW_VALUES(title));
   put_facts(summary, page);
   put_pictures(summary, page);
-  put_part(page, "before the chart", NULL);
+  skw_page_part(page, "before the chart", NULL);
   skw_report_convergence(summary->record, page);
   put_times(summary, page);
   if (summary->record->result.plane_count > 1)
     put_planes(summary, page);
-  put_part(page, "foot",
-           VALUES(skw_version(), skw_device_summary(summary->context), summary->command_line));
+  skw_page_part(
+      page, "foot",
+      SKW_VALUES(skw_version(), skw_device_summary(summary->context), summary->command_line));
 }
