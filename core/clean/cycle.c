@@ -58,7 +58,8 @@ static skw_status measure(skw_deconvolver *self) {
 
 static skw_status revisit_lists(skw_deconvolver *self) {
   for (size_t s = 0; s < self->scales.count; s++)
-    SKW_TRY(skw_list_revisit(&self->residuals, s, &self->model.scales[s], &self->lists[s]));
+    SKW_TRY(skw_list_revisit(&self->residuals, s, &self->model.scales[s],
+                             s == 0 ? &self->listed : &(skw_components){0}, &self->lists[s]));
   return SKW_OK;
 }
 

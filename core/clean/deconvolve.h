@@ -60,6 +60,9 @@ typedef struct skw_clean_channel {
   const skw_buffer *psf; /* with its peak of 1 at the centre pixel */
 } skw_clean_channel;
 
+/* The bytes of a mask. A listed pixel stays open when the automatic mask is fixed. */
+enum { SKW_MASK_CLOSED, SKW_MASK_OPEN, SKW_MASK_LISTED };
+
 /* The arrays are copied, and the mask is not needed after the call. Buffers must stay. */
 typedef struct skw_clean_problem {
   skw_geometry geometry;
@@ -68,7 +71,7 @@ typedef struct skw_clean_problem {
   const skw_clean_channel *channels;
   skw_buffer *const *residuals;    /* [planes]; steps may change them */
   const skw_buffer *const *starts; /* NULL, or [planes]: the models that -continue adds to */
-  const uint8_t *mask;             /* NULL, or a byte for each pixel: 0 forbids components */
+  const uint8_t *mask;             /* NULL, or one of those bytes for each pixel */
   bool mosaic;                     /* the automatic mask waits for the noise to settle */
 } skw_clean_problem;
 

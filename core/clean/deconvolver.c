@@ -38,6 +38,8 @@ static skw_status prepare(skw_deconvolver *self, const skw_clean_problem *proble
   SKW_TRY(skw_layers_create(&self->spectra, &self->layers));
   SKW_TRY(skw_clean_residuals_create(&self->basis, settings, problem, &self->residuals));
   SKW_TRY(create_psfs(self));
+  if (problem->mask && settings->auto_mask > 0)
+    SKW_TRY(skw_listed_points(&self->residuals, settings, problem, &self->listed));
   SKW_TRY(skw_device_steers(&self->residuals, &self->steered));
   for (size_t s = 0; settings->multiscale && s < self->scales.count; s++) {
     const skw_scale *scale = &self->scales.each[s];
@@ -100,6 +102,7 @@ void skw_deconvolver_destroy(skw_deconvolver *deconvolver) {
     deconvolver->device.run->destroy(deconvolver->device.cleaner);
   skw_release(deconvolver->channel_psfs);
   skw_release(deconvolver->starts);
+  skw_release(deconvolver->listed.positions);
   skw_release(deconvolver);
 }
 

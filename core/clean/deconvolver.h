@@ -28,7 +28,8 @@ struct skw_deconvolver {
   skw_psfs psfs;
   skw_clean_residuals residuals;
   skw_list lists[SKW_MAX_SCALES];
-  bool steered; /* the device runs whole rounds */
+  skw_components listed; /* the points that the automatic mask starts with */
+  bool steered;          /* the device runs whole rounds */
 
   skw_model model;
   skw_model last_round; /* its components, with a flux for each layer */

@@ -130,13 +130,13 @@ skw_status skw_list_select(const skw_clean_residuals *residuals, size_t scale, s
 }
 
 skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
-                            const skw_components *components, skw_list *list) {
+                            const skw_components *components, const skw_components *more,
+                            skw_list *list) {
   const skw_search search =
       skw_clean_residuals_search(residuals, &residuals->basis->scales->each[scale]);
-  SKW_TRY(reserve(residuals->basis, components->count, list));
-  if (components->count > 0)
-    memcpy(list->found.positions, components->positions, components->count * sizeof(skw_point));
-  return load(residuals, &search, components->count, list);
+  SKW_TRY(reserve(residuals->basis, components->count + more->count, list));
+  return load(residuals, &search, skw_components_unite(components, more, list->found.positions),
+              list);
 }
 
 static bool is_wanted(const skw_joining *joining, const float *values, const float *fluxes,

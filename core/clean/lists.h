@@ -19,9 +19,10 @@ void skw_list_release(const skw_clean_device *device, skw_list *list);
 skw_status skw_list_select(const skw_clean_residuals *residuals, size_t scale, size_t most,
                            float peak, float *floor, skw_list *list);
 
-/* Takes the points that hold components already. */
+/* Takes the points that hold components already, and some `more`, which are sorted likewise. */
 skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
-                            const skw_components *components, skw_list *list);
+                            const skw_components *components, const skw_components *more,
+                            skw_list *list);
 
 /* Drops the points that have taken no flux, and whose strength is no longer above `level`. */
 skw_status skw_list_prune(const skw_clean_residuals *residuals, float level, skw_list *list);

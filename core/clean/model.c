@@ -96,6 +96,20 @@ skw_status skw_components_add(skw_components *components, size_t planes,
   return status;
 }
 
+size_t skw_components_unite(const skw_components *a, const skw_components *b,
+                            skw_point *positions) {
+  size_t count = 0;
+  for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
+    const int order = i == a->count   ? 1
+                      : j == b->count ? -1
+                                      : by_row(&a->positions[i], &b->positions[j]);
+    positions[count++] = order <= 0 ? a->positions[i] : b->positions[j];
+    i += order <= 0;
+    j += order >= 0;
+  }
+  return count;
+}
+
 static skw_status add_in_bands(const skw_model_basis *basis, skw_components *components,
                                const skw_components *found) {
   const size_t layers = basis->layers->count, bands = basis->spectra->bands;

@@ -43,6 +43,9 @@ skw_status skw_model_copy(const skw_model_basis *basis, skw_model *to, const skw
 skw_status skw_components_add(skw_components *components, size_t planes,
                               const skw_components *more);
 
+/* Gives the positions that either has, and returns how many. */
+size_t skw_components_unite(const skw_components *a, const skw_components *b, skw_point *positions);
+
 /* Adds a round's components to a model. */
 skw_status skw_model_add_round(const skw_model_basis *basis, skw_model *model,
                                const skw_model *round);

@@ -157,3 +157,28 @@ skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, doubl
   }
   return SKW_OK;
 }
+
+skw_status skw_listed_points(const skw_clean_residuals *residuals,
+                             const skw_clean_settings *settings, const skw_clean_problem *problem,
+                             skw_components *listed) {
+  const skw_geometry *g = &problem->geometry;
+  const skw_scale *scale = residuals->basis->scales->each;
+  const skw_search search = skw_clean_residuals_search(residuals, scale);
+  const int32_t off_grid = (1 << scale->shift) - 1;
+  size_t most = 0;
+  for (size_t i = 0; i < skw_pixel_count(g); i++)
+    most += problem->mask[i] == SKW_MASK_LISTED;
+  listed->positions = skw_allocate(most, sizeof *listed->positions);
+  if (!listed->positions)
+    return SKW_ERROR_MEMORY;
+  for (int32_t y = search.low.y; most > 0 && y <= search.high.y; y++)
+    for (int32_t x = search.low.x; x <= search.high.x; x++) {
+      const uint32_t column = x + g->width / 2, row = y + g->height / 2;
+      if (problem->mask[(size_t)row * g->width + column] == SKW_MASK_LISTED &&
+          !((x | y) & off_grid) &&
+          pow(skw_pixel_l(g, column), 2) + pow(skw_pixel_m(g, row), 2) <
+              greatest_radius_squared(settings))
+        listed->positions[listed->count++] = (skw_point){x, y};
+    }
+  return SKW_OK;
+}

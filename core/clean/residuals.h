@@ -38,4 +38,9 @@ skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, doubl
 skw_status skw_clean_residuals_weigh_locally(skw_clean_residuals *residuals, double width,
                                              double *noise);
 
+/* The positions of the mask's listed pixels, as far as the smallest scale may lie there. */
+skw_status skw_listed_points(const skw_clean_residuals *residuals,
+                             const skw_clean_settings *settings, const skw_clean_problem *problem,
+                             skw_components *listed);
+
 #endif

@@ -13,6 +13,8 @@ static bool is_hint(const skw_option *option) {
 static bool tunes_cleaning(const skw_option *option) {
   const size_t first = offsetof(skw_job_settings, clean), end = first + sizeof(skw_clean_settings);
   return option->offset == offsetof(skw_job_settings, fits_mask) ||
+         option->offset == offsetof(skw_job_settings, mask_sources) ||
+         option->offset == offsetof(skw_job_settings, mask_radius) ||
          option->offset == offsetof(skw_job_settings, checkpoint) ||
          (option->offset >= first && option->offset < end && strcmp(option->names, "niter") != 0);
 }

@@ -92,20 +92,28 @@ typedef struct axis {
 } axis;
 
 void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t planes) {
+  skw_fits_begin_series(header, frame, planes, (skw_fits_times){0});
+}
+
+void skw_fits_begin_series(skw_text *header, const skw_fits_frame *frame, size_t planes,
+                           skw_fits_times times) {
+  const size_t count = times.count > 0 ? 5 : 4;
+  const double midnight = floor(times.first / SKW_SECONDS_A_DAY);
   const skw_geometry *g = &frame->geometry;
   const double ra = fmod(fmod(skw_degrees(frame->ra), 360) + (frame->ra < 0 ? 360 : 0), 360);
-  const axis axes[4] = {{g->width, "RA---SIN", "deg", 0.5 * g->width + 1 + g->centre_l / g->pixel_l,
-                         ra, -skw_degrees(g->pixel_l)},
-                        {g->height, "DEC--SIN", "deg",
-                         0.5 * g->height + 1 - g->centre_m / g->pixel_m, skw_degrees(frame->dec),
-                         skw_degrees(g->pixel_m)},
-                        {planes, "FREQ", "Hz", 1, frame->frequency, frame->bandwidth},
-                        {1, "STOKES", "", 1, frame->stokes, 1}};
+  const axis axes[5] = {
+      {g->width, "RA---SIN", "deg", 0.5 * g->width + 1 + g->centre_l / g->pixel_l, ra,
+       -skw_degrees(g->pixel_l)},
+      {g->height, "DEC--SIN", "deg", 0.5 * g->height + 1 - g->centre_m / g->pixel_m,
+       skw_degrees(frame->dec), skw_degrees(g->pixel_m)},
+      {planes, "FREQ", "Hz", 1, frame->frequency, frame->bandwidth},
+      {1, "STOKES", "", 1, frame->stokes, 1},
+      {times.count, "TIME", "s", 1, times.first - midnight * SKW_SECONDS_A_DAY, times.step}};
   char key[SKW_FITS_KEY];
   skw_fits_set_true(header, "SIMPLE");
   skw_fits_set_integer(header, "BITPIX", -32);
-  skw_fits_set_integer(header, "NAXIS", 4);
-  for (size_t i = 0; i < 4; i++)
+  skw_fits_set_integer(header, "NAXIS", (long long)count);
+  for (size_t i = 0; i < count; i++)
     skw_fits_set_integer(header, skw_fits_key(key, "NAXIS", i + 1), (long long)axes[i].length);
   skw_fits_set_true(header, "EXTEND");
   skw_fits_set_real(header, "BSCALE", 1, NULL);
@@ -114,13 +122,17 @@ void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t 
   skw_fits_set_real(header, "EQUINOX", 2000, "J2000");
   /* The default turns the sky round for a field at the north pole. */
   skw_fits_set_real(header, "LONPOLE", 180, NULL);
-  for (size_t i = 0; i < 4; i++) {
+  for (size_t i = 0; i < count; i++) {
     skw_fits_set_string(header, skw_fits_key(key, "CTYPE", i + 1), axes[i].type, NULL);
     skw_fits_set_real(header, skw_fits_key(key, "CRPIX", i + 1), axes[i].pixel, NULL);
     skw_fits_set_real(header, skw_fits_key(key, "CRVAL", i + 1), axes[i].value, NULL);
     skw_fits_set_real(header, skw_fits_key(key, "CDELT", i + 1), axes[i].step ? axes[i].step : 1,
                       NULL);
     skw_fits_set_string(header, skw_fits_key(key, "CUNIT", i + 1), axes[i].unit, NULL);
+  }
+  if (times.count > 0) {
+    skw_fits_set_string(header, "TIMESYS", "UTC", NULL);
+    skw_fits_set_real(header, "MJDREF", midnight, "the zero of the TIME axis");
   }
   skw_fits_set_string(header, "SPECSYS", skw_fits_spectral_frame_name(frame->spectral_frame), NULL);
   if (frame->rest_frequency > 0)

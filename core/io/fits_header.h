@@ -34,6 +34,15 @@ void skw_fits_add_history(skw_text *header, const char *history);
 /* The opening cards and the coordinates of a float image with `planes` frequencies. */
 void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t planes);
 
+/* A fifth axis, unless the count is 0. MJD seconds. */
+typedef struct skw_fits_times {
+  size_t count;
+  double first, step;
+} skw_fits_times;
+
+void skw_fits_begin_series(skw_text *header, const skw_fits_frame *frame, size_t planes,
+                           skw_fits_times times);
+
 /* FWHM and position angle, in radians. */
 void skw_fits_set_beam(skw_text *header, double major, double minor, double angle);
 void skw_fits_set_date(skw_text *header, const char *key, double mjd_seconds);

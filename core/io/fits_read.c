@@ -16,6 +16,8 @@ typedef struct request {
   bool one_plane, bands, pixels;
   size_t channel;
   skw_correlation polarization; /* zero for the first */
+  bool timed;
+  size_t interval;
 } request;
 
 typedef struct source {
@@ -23,10 +25,10 @@ typedef struct source {
   const char *path;
   int axes;
   long sides[MOST_AXES];
-  bool mirrored;                        /* right ascension grows to the right */
-  int spectral_axis;                    /* from 1; 0 if there is none */
-  size_t channel_stride, stokes_stride; /* pixels */
-  size_t polarization;                  /* the place of the one that is wanted */
+  bool mirrored;                                     /* right ascension grows to the right */
+  int spectral_axis;                                 /* from 1; 0 if there is none */
+  size_t channel_stride, stokes_stride, time_stride; /* pixels */
+  size_t polarization;                               /* the place of the one that is wanted */
 } source;
 
 static skw_status fail_cfitsio(const char *path, int code) {
@@ -91,9 +93,9 @@ static bool is_spectral(const char *type) {
 
 /* The axes may come in any order, and a header may describe one that the array lacks. Planes along
  * an axis without a type are channels of unknown frequency. */
-static skw_status read_planes(source *from, skw_fits_image *image) {
+static skw_status read_planes(source *from, bool timed, skw_fits_image *image) {
   size_t stride = (size_t)(from->sides[0] * from->sides[1]);
-  image->channels = image->polarizations = 1;
+  image->intervals = image->channels = image->polarizations = 1;
   image->stokes[0] = 1;
   for (int a = 2; a < from->axes || a < 4; a++) {
     const skw_fits_axis axis = skw_fits_read_axis(from->file, a + 1);
@@ -107,6 +109,9 @@ static skw_status read_planes(source *from, skw_fits_image *image) {
       image->channels = length;
       from->channel_stride = stride;
       from->spectral_axis = a + 1;
+    } else if (timed && strcmp(axis.type, "TIME") == 0 && image->intervals == 1) {
+      image->intervals = length;
+      from->time_stride = stride;
     } else if (length > 1) {
       return skw_fail(
           SKW_ERROR_INPUT,
@@ -141,8 +146,9 @@ static skw_status read_pixels(const source *from, const request *wanted, skw_fit
   image->pixels = skw_allocate_zeroed(width * image->frame.geometry.height, sizeof(float));
   if (!image->pixels)
     return SKW_ERROR_MEMORY;
-  const LONGLONG first = 1 + (LONGLONG)(wanted->channel * from->channel_stride +
-                                        from->polarization * from->stokes_stride);
+  const LONGLONG first =
+      1 + (LONGLONG)(wanted->interval * from->time_stride + wanted->channel * from->channel_stride +
+                     from->polarization * from->stokes_stride);
   int code = 0, blanks = 0;
   for (long y = 0; y < from->sides[1]; y++) {
     float *row = image->pixels + y * width;
@@ -163,6 +169,8 @@ static skw_status find_plane(source *from, const request *wanted, const skw_fits
     return skw_fail(SKW_ERROR_INPUT, "%s has %zu planes, and one is needed", from->path, planes);
   if (wanted->channel >= image->channels)
     return skw_fail(SKW_ERROR_INPUT, "%s has no channel %zu", from->path, wanted->channel);
+  if (wanted->interval >= image->intervals)
+    return skw_fail(SKW_ERROR_INPUT, "%s has no interval %zu", from->path, wanted->interval);
   return wanted->polarization ? skw_fits_find_polarization(from->path, image, wanted->polarization,
                                                            &from->polarization)
                               : SKW_OK;
@@ -172,7 +180,7 @@ static skw_status read_image(source *from, const request *wanted, skw_fits_image
   char text[FLEN_VALUE];
   skw_fits_frame *frame = &image->frame;
   SKW_TRY(read_shape(from, &frame->geometry));
-  SKW_TRY(read_planes(from, image));
+  SKW_TRY(read_planes(from, wanted->timed, image));
   SKW_TRY(find_plane(from, wanted, image));
   image->has_wcs = *skw_fits_string(from->file, "CTYPE1", text) != 0;
   if (image->has_wcs)
@@ -219,7 +227,17 @@ skw_status skw_fits_read_cube(const char *path, skw_fits_image *image) {
 
 skw_status skw_fits_read_plane(const char *path, size_t channel, skw_correlation polarization,
                                skw_fits_image *image) {
-  return read_file(path, (request){false, false, true, channel, polarization}, image);
+  return read_file(path, (request){false, false, true, channel, polarization, false, 0}, image);
+}
+
+skw_status skw_fits_read_series(const char *path, skw_fits_image *image) {
+  return read_file(path, (request){.bands = true, .timed = true}, image);
+}
+
+skw_status skw_fits_read_from_series(const char *path, size_t interval, size_t channel,
+                                     skw_correlation polarization, skw_fits_image *image) {
+  return read_file(path, (request){false, false, true, channel, polarization, true, interval},
+                   image);
 }
 
 void skw_fits_image_release(skw_fits_image *image) {

@@ -11,7 +11,7 @@ typedef struct skw_fits_image {
    * the polarisation are those of the plane that was read, or of the first. */
   skw_fits_frame frame;
   bool has_wcs; /* if not, only the frame's width and height are known */
-  size_t channels, polarizations;
+  size_t intervals, channels, polarizations;
   int stokes[SKW_FITS_MOST_STOKES];
   skw_band *bands;            /* [channels], from skw_fits_read_cube alone */
   char unit[FLEN_VALUE];      /* BUNIT */
@@ -31,6 +31,10 @@ skw_status skw_fits_read_cube(const char *path, skw_fits_image *image);
 /* The header and one plane of such a file: see skw_fits_find_polarization. */
 skw_status skw_fits_read_plane(const char *path, size_t channel, skw_correlation polarization,
                                skw_fits_image *image);
+/* Those two for a file that may also have a TIME axis. */
+skw_status skw_fits_read_series(const char *path, skw_fits_image *image);
+skw_status skw_fits_read_from_series(const char *path, size_t interval, size_t channel,
+                                     skw_correlation polarization, skw_fits_image *image);
 void skw_fits_image_release(skw_fits_image *image);
 
 /* Where a polarisation is among the file's. A file with only one offers that, whichever it is. */

@@ -211,8 +211,8 @@ static void append_big_endian(skw_text *text, const void *value, size_t bytes) {
     skw_text_append(text, (const char *)value + (htobe16(1) == 1 ? i : bytes - 1 - i), 1);
 }
 
-/* The table that CASA, CARTA and radio-beam read, with each plane's band and weight added. */
-static void begin_beam_table(skw_text *table, size_t planes) {
+/* The table that CASA, CARTA and radio-beam read, with each plane's band, weight and time added. */
+static void begin_beam_table(skw_text *table, size_t planes, size_t channels) {
   static const char *const keys[] = {"TTYPE", "TFORM", "TUNIT"};
   static const char *const columns[][3] = {{"BMAJ", "1E", "arcsec"},
                                            {"BMIN", "1E", "arcsec"},
@@ -221,40 +221,42 @@ static void begin_beam_table(skw_text *table, size_t planes) {
                                            {"POL", "1J"},
                                            {"FREQ", "1D", "Hz"},
                                            {"BANDWIDTH", "1D", "Hz"},
-                                           {"WEIGHT", "1D"}};
+                                           {"WEIGHT", "1D"},
+                                           {"MJD", "1D", "d"}};
   skw_fits_set_string(table, "XTENSION", "BINTABLE", NULL);
   skw_fits_set_integer(table, "BITPIX", 8);
   skw_fits_set_integer(table, "NAXIS", 2);
-  skw_fits_set_integer(table, "NAXIS1", 5 * 4 + 3 * 8);
+  skw_fits_set_integer(table, "NAXIS1", 5 * 4 + 4 * 8);
   skw_fits_set_integer(table, "NAXIS2", (long long)planes);
   skw_fits_set_integer(table, "PCOUNT", 0);
   skw_fits_set_integer(table, "GCOUNT", 1);
-  skw_fits_set_integer(table, "TFIELDS", 8);
-  for (int column = 0; column < 8; column++)
+  skw_fits_set_integer(table, "TFIELDS", 9);
+  for (int column = 0; column < 9; column++)
     for (int k = 0; k < 3 && columns[column][k]; k++) {
       char key[SKW_FITS_KEY];
       skw_fits_set_string(table, skw_fits_key(key, keys[k], column + 1), columns[column][k], NULL);
     }
   skw_fits_set_string(table, "EXTNAME", "BEAMS", NULL);
-  skw_fits_set_integer(table, "NCHAN", (long long)planes);
+  skw_fits_set_integer(table, "NCHAN", (long long)channels);
   skw_fits_set_integer(table, "NPOL", 1);
   end_header(table);
 }
 
 static skw_status put_beam_table(skw_fits_writer *writer) {
   skw_text table = {0};
-  begin_beam_table(&table, writer->planes);
+  begin_beam_table(&table, writer->planes, writer->rows[writer->planes - 1].channel + 1);
   for (size_t plane = 0; plane < writer->planes; plane++) {
     const skw_fits_plane *row = &writer->rows[plane];
     const float beam[] = {(float)(row->major / SKW_ARCSEC), (float)(row->minor / SKW_ARCSEC),
                           (float)skw_degrees(row->angle)};
-    const int32_t indices[] = {(int32_t)plane, 0};
-    const double band[] = {row->frequency, row->bandwidth, row->weight};
+    const int32_t indices[] = {(int32_t)row->channel, 0};
+    const double band[] = {row->frequency, row->bandwidth, row->weight,
+                           row->time / SKW_SECONDS_A_DAY};
     for (int i = 0; i < 3; i++)
       append_big_endian(&table, &beam[i], sizeof *beam);
     for (int i = 0; i < 2; i++)
       append_big_endian(&table, &indices[i], sizeof *indices);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 4; i++)
       append_big_endian(&table, &band[i], sizeof *band);
   }
   static const char zeros[SKW_FITS_BLOCK];

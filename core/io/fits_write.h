@@ -11,6 +11,8 @@ typedef struct skw_fits_writer skw_fits_writer;
 typedef struct skw_fits_plane {
   double major, minor, angle; /* radians */
   double frequency, bandwidth, weight;
+  double time;              /* MJD seconds */
+  size_t channel, interval; /* its places along the axes */
 } skw_fits_plane;
 
 /* An image in memory, or if `make` is set, one that is made piece by piece, on any thread. */

@@ -30,13 +30,17 @@ static float of_rank(float *values, size_t count, size_t rank) {
 }
 
 skw_noise skw_pixels_noise(const skw_pixels *pixels) {
+  return skw_pixels_noise_from(pixels, NOISE_SAMPLES);
+}
+
+skw_noise skw_pixels_noise_from(const skw_pixels *pixels, size_t samples) {
   const double golden_ratio = 0.6180339887;
   float sample[NOISE_SAMPLES];
   size_t count = 0;
-  for (size_t i = 0; i < NOISE_SAMPLES; i++) {
+  for (size_t i = 0; i < samples; i++) {
     const double turns = (double)i * golden_ratio;
     const size_t x = (size_t)((turns - floor(turns)) * (double)pixels->width);
-    const float value = pixels->values[i * pixels->height / NOISE_SAMPLES * pixels->stride + x];
+    const float value = pixels->values[i * pixels->height / samples * pixels->stride + x];
     if (isfinite(value) && value != 0)
       sample[count++] = value;
   }

@@ -24,6 +24,8 @@ typedef struct skw_peak {
 /* From the median absolute deviation of an even spread of pixels: good to about 1 %. Zeros are
  * left out, since they are empty model pixels or lie beyond the horizon. */
 skw_noise skw_pixels_noise(const skw_pixels *pixels);
+/* The same from fewer pixels: at most 16381. */
+skw_noise skw_pixels_noise_from(const skw_pixels *pixels, size_t samples);
 
 /* The first of the finite values that lie furthest from zero. */
 skw_peak skw_pixels_peak(const skw_pixels *pixels, int threads);

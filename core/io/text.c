@@ -80,6 +80,20 @@ void skw_text_html(skw_text *text, const char *string) {
   }
 }
 
+void skw_text_csv(skw_text *text, const char *string) {
+  const bool quoted = strpbrk(string, ",;\"# \t\r\n") != NULL;
+  const bool guarded = *string && strchr("=+-@'\t\r", *string);
+  skw_text plain = {0};
+  skw_text_utf8(&plain, string);
+  text->failed |= plain.failed;
+  skw_text_print(text, "%s%s", quoted ? "\"" : "", guarded ? "'" : "");
+  for (size_t i = 0; i < plain.length; i++)
+    skw_text_append(text, plain.chars[i] == '"' ? "\"\"" : &plain.chars[i],
+                    1 + (plain.chars[i] == '"'));
+  skw_text_append(text, "\"", quoted);
+  skw_text_release(&plain);
+}
+
 void skw_text_base64(skw_text *text, const void *data, size_t length) {
   static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
   const unsigned char *bytes = data;

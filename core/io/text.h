@@ -19,6 +19,9 @@ void skw_text_print(skw_text *text, const char *format, ...) SKW_PRINTF(2, 3);
 void skw_text_utf8(skw_text *text, const char *string);
 void skw_text_html(skw_text *text, const char *string);
 void skw_text_base64(skw_text *text, const void *data, size_t length);
+/* As a cell of a CSV file, in UTF-8. Text that a spreadsheet would run as a formula gets an
+ * apostrophe before it, and so does text that starts with one. */
+void skw_text_csv(skw_text *text, const char *string);
 
 /* As a list of strings, each with its zero. */
 void skw_text_add_entry(skw_text *list, const char *entry);

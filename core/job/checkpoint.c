@@ -49,7 +49,7 @@ static skw_status exchange_settings(const skw_checkpoints *all, skw_archive *arc
       {"-join-channels", (double)skw_job_joined_channels(job)},
       {"-join-polarizations", (double)skw_job_joined_polarizations(job)},
       {"-continue", job->resume},
-      {"-fits-mask", all->mask_digest},
+      {"-fits-mask, -mask-sources or -mask-radius", all->mask_digest},
       {"-niter", (double)clean->iterations},
       {"-nmiter", (double)clean->major_cycles},
       {"-gain", clean->gain},

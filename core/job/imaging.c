@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "job/tasks.h"
+#include "products/cubes.h"
 #include "products/earlier/stored_beam.h"
 #include "products/files.h"
+#include "products/photometry/photometry.h"
 
 static skw_status open_inputs(skw_job_setup *setup, void *unused) {
   (void)unused;
@@ -20,7 +22,7 @@ static skw_status open_stack(const skw_imaging *task, const char *prefix, skw_pr
     return SKW_OK;
   const skw_job_setup *setup = task->setup;
   skw_stack_request request = {setup->names, product, setup->settings->cube,
-                               task->checkpoints.resumes};
+                               task->checkpoints.resumes, setup->settings->time_cube};
   request.names.prefix = prefix;
   SKW_TRY(skw_stack_open(setup->observation, &request, stack));
   return skw_stack_match(*stack, setup->observation, &setup->frame);
@@ -29,8 +31,10 @@ static skw_status open_stack(const skw_imaging *task, const char *prefix, skw_pr
 static skw_status open_earlier_files(skw_imaging *task) {
   const skw_job_setup *setup = task->setup;
   const skw_job_settings *settings = setup->settings;
-  if (settings->fits_mask && skw_job_cleans(settings))
-    SKW_TRY(skw_mask_open(setup->observation, settings->fits_mask, &setup->frame, &task->mask));
+  const skw_mask_request mask = {settings->fits_mask, settings->mask_sources, settings->mask_radius,
+                                 settings->clean.auto_mask > 0};
+  if ((mask.image || mask.catalogue) && skw_job_cleans(settings))
+    SKW_TRY(skw_mask_open(setup->observation, &mask, &setup->frame, &task->mask));
   SKW_TRY(skw_checkpoints_check(setup, task->mask, &task->checkpoints));
   SKW_TRY(
       open_stack(task, settings->resume ? settings->name : NULL, SKW_PRODUCT_MODEL, &task->models));
@@ -59,20 +63,6 @@ static skw_status choose_response(skw_job_setup *setup, skw_imaging *task) {
   response->reused = skw_job_has_beam(setup->settings) && setup->settings->reuse_primary_beam &&
                      stored_beams_fit(task);
   return skw_job_has_beam(setup->settings) && !response->reused ? skw_setup_beam(setup) : SKW_OK;
-}
-
-static void warn_of_uneven_cube(const skw_job_setup *setup) {
-  const skw_output_channel *channels = setup->observation->output_channels;
-  const size_t last = setup->settings->selection.channels_out - 1;
-  const double step = (channels[last].frequency - channels[0].frequency) / (double)last;
-  double worst = 0;
-  for (size_t c = 0; c < last; c++)
-    worst = fmax(worst, fabs(channels[c].frequency - channels[0].frequency - (double)c * step));
-  if (worst > 0.01 * step)
-    skw_log(setup->context, SKW_LOG_WARNING,
-            "the output channels are unevenly spaced, so a cube's FREQ axis is off by up to %.4g "
-            "Hz; its BEAMS table has each plane's true frequency",
-            worst);
 }
 
 static skw_status list_groups(skw_imaging *task) {
@@ -106,10 +96,14 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
   skw_expect_images(setup->context, setup->frame.geometry.width, setup->frame.geometry.height);
   skw_setup_announce(setup);
   SKW_TRY(choose_response(setup, task));
-  if (settings->cube)
-    warn_of_uneven_cube(setup);
+  skw_cubes_check_axes(setup->context, &task->products);
+  if (settings->photometry)
+    SKW_TRY(skw_photometry_open(setup->context, &task->products, settings->photometry,
+                                &task->photometry));
+  task->products.photometry = task->photometry;
   SKW_TRY(open_earlier_files(task));
   SKW_TRY(skw_setup_gridding(setup, &task->gridding, &task->shares.effect_bytes));
+  task->shares.effect_bytes += skw_photometry_bytes(task->photometry);
   if (setup->routes.beams) {
     task->products.response.grid = &setup->routes.beams->grid;
     task->products.response.name = skw_primary_beam_name(setup->beam.model);
@@ -142,6 +136,7 @@ static skw_status run(skw_job_setup *setup, skw_imaging *task, skw_record *recor
   SKW_TRY(preserve(task, task->psfs));
   SKW_TRY(preserve(task, task->dirty_images));
   SKW_TRY(skw_run_pipeline(task, record));
+  SKW_TRY(skw_photometry_finish(setup->context, task->photometry, record));
   SKW_TRY(skw_setup_conclude(setup, record));
   if (skw_rank(setup->ranks) == 0)
     skw_checkpoints_remove(&task->checkpoints);
@@ -160,6 +155,7 @@ skw_status skw_task_image(skw_job_setup *setup, skw_record *record) {
     skw_stack_close(stacks[i]);
   }
   skw_mask_close(task.mask);
+  skw_photometry_close(task.photometry);
   skw_text_release(&task.products.cards);
   skw_release(task.groups);
   skw_release(task.own_parts);

@@ -23,7 +23,8 @@ typedef struct skw_imaging {
   skw_product_settings products;
   skw_operator_settings gridding;
   skw_checkpoints checkpoints;
-  skw_path spill_path; /* beside which models wait, if they do not fit in memory */
+  skw_path spill_path;               /* beside which models wait, if they do not fit in memory */
+  struct skw_photometry *photometry; /* or NULL */
   skw_mask *mask;
   skw_stack *models, *psfs, *dirty_images; /* of earlier runs; each of these four may be NULL */
 

@@ -22,13 +22,14 @@ static void warn_of_large_pixels(const skw_group *group) {
 static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel *channels,
                                skw_buffer **buffers, uint8_t **allowed) {
   const skw_job_setup *setup = group->task->setup;
-  double longest = 0;
+  double longest = 0, widest = 0;
   for (size_t c = 0; c < group->channels; c++) {
     const skw_plane *plane = &group->planes[first + c];
     const bool has_psf = group->planes[c].statistics.weight_sum > 0;
     channels[c] =
         (skw_clean_channel){skw_plane_band(setup->observation, plane->index.channel)->frequency,
                             has_psf ? plane->statistics.weight_sum : 0, group->psfs[c].buffer};
+    widest = fmax(widest, plane->beam.major);
     if (channels[c].weight > 0)
       longest = fmax(longest, plane->statistics.longest_baseline);
   }
@@ -44,7 +45,7 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
       (size_t)group->planes[first + group->set_size - 1].index.polarization + 1};
   if (group->task->mask)
     SKW_TRY(skw_mask_draw(group->context, group->task->mask, group->range.channels, polarizations,
-                          allowed));
+                          widest, allowed));
   const skw_clean_problem problem = {
       .geometry = setup->frame.geometry,
       .theoretical_beam = 1 / longest,

@@ -162,7 +162,7 @@ static skw_status run_in_line(pipeline *line, skw_record *record) {
     if (skw_division_leads(&setup->division))
       SKW_TRY(skw_collector_gather(line->collector, (int)task->groups[g].interval));
   }
-  return SKW_OK;
+  return skw_division_leads(&setup->division) ? skw_collector_finish(line->collector) : SKW_OK;
 }
 
 static skw_status read_all(void *user) {

@@ -78,7 +78,8 @@ static skw_status find_models(skw_job_setup *setup, void *user) {
     SKW_TRY(find_terms(setup));
     return centre_on_model(setup);
   }
-  const skw_stack_request request = {setup->names, model_of(setup), setup->settings->cube, false};
+  const skw_stack_request request = {setup->names, model_of(setup), setup->settings->cube, false,
+                                     setup->settings->time_cube};
   SKW_TRY(skw_stack_open(setup->observation, &request, &task->models));
   SKW_TRY(take_frame(setup, task->models->first_path.text, &task->models->first));
   SKW_TRY(centre_on_model(setup));

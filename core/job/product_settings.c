@@ -65,6 +65,8 @@ skw_product_settings skw_settle_products(const skw_job_setup *setup) {
       .observation = setup->observation,
       .command_line = settings->command_line,
       .cube = settings->cube,
+      .time_cube = settings->time_cube,
+      .no_fits = settings->no_images || setup->options->no_fits_files,
       .png = settings->png,
       .report = settings->report,
       .source_list = settings->source_list,

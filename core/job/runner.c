@@ -76,8 +76,10 @@ static skw_status make_psfs(skw_group *group) {
   const bool kept = skw_job_cleans(group->task->setup->settings);
   SKW_TRY(make_and_finish(group, SKW_IMAGE_PSF, (skw_range){0, group->channels}, kept,
                           kept ? group->psfs : group->residuals));
-  for (size_t i = group->channels; i < group->plane_count; i++)
+  for (size_t i = group->channels; i < group->plane_count; i++) {
     group->planes[i].beam = group->planes[i - group->channels].beam;
+    group->planes[i].lobe = group->planes[i - group->channels].lobe;
+  }
   return SKW_OK;
 }
 

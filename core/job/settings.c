@@ -45,6 +45,9 @@ static void apply_implications(skw_job_settings *settings) {
   }
   settings->make_psf |= settings->save_psf_pb || settings->psf_only || settings->reuse_psf ||
                         skw_job_has_model(settings);
+  settings->time_cube |= settings->cube && !settings->predict && selection->channels_out == 1 &&
+                         selection->intervals_out > 1;
+  settings->cube |= settings->time_cube;
   if (settings->source_list)
     settings->clean.shape = SKW_SHAPE_GAUSSIAN;
   settings->context.memory_percent = fmin(settings->context.memory_percent, 100);
@@ -64,8 +67,10 @@ static const char *task_conflict(const skw_job_settings *s) {
     return "no input: name a MeasurementSet, UVFITS or UVH5 file after the flags";
   if (!images && (s->source_list || s->resume || s->report))
     return "-continue, -report and -save-source-list go only with imaging";
+  if (!images && (s->photometry || s->no_images))
+    return "-photometry and -no-images go only with imaging";
   if (s->cube && (restores || skw_job_takes_sources(s)))
-    return "-cube goes only with imaging and -predict";
+    return "-cube goes only with imaging and -predict, and so does -time-cube";
   if (s->mpi && (restores || s->sources.drawn))
     return "-mpi shares out visibilities, which -restore, -restore-list and -draw-model do not "
            "read";
@@ -91,8 +96,14 @@ static const char *drawing_conflict(const skw_job_settings *s) {
 
 static const char *imaging_conflict(const skw_job_settings *s) {
   const skw_selection *selection = &s->selection;
-  if (s->cube && !s->predict && selection->channels_out == 1)
-    return "-cube needs -channels-out of 2 or more";
+  if (s->cube && !s->time_cube && !s->predict && selection->channels_out == 1)
+    return "-cube needs -channels-out of 2 or more, or -intervals-out";
+  if (s->no_images && (s->cube || s->psf_only || s->save_psf_pb))
+    return "-no-images leaves -cube, -time-cube, -make-psf-only and -save-psf-pb nothing to write";
+  if (s->photometry && s->psf_only)
+    return "-make-psf-only leaves -photometry no image to measure";
+  if (s->mask_radius > 0 && !s->mask_sources)
+    return "-mask-radius is that of -mask-sources: give that too";
   if (s->source_list && !skw_job_cleans(s))
     return "-save-source-list needs cleaning: give -niter";
   if (s->source_list && selection->channels_out > 1 && !s->join_channels)

@@ -61,7 +61,8 @@ typedef struct skw_job_settings {
 
   skw_clean_settings clean;
   bool join_channels, join_polarizations;
-  const char *fits_mask;
+  const char *fits_mask, *mask_sources;
+  double mask_radius; /* radians; 0 to take it from the beam */
   skw_restoring_settings beam;
 
   bool apply_primary_beam, grid_with_beam, reuse_primary_beam, save_psf_pb;
@@ -74,6 +75,8 @@ typedef struct skw_job_settings {
   const char *restore[3], *restore_list[3]; /* residual, model or list, output */
 
   bool make_psf, psf_only, no_dirty, cube, png, report, source_list;
+  bool time_cube, no_images;
+  const char *photometry; /* the catalogue */
   bool quiet, verbose, log_time, wants_manual;
   skw_context_options context;
   double memory_bytes;

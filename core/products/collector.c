@@ -16,6 +16,7 @@ struct skw_collector {
   skw_cubes cubes;
   skw_band_mean means[SKW_MAX_POLARIZATIONS][SKW_PRODUCT_IMAGE + 1], response;
   skw_restoring_beam mean_beam;
+  skw_lobe mean_lobe;
 };
 
 size_t skw_collector_images(const skw_product_settings *settings) {
@@ -141,7 +142,7 @@ static skw_status publish(skw_collector *self, const skw_delivery *image) {
   if (!image->saved)
     SKW_TRY(skw_write_files(self->context, settings, image));
   skw_list_files(settings, image, &self->record->files);
-  if (skw_goes_into_cube(settings, index) && !settings->caller->no_fits_files)
+  if (skw_goes_into_cube(settings, index) && !settings->no_fits)
     SKW_TRY(skw_cubes_put(&self->cubes, image));
   if (settings->caller->image)
     SKW_TRY(hand_to_caller(self, image));
@@ -155,6 +156,7 @@ static skw_status publish(skw_collector *self, const skw_delivery *image) {
 /* A mean that has all its channels gets the band's beams. */
 static bool is_complete(const skw_collector *self, skw_band_mean *mean) {
   mean->plane.beam = self->mean_beam;
+  mean->plane.lobe = self->mean_lobe;
   mean->plane.response = self->response.values;
   return mean->channels == self->settings->names.channels;
 }
@@ -168,6 +170,7 @@ static skw_status finish_means(skw_collector *self, int polarization) {
   if (is_complete(self, psf)) {
     SKW_TRY(skw_finish_psfs(&self->outlet, 1, &psf->plane, &(skw_mirror){.host = psf->values}));
     self->mean_beam = psf->plane.beam;
+    self->mean_lobe = psf->plane.lobe;
     skw_band_mean_reset(psf);
   }
   if (is_complete(self, dirty)) {
@@ -237,7 +240,8 @@ skw_status skw_collector_take(void *collector, const skw_delivery *delivery) {
 skw_status skw_collector_gather(skw_collector *collector, int interval) {
   SKW_TRY(skw_band_mean_gather(collector->context, collector->settings, &collector->response));
   SKW_TRY(finish_mean_response(collector));
-  SKW_TRY(skw_cubes_gather(&collector->cubes, interval));
+  if (!collector->settings->time_cube)
+    SKW_TRY(skw_cubes_gather(&collector->cubes, interval));
   for (int p = 0; p < SKW_MAX_POLARIZATIONS; p++) {
     for (skw_product product = 0; product <= SKW_PRODUCT_IMAGE; product++)
       SKW_TRY(skw_band_mean_gather(collector->context, collector->settings,
@@ -245,4 +249,8 @@ skw_status skw_collector_gather(skw_collector *collector, int interval) {
     SKW_TRY(finish_means(collector, p));
   }
   return SKW_OK;
+}
+
+skw_status skw_collector_finish(skw_collector *collector) {
+  return collector->settings->time_cube ? skw_cubes_gather(&collector->cubes, 0) : SKW_OK;
 }

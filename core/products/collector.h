@@ -21,5 +21,7 @@ skw_status skw_collector_take(void *collector, const skw_delivery *delivery);
 
 /* For the leaders of teams that have divided the channels: rank 0 completes what spans them. */
 skw_status skw_collector_gather(skw_collector *collector, int interval);
+/* For all leaders, after their last group: likewise for what spans the intervals. */
+skw_status skw_collector_finish(skw_collector *collector);
 
 #endif

@@ -42,7 +42,17 @@ static inline bool skw_feeds_mean(const skw_product_settings *settings, skw_plan
 }
 
 static inline bool skw_goes_into_cube(const skw_product_settings *settings, skw_plane_index index) {
-  return settings->cube && index.channel >= 0;
+  return settings->cube && (index.channel >= 0 || settings->time_cube);
+}
+
+/* That of the file which holds a plane. */
+static inline skw_plane_index skw_file_index(const skw_product_settings *settings,
+                                             skw_plane_index index) {
+  if (settings->time_cube)
+    index.interval = SKW_INTERVAL_CUBE;
+  if (settings->cube && index.channel >= 0)
+    index.channel = SKW_CHANNEL_CUBE;
+  return index;
 }
 
 #endif

@@ -8,20 +8,19 @@ enum { PNG_SIDE = 2048 };
 
 static bool has_png(const skw_product_settings *settings, skw_plane_index index,
                     skw_product product) {
-  return settings->png && !skw_goes_into_cube(settings, index) &&
+  const bool in_spectrum = settings->cube && index.channel >= 0 && settings->names.channels > 1;
+  return settings->png && !in_spectrum &&
          product == (settings->written[SKW_PRODUCT_IMAGE] ? SKW_PRODUCT_IMAGE : SKW_PRODUCT_PSF);
 }
 
 static bool has_fits(const skw_product_settings *settings, skw_plane_index index) {
-  return !settings->caller->no_fits_files && !skw_goes_into_cube(settings, index);
+  return !settings->no_fits && !skw_goes_into_cube(settings, index);
 }
 
 static skw_status check_plane(const skw_product_settings *settings, skw_plane_index index) {
-  skw_plane_index file = index;
-  if (skw_goes_into_cube(settings, index))
-    file.channel = SKW_CHANNEL_CUBE;
+  const skw_plane_index file = skw_file_index(settings, index);
   for (skw_product product = 0; product < SKW_PRODUCTS; product++) {
-    if (settings->written[product] && !settings->caller->no_fits_files)
+    if (settings->written[product] && !settings->no_fits)
       SKW_TRY(skw_output_check(skw_product_path(&settings->names, file, product, ".fits").text));
     if (has_png(settings, index, product))
       SKW_TRY(skw_output_check(skw_product_path(&settings->names, index, product, ".png").text));
@@ -72,6 +71,11 @@ static skw_status write_fits(skw_context *context, const skw_product_settings *s
                                   skw_context_threads(context));
   skw_text_release(&header);
   return status;
+}
+
+bool skw_has_files(const skw_product_settings *settings, const skw_delivery *image) {
+  return has_fits(settings, image->plane.index) ||
+         has_png(settings, image->plane.index, image->product);
 }
 
 skw_status skw_write_files(skw_context *context, const skw_product_settings *settings,

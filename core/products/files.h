@@ -7,6 +7,7 @@
 /* Fails if any file of the job could not be created. */
 skw_status skw_check_outputs(skw_context *context, const skw_product_settings *settings);
 
+bool skw_has_files(const skw_product_settings *settings, const skw_delivery *image);
 /* Writes an image's FITS file and its preview, as far as it has them. */
 skw_status skw_write_files(skw_context *context, const skw_product_settings *settings,
                            const skw_delivery *image);

@@ -1,13 +1,14 @@
 #include "products/finish.h"
 
 #include "products/files.h"
+#include "products/photometry/photometry.h"
 #include "products/response.h"
 
 static bool collector_needs_pixels(const skw_product_settings *settings,
                                    const skw_delivery *image) {
   const skw_plane_index index = image->plane.index;
-  return !image->saved || settings->caller->image || skw_goes_into_cube(settings, index) ||
-         skw_feeds_mean(settings, index, image->product) ||
+  return (!image->saved && skw_has_files(settings, image)) || settings->caller->image ||
+         skw_goes_into_cube(settings, index) || skw_feeds_mean(settings, index, image->product) ||
          (settings->report && skw_plane_is_main(&settings->names, index));
 }
 
@@ -130,10 +131,37 @@ static skw_status choose_beam(const skw_outlet *outlet, skw_plane *plane, const 
                                     &plane->beam));
 }
 
+/* Photometry needs the PSF's own shape, whatever beam the images are restored with. */
+static skw_status take_lobe(const skw_outlet *outlet, skw_plane *plane, const float *psf) {
+  const skw_product_settings *settings = outlet->settings;
+  const skw_plane_statistics *statistics = &plane->statistics;
+  if (!settings->photometry || statistics->weight_sum <= 0 || statistics->longest_baseline <= 0)
+    return SKW_OK;
+  const skw_restoring_settings *restoring = &settings->restoring;
+  const skw_beam_fit fit = {1 / statistics->longest_baseline, restoring->fitting_size, false};
+  skw_restoring_beam beam = plane->beam;
+  if (restoring->choice != SKW_RESTORING_FITTED || restoring->circular)
+    SKW_TRY(skw_beam_fit_psf(outlet->context, &settings->frame.geometry, psf, &fit, &beam));
+  skw_lobe_take(&settings->photometry->sampler, &settings->frame.geometry, psf, &beam,
+                &plane->lobe);
+  return SKW_OK;
+}
+
+static skw_status measure(const skw_outlet *outlet, const skw_plane *plane, const float *residual,
+                          const float *model) {
+  const skw_photometry *photometry = outlet->settings->photometry;
+  if (!photometry)
+    return SKW_OK;
+  return SKW_TIMED(outlet->context, "photometry",
+                   skw_photometry_measure(outlet->context, photometry, plane, residual, model));
+}
+
 skw_status skw_finish_psfs(const skw_outlet *outlet, size_t count, skw_plane *planes,
                            const skw_mirror *psfs) {
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     SKW_TRY(choose_beam(outlet, &planes[i], psfs[i].host));
+    SKW_TRY(take_lobe(outlet, &planes[i], psfs[i].host));
+  }
   return send_images(outlet, count, planes, SKW_PRODUCT_PSF, psfs);
 }
 
@@ -165,8 +193,10 @@ skw_status skw_finish_dirty(const skw_outlet *outlet, size_t count, skw_plane *p
     SKW_TRY(send_images(outlet, count, planes, SKW_PRODUCT_DIRTY, images));
   if (outlet->settings->written[SKW_PRODUCT_MODEL])
     return SKW_OK;
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
+    SKW_TRY(measure(outlet, &planes[i], images[i].host, NULL));
     SKW_TRY(restore(outlet, &planes[i], images[i].host, NULL));
+  }
   return skw_finish_restored(outlet, count, planes, images);
 }
 
@@ -178,6 +208,7 @@ skw_status skw_finish_residuals(const skw_outlet *outlet, size_t count, const sk
 skw_status skw_finish_model(const skw_outlet *outlet, skw_plane *plane, float *residual,
                             const float *model) {
   SKW_TRY(send_images(outlet, 1, plane, SKW_PRODUCT_MODEL, &(skw_mirror){.host = (float *)model}));
+  SKW_TRY(measure(outlet, plane, residual, model));
   return SKW_TIMED(outlet->context, "restore", restore(outlet, plane, residual, model));
 }
 

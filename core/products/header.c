@@ -13,6 +13,13 @@ static int fits_stokes(skw_correlation correlation) {
   return number;
 }
 
+skw_fits_times skw_time_axis(const skw_observation *observation) {
+  const size_t count = observation->selection.intervals_out;
+  const double first = skw_interval_middle(observation, 0);
+  const double span = skw_interval_middle(observation, (int)count - 1) - first;
+  return (skw_fits_times){count, first, count > 1 ? span / (double)(count - 1) : 0};
+}
+
 static void describe_axes(const skw_product_settings *settings, const skw_plane *plane,
                           skw_text *header) {
   const skw_observation *observation = settings->observation;
@@ -25,7 +32,10 @@ static void describe_axes(const skw_product_settings *settings, const skw_plane 
                         ? (band[planes - 1].frequency - band->frequency) / (double)(planes - 1)
                         : band->bandwidth;
   frame.stokes = fits_stokes(settings->names.polarizations[plane->index.polarization]);
-  skw_fits_begin_image(header, &frame, planes);
+  skw_fits_times times = {0};
+  if (plane->index.interval == SKW_INTERVAL_CUBE)
+    times = skw_time_axis(observation);
+  skw_fits_begin_series(header, &frame, planes, times);
 }
 
 static void describe_observation(const skw_observation *observation, int interval,
@@ -81,6 +91,8 @@ skw_label skw_beam_fingerprint(const skw_product_settings *settings, int interva
 void skw_plane_header(const skw_product_settings *settings, const skw_plane *plane,
                       skw_product product, skw_text *header) {
   describe_axes(settings, plane, header);
+  const bool in_time = plane->index.interval == SKW_INTERVAL_CUBE;
+  const int interval = in_time ? 0 : plane->index.interval;
   const skw_product origin = skw_product_origin(product);
   char unit[SKW_NAME_SIZE + sizeof "/PIXEL"];
   (void)snprintf(unit, sizeof unit, "%s/%s", settings->observation->unit,
@@ -89,15 +101,15 @@ void skw_plane_header(const skw_product_settings *settings, const skw_plane *pla
     skw_fits_set_string(header, "BUNIT", unit, NULL);
   if (product >= SKW_PRODUCT_PSF_PB) {
     skw_fits_set_string(header, "SKWBEAM", settings->response.name, NULL);
-    skw_fits_set_string(header, SKW_FINGERPRINT_KEY,
-                        skw_beam_fingerprint(settings, plane->index.interval).text,
+    skw_fits_set_string(header, SKW_FINGERPRINT_KEY, skw_beam_fingerprint(settings, interval).text,
                         "of the model, pointings and weighting");
   }
-  describe_observation(settings->observation, plane->index.interval, header);
+  describe_observation(settings->observation, interval, header);
   skw_text_append(header, settings->cards.chars, settings->cards.length);
-  if (plane->index.channel == SKW_CHANNEL_CUBE)
+  /* CASA knows of no beams that change with time. */
+  if (!in_time && plane->index.channel == SKW_CHANNEL_CUBE)
     skw_fits_set_true(header, "CASAMBM");
-  else
+  else if (!in_time)
     describe_outcome(plane, header);
   skw_fits_add_history(header, settings->command_line);
 }

@@ -25,14 +25,16 @@ const char *skw_plane_polarization(const skw_names *names, skw_plane_index index
 
 static skw_label interval_label(const skw_names *names, int interval) {
   skw_label label = {""};
-  if (names->intervals > 1)
+  if (names->intervals > 1 && interval != SKW_INTERVAL_CUBE)
     (void)snprintf(label.text, sizeof label.text, "t%04d-", interval);
   return label;
 }
 
 skw_label skw_product_label(const skw_names *names, skw_plane_index index, skw_product product) {
   char channel[16] = "";
-  if (index.channel == SKW_CHANNEL_MFS || index.channel == SKW_CHANNEL_CUBE)
+  if (index.channel == SKW_CHANNEL_MFS && index.interval == SKW_INTERVAL_CUBE)
+    (void)snprintf(channel, sizeof channel, "MFS-cube-");
+  else if (index.channel == SKW_CHANNEL_MFS || index.channel == SKW_CHANNEL_CUBE)
     (void)snprintf(channel, sizeof channel, index.channel == SKW_CHANNEL_MFS ? "MFS-" : "cube-");
   else if (names->channels > 1 && index.channel != SKW_UNNAMED)
     (void)snprintf(channel, sizeof channel, "%04d-", index.channel);
@@ -71,6 +73,10 @@ skw_path skw_term_path(const skw_names *names, size_t term) {
 
 skw_path skw_report_path(const skw_names *names, const char *extension) {
   return join(names->prefix, "report", extension);
+}
+
+skw_path skw_photometry_path(const skw_names *names, bool means) {
+  return join(names->prefix, means ? "MFS-photometry" : "photometry", ".csv");
 }
 
 bool skw_plane_is_main(const skw_names *names, skw_plane_index index) {

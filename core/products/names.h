@@ -25,6 +25,8 @@ typedef enum skw_product {
 
 /* Beside SKW_CHANNEL_MFS: the file that holds all the channels, and names that leave a part out. */
 enum { SKW_CHANNEL_CUBE = -2, SKW_UNNAMED = -3 };
+/* The interval of a file that holds them all. Its channel is SKW_CHANNEL_CUBE or the mean. */
+enum { SKW_INTERVAL_CUBE = -2 };
 
 /* What names are made of. */
 typedef struct skw_names {
@@ -58,6 +60,8 @@ skw_path skw_product_path(const skw_names *names, skw_plane_index index, skw_pro
 skw_path skw_source_list_path(const skw_names *names, int interval, bool corrected);
 skw_path skw_report_path(const skw_names *names, const char *extension);
 skw_path skw_term_path(const skw_names *names, size_t term);
+/* PREFIX-photometry.csv, or for the `means` of the channels, PREFIX-MFS-photometry.csv. */
+skw_path skw_photometry_path(const skw_names *names, bool means);
 
 /* The whole band of the first interval and polarisation, which the summary describes. */
 bool skw_plane_is_main(const skw_names *names, skw_plane_index index);

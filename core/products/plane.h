@@ -10,12 +10,14 @@
 #include "math/coordinates.h"
 #include "operator/statistics.h"
 #include "products/names.h"
+#include "products/photometry/lobe.h"
 #include "vis/observation.h"
 
 typedef struct skw_plane {
   skw_plane_index index;
   skw_plane_statistics statistics;
   skw_restoring_beam beam;
+  skw_lobe lobe; /* of the PSF, with -photometry */
   skw_clean_report cleaning;
   skw_peak peak; /* these three are of the restored image */
   double noise, model_flux;
@@ -39,10 +41,13 @@ typedef struct skw_product_settings {
   const char *command_line;
   bool written[SKW_PRODUCTS];
   bool cube, png, report, source_list;
+  bool time_cube;      /* the cubes hold all the intervals */
+  bool no_fits;        /* -no-images, or the caller's wish */
   bool joined;         /* the channels are cleaned together */
   bool fitted_spectra; /* and their models are drawn from a fit */
   skw_restoring_settings restoring;
   skw_response_settings response;
+  const struct skw_photometry *photometry; /* or NULL */
   const skw_job_options *caller;
 } skw_product_settings;
 
@@ -57,6 +62,12 @@ static inline skw_pixels skw_image_view(const skw_geometry *geometry, const floa
 static inline const skw_output_channel *skw_plane_band(const skw_observation *observation,
                                                        int channel) {
   return channel < 0 ? &observation->band : &observation->output_channels[channel];
+}
+
+/* MJD seconds. */
+static inline double skw_interval_middle(const skw_observation *observation, int interval) {
+  const skw_interval *own = &observation->intervals[interval];
+  return (own->first_time + own->last_time) / 2;
 }
 
 /* The middle of a channel's band, as in WSClean; but for the mean of the channels, their mean by

@@ -27,6 +27,7 @@ void skw_record_release(skw_record *record) {
   skw_release(record->planes);
   skw_release(record->cycles);
   skw_release(record->coverage);
+  skw_photometry_summary_release(&record->photometry);
   skw_text_release(&record->files);
   skw_text_release(&record->warnings);
   skw_text_release(&record->json);

@@ -5,6 +5,7 @@
 #include "clean/deconvolve.h"
 #include "io/preview.h"
 #include "operator/statistics.h"
+#include "products/photometry/summary.h"
 #include "skyweft/job.h"
 
 typedef struct skw_cycle_record {
@@ -30,6 +31,7 @@ typedef struct skw_record {
   size_t cycle_count;
   skw_text files, warnings; /* lists of entries */
   skw_text json;
+  skw_photometry_summary photometry;
   skw_coverage *coverage;             /* with -report */
   skw_preview pictures[SKW_PICTURES]; /* of the main plane, with -report */
 } skw_record;

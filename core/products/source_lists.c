@@ -8,10 +8,8 @@
 
 static size_t pixel_of(const skw_product_settings *settings, const skw_source *source) {
   const skw_geometry *g = &settings->frame.geometry;
-  skw_component at = {0};
-  skw_source_component(source, settings->frame.ra, settings->frame.dec, &at);
-  const double x = skw_pixel_x(g, at.l);
-  const double y = skw_pixel_y(g, at.m);
+  double x = 0, y = 0;
+  (void)skw_source_pixel(source, settings->frame.ra, settings->frame.dec, g, &x, &y);
   return (size_t)fmin(fmax(round(y), 0), g->height - 1) * g->width +
          (size_t)fmin(fmax(round(x), 0), g->width - 1);
 }

@@ -86,6 +86,15 @@ static void describe_samples(const skw_record *record, skw_fact *fact) {
     }
 }
 
+static void describe_photometry(const skw_photometry_summary *summary, skw_fact *fact) {
+  const skw_agreement *all = &summary->overall;
+  say(fact, "%s of %s positions measured", skw_count_label(all->measured).text,
+      skw_count_label(summary->listed).text);
+  if (all->bright > 0)
+    say(fact, "; %s of %s bright sources found, at %.3f times the catalogue's flux",
+        skw_count_label(all->detected).text, skw_count_label(all->bright).text, all->ratio);
+}
+
 static void describe_time(const skw_summary *summary, skw_fact *fact) {
   skw_span_total stages[SKW_MOST_STAGES];
   const size_t count = skw_span_totals(summary->context, 0, stages, SKW_MOST_STAGES);
@@ -101,6 +110,8 @@ size_t skw_closing_facts(const skw_summary *summary, skw_fact *facts) {
     describe_plane(record->result.main_plane, &next);
   if (record->result.samples_used > 0)
     describe_samples(record, begin(&next, "Samples"));
+  if (record->photometry.catalogue)
+    describe_photometry(&record->photometry, begin(&next, "Fluxes"));
   describe_time(summary, begin(&next, "Time"));
   return (size_t)(next - facts);
 }

@@ -30,6 +30,12 @@ skw_label skw_frequency_label(double hertz) {
                       (const double[]){1e3, 1e3, 1e3}, 4);
 }
 
+skw_label skw_decimal_label(int places, double value) {
+  skw_label label;
+  (void)snprintf(label.text, sizeof label.text, "%.*f", places, value);
+  return label;
+}
+
 skw_label skw_count_label(uint64_t count) {
   char digits[24];
   const int length = snprintf(digits, sizeof digits, "%llu", (unsigned long long)count);

@@ -9,6 +9,7 @@
 skw_label skw_angle_label(double radians);
 skw_label skw_flux_label(double jansky);
 skw_label skw_frequency_label(double hertz);
+skw_label skw_decimal_label(int places, double value);
 /* With commas between the thousands. */
 skw_label skw_count_label(uint64_t count);
 /* "uniform", "natural" or "Briggs'(0.5)". */

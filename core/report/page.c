@@ -32,12 +32,6 @@ void skw_page_part(skw_text *page, const char *name, const char *const *values) 
   skw_text_append(page, at, (size_t)(end - at));
 }
 
-static skw_label decimals(int places, double value) {
-  skw_label label;
-  (void)snprintf(label.text, sizeof label.text, "%.*f", places, value);
-  return label;
-}
-
 static void put_facts(const skw_summary *summary, skw_text *page) {
   skw_fact facts[2 * SKW_MOST_FACTS];
   size_t count = skw_opening_facts(summary, facts);
@@ -94,8 +88,8 @@ static void put_times(const skw_summary *summary, skw_text *page) {
   skw_page_part(page, "before the stages", NULL);
   for (size_t i = 0; i < count; i++)
     skw_page_part(page, "stage",
-                  SKW_VALUES(stages[i].name, decimals(3, stages[i].seconds).text,
-                             decimals(1, 100 * stages[i].seconds / longest).text));
+                  SKW_VALUES(stages[i].name, skw_decimal_label(3, stages[i].seconds).text,
+                             skw_decimal_label(1, 100 * stages[i].seconds / longest).text));
   skw_page_part(page, "after the stages", NULL);
 }
 
@@ -135,6 +129,7 @@ void skw_report_page(const skw_summary *summary, skw_text *page) {
   skw_page_part(page, "before the chart", NULL);
   skw_report_convergence(summary->record, page);
   put_times(summary, page);
+  skw_photometry_page(&summary->record->photometry, page);
   if (summary->record->result.plane_count > 1)
     put_planes(summary, page);
   skw_page_part(

@@ -3,6 +3,7 @@
 #define SKW_REPORT_REPORT_H
 
 #include "io/fits_header.h"
+#include "io/json.h"
 #include "products/record.h"
 #include "report/labels.h"
 #include "vis/observation.h"
@@ -25,7 +26,7 @@ typedef struct skw_fact {
   char text[400];
 } skw_fact;
 
-enum { SKW_MOST_FACTS = 8 };
+enum { SKW_MOST_FACTS = 12 };
 
 /* Each fills at most SKW_MOST_FACTS, and returns how many. The first needs no record. */
 size_t skw_opening_facts(const skw_summary *summary, skw_fact *facts);
@@ -40,6 +41,9 @@ skw_status skw_report(const skw_summary *summary, bool saves);
 
 void skw_report_json(const skw_summary *summary, skw_text *json);
 void skw_report_page(const skw_summary *summary, skw_text *page);
+/* Their parts for -photometry. Without it the first gives null, and the second nothing. */
+json_t *skw_photometry_json(const skw_photometry_summary *summary);
+void skw_photometry_page(const skw_photometry_summary *summary, skw_text *page);
 /* Peak and noise against major cycles, as SVG. */
 void skw_report_convergence(const skw_record *record, skw_text *page);
 

@@ -1,5 +1,6 @@
 #include "sky/sources.h"
 
+#include "math/coordinates.h"
 #include "math/rotation.h"
 #include "runtime/memory.h"
 #include "skyweft/reader.h"
@@ -91,6 +92,15 @@ int skw_source_component(const skw_source *source, double ra, double dec,
   component->uv = 2 * (major * a[0] * a[1] + minor * b[0] * b[1]);
   component->vv = major * a[1] * a[1] + minor * b[1] * b[1];
   return cos(north) - cos(dec) * sag > 0;
+}
+
+bool skw_source_pixel(const skw_source *source, double ra, double dec, const skw_geometry *geometry,
+                      double *x, double *y) {
+  skw_component at = {0};
+  const bool in_front = skw_source_component(source, ra, dec, &at);
+  *x = skw_pixel_x(geometry, at.l);
+  *y = skw_pixel_y(geometry, at.m);
+  return in_front;
 }
 
 void skw_source_place(skw_source *source, double ra, double dec, double l, double m) {

@@ -43,7 +43,11 @@ void skw_sky_release(skw_sky *sky);
  * leaves out or doubts goes to the context's log. */
 skw_status skw_sky_load(skw_context *context, const char *path, skw_sky *sky);
 
-/* The same without a log, for checks of the reader. */
+/* The same for a list whose positions are what matters. Stokes I is NaN where it gives none, and an
+ * empty list is refused. */
+skw_status skw_sky_load_positions(skw_context *context, const char *path, skw_sky *sky);
+
+/* As skw_sky_load without a log, for checks of the reader. */
 static inline skw_status skw_sky_read(const char *path, skw_sky *sky) {
   return skw_sky_load(NULL, path, sky);
 }
@@ -63,6 +67,10 @@ void skw_source_flux(const skw_source *source, double frequency, double stokes[4
 
 /* Position and shape about a phase centre. Returns 0 if it is 90 degrees or more away. */
 int skw_source_component(const skw_source *source, double ra, double dec, skw_component *component);
+
+/* Its zero-based pixel in an image about that centre. False if it is 90 degrees or more away. */
+bool skw_source_pixel(const skw_source *source, double ra, double dec, const skw_geometry *geometry,
+                      double *x, double *y);
 
 /* The direction at (l, m) from a phase centre, with right ascension in [0, 2 pi). */
 void skw_source_place(skw_source *source, double ra, double dec, double l, double m);

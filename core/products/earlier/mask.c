@@ -2,15 +2,19 @@
 
 #include <string.h>
 
+#include "clean/deconvolve.h"
 #include "io/archive.h"
 #include "products/earlier/band_match.h"
+#include "products/earlier/source_mask.h"
 
 /* In pixels: a mask need only cover the right ones. */
 static const double tolerance = 0.25;
 
 struct skw_mask {
   const skw_observation *observation;
-  const char *path;
+  const char *path; /* NULL if there are only sources */
+  bool open_elsewhere;
+  skw_source_mask sources;
   size_t pixels;
   skw_fits_image header;
   skw_band_list bands;
@@ -38,13 +42,9 @@ static skw_status add_plane(skw_context *context, const skw_mask *mask, size_t c
   return status;
 }
 
-skw_status skw_mask_open(const skw_observation *observation, const char *path,
-                         const skw_fits_frame *frame, skw_mask **opened) {
-  skw_mask *mask = *opened = skw_allocate_zeroed(1, sizeof *mask);
-  if (!mask)
-    return SKW_ERROR_MEMORY;
-  *mask = (skw_mask){observation, path,
-                     .pixels = (size_t)frame->geometry.width * frame->geometry.height};
+static skw_status open_image(skw_mask *mask, const skw_fits_frame *frame, bool alone) {
+  const skw_observation *observation = mask->observation;
+  const char *path = mask->path;
   const skw_fits_image *header = &mask->header;
   SKW_TRY(skw_fits_read_cube(path, &mask->header));
   SKW_TRY(skw_fits_check_frame(path, header, frame, tolerance));
@@ -59,10 +59,23 @@ skw_status skw_mask_open(const skw_observation *observation, const char *path,
   if (!mask->only_plane)
     return SKW_ERROR_MEMORY;
   SKW_TRY(add_plane(observation->context, mask, 0, 0, mask->only_plane));
-  if (!memchr(mask->only_plane, 1, mask->pixels))
+  if (alone && !memchr(mask->only_plane, 1, mask->pixels))
     skw_log(observation->context, SKW_LOG_WARNING,
             "the mask %s is empty, so nothing can be cleaned", path);
   return SKW_OK;
+}
+
+skw_status skw_mask_open(const skw_observation *observation, const skw_mask_request *request,
+                         const skw_fits_frame *frame, skw_mask **opened) {
+  skw_mask *mask = *opened = skw_allocate_zeroed(1, sizeof *mask);
+  if (!mask)
+    return SKW_ERROR_MEMORY;
+  *mask = (skw_mask){observation, request->image, request->automatic && !request->image,
+                     .pixels = (size_t)frame->geometry.width * frame->geometry.height};
+  if (request->catalogue)
+    SKW_TRY(skw_source_mask_load(observation->context, request->catalogue, frame, request->radius,
+                                 &mask->sources));
+  return request->image ? open_image(mask, frame, !request->catalogue) : SKW_OK;
 }
 
 void skw_mask_close(skw_mask *mask) {
@@ -71,14 +84,19 @@ void skw_mask_close(skw_mask *mask) {
   skw_fits_image_release(&mask->header);
   skw_band_list_release(&mask->bands);
   skw_release(mask->only_plane);
+  skw_release(mask->sources.discs);
   skw_release(mask);
 }
 
-skw_status skw_mask_draw(skw_context *context, const skw_mask *mask, skw_range channels,
-                         skw_range polarizations, uint8_t **allowed) {
+static skw_status draw_image(skw_context *context, const skw_mask *mask, skw_range channels,
+                             skw_range polarizations, uint8_t **allowed) {
   *allowed = skw_allocate_zeroed(mask->pixels, 1);
   if (!*allowed)
     return SKW_ERROR_MEMORY;
+  if (mask->open_elsewhere)
+    memset(*allowed, SKW_MASK_OPEN, mask->pixels);
+  if (!mask->path)
+    return SKW_OK;
   if (mask->only_plane) {
     memcpy(*allowed, mask->only_plane, mask->pixels);
     return SKW_OK;
@@ -93,6 +111,13 @@ skw_status skw_mask_draw(skw_context *context, const skw_mask *mask, skw_range c
   return SKW_OK;
 }
 
+skw_status skw_mask_draw(skw_context *context, const skw_mask *mask, skw_range channels,
+                         skw_range polarizations, double beam, uint8_t **allowed) {
+  SKW_TRY(draw_image(context, mask, channels, polarizations, allowed));
+  skw_source_mask_draw(&mask->sources, beam, *allowed);
+  return SKW_OK;
+}
+
 skw_status skw_mask_checksum(const skw_mask *mask, uint64_t *sum) {
   const skw_selection *selection = &mask->observation->selection;
   const size_t channels = mask->header.channels > 1 ? selection->channels_out : 1;
@@ -102,11 +127,12 @@ skw_status skw_mask_checksum(const skw_mask *mask, uint64_t *sum) {
   for (size_t k = 0; status == SKW_OK && k < channels * polarizations; k++) {
     const size_t c = k / polarizations, p = k % polarizations;
     uint8_t *allowed = NULL;
-    status = skw_mask_draw(mask->observation->context, mask, (skw_range){c, c + 1},
-                           (skw_range){p, p + 1}, &allowed);
+    status = draw_image(mask->observation->context, mask, (skw_range){c, c + 1},
+                        (skw_range){p, p + 1}, &allowed);
     if (status == SKW_OK)
       skw_checksum_add(sum, allowed, mask->pixels);
     skw_release(allowed);
   }
+  skw_source_mask_checksum(&mask->sources, sum);
   return status;
 }

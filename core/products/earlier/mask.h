@@ -1,5 +1,5 @@
-/* -fits-mask: one plane for the whole job, or a cube with planes for its channels and
- * polarisations. */
+/* Where cleaning may put components. -fits-mask is one plane for the whole job, or a cube with
+ * planes for its channels and polarisations. -mask-sources adds discs to that. */
 #ifndef SKW_PRODUCTS_EARLIER_MASK_H
 #define SKW_PRODUCTS_EARLIER_MASK_H
 
@@ -9,15 +9,21 @@
 
 typedef struct skw_mask skw_mask;
 
-/* The observation and the path must outlive it. Close it even after a failure. */
-skw_status skw_mask_open(const skw_observation *observation, const char *path,
+typedef struct skw_mask_request {
+  const char *image, *catalogue; /* either may be NULL */
+  double radius;                 /* of the discs, in radians; 0 to take it from the beam */
+  bool automatic;                /* -auto-mask finds its own places */
+} skw_mask_request;
+
+/* The observation and the paths must outlive it. Close it even after a failure. */
+skw_status skw_mask_open(const skw_observation *observation, const skw_mask_request *request,
                          const skw_fits_frame *frame, skw_mask **opened);
 void skw_mask_close(skw_mask *mask);
 
-/* A byte for each pixel, which is 1 where any plane of these output channels and polarisations
- * allows components. The caller releases it. */
+/* The mask of skw_clean_problem: open where any plane of these output channels and polarisations
+ * is. `beam` is their widest, in radians. The caller releases it. */
 skw_status skw_mask_draw(skw_context *context, const skw_mask *mask, skw_range channels,
-                         skw_range polarizations, uint8_t **allowed);
+                         skw_range polarizations, double beam, uint8_t **allowed);
 
 /* Of the masks of all the job's planes. */
 skw_status skw_mask_checksum(const skw_mask *mask, uint64_t *sum);

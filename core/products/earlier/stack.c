@@ -26,6 +26,8 @@ static bool is_one_file(const skw_stack *stack) {
 static skw_path path_with(const skw_stack *stack, skw_plane_index index, bool preserved) {
   if (stack->channel_part != 0)
     index.channel = stack->channel_part;
+  if (stack->in_time)
+    index.interval = SKW_INTERVAL_CUBE;
   if (!stack->names_polarizations)
     index.polarization = SKW_UNNAMED;
   return skw_product_path(&stack->names, index, stack->product,
@@ -42,20 +44,21 @@ static skw_status for_each_file(const skw_stack *stack, file_visitor visit, void
   const int channels = is_one_file(stack) ? 1 : (int)stack->bands.count;
   const int polarizations =
       stack->product == SKW_PRODUCT_PSF ? 1 : (int)stack->names.polarization_count;
-  for (int interval = 0; interval < (int)stack->names.intervals; interval++)
+  const int intervals = stack->in_time ? 1 : (int)stack->names.intervals;
+  for (int interval = 0; interval < intervals; interval++)
     for (int channel = 0; channel < channels; channel++)
       for (int p = 0; p < polarizations; p++)
         SKW_TRY(visit(stack, (skw_plane_index){interval, channel, p}, user));
   return SKW_OK;
 }
 
-/* A name without a channel or a polarisation may be left from a job that had only one. */
+/* A name without an interval, a channel or a polarisation may be left from a job that had one. */
 static bool holds_what_its_name_lacks(const skw_stack *layout, const char *path) {
-  if (layout->channel_part != SKW_UNNAMED && layout->names_polarizations)
+  if (layout->channel_part != SKW_UNNAMED && layout->names_polarizations && !layout->in_time)
     return true;
   skw_fits_image file;
   const bool holds =
-      skw_fits_read_cube(path, &file) == SKW_OK &&
+      skw_fits_read_series(path, &file) == SKW_OK && (!layout->in_time || file.intervals > 1) &&
       (layout->channel_part != SKW_UNNAMED || file.channels == layout->names.channels) &&
       (layout->names_polarizations || file.polarizations > 1);
   skw_fits_image_release(&file);
@@ -63,15 +66,20 @@ static bool holds_what_its_name_lacks(const skw_stack *layout, const char *path)
 }
 
 /* Takes the first way of naming that has a file. If none has, the usual name is the one missed. */
-static void choose_names(skw_context *context, bool cube, skw_stack *stack) {
+static void choose_names(skw_context *context, const skw_stack_request *request, skw_stack *stack) {
+  const bool cube = request->prefers_cube, timed = stack->names.intervals > 1;
   const int parts[] = {cube ? SKW_CHANNEL_CUBE : 0, cube ? 0 : SKW_CHANNEL_CUBE, SKW_UNNAMED};
   stack->channel_part = parts[0];
   stack->names_polarizations = true;
+  stack->in_time = timed && request->prefers_time_cube;
   skw_stack layout = *stack;
   struct stat chosen = {0}, other;
-  for (int k = 0; k < 6; k++) {
+  for (int k = 0; k < (timed ? 12 : 6); k++) {
     layout.channel_part = parts[k % 3];
-    layout.names_polarizations = k < 3;
+    layout.names_polarizations = k % 6 < 3;
+    layout.in_time = timed && request->prefers_time_cube == (k < 6);
+    if (layout.in_time && layout.channel_part == 0)
+      continue;
     const skw_path path = path_of(&layout, (skw_plane_index){0});
     if (stat(path.text, &other) != 0 || !holds_what_its_name_lacks(&layout, path.text))
       continue;
@@ -118,13 +126,13 @@ skw_status skw_stack_open(const skw_observation *observation, const skw_stack_re
   stack->names = request->names;
   stack->product = request->product;
   stack->preserved = request->resumes;
-  choose_names(observation->context, request->prefers_cube, stack);
+  choose_names(observation->context, request, stack);
   if (request->resumes && access(path_of(stack, (skw_plane_index){0}).text, F_OK) != 0) {
     stack->preserved = false;
-    choose_names(observation->context, request->prefers_cube, stack);
+    choose_names(observation->context, request, stack);
   }
   stack->first_path = path_of(stack, (skw_plane_index){0});
-  SKW_TRY(skw_fits_read_cube(stack->first_path.text, &stack->first));
+  SKW_TRY(skw_fits_read_series(stack->first_path.text, &stack->first));
   return list_bands(observation, stack);
 }
 
@@ -149,6 +157,9 @@ static skw_status check_header(const skw_stack *stack, skw_plane_index index,
   if (file->channels != (one_file ? stack->bands.count : 1))
     return skw_fail(SKW_ERROR_INPUT, "%s has %zu channels, and %zu are needed", path.text,
                     file->channels, one_file ? stack->bands.count : 1);
+  if (file->intervals != (stack->in_time ? stack->names.intervals : 1))
+    return skw_fail(SKW_ERROR_INPUT, "%s has %zu intervals, and %zu are needed: see -intervals-out",
+                    path.text, file->intervals, stack->in_time ? stack->names.intervals : 1);
   const skw_correlation wanted = polarization_of(stack, index);
   size_t place = 0;
   SKW_TRY(skw_fits_find_polarization(path.text, file, wanted, &place));
@@ -165,7 +176,7 @@ static skw_status check_header(const skw_stack *stack, skw_plane_index index,
 
 static skw_status check_file(const skw_stack *stack, skw_plane_index index, void *warned_of_unit) {
   skw_fits_image file;
-  skw_status status = skw_fits_read_cube(path_of(stack, index).text, &file);
+  skw_status status = skw_fits_read_series(path_of(stack, index).text, &file);
   if (status == SKW_OK)
     status = check_header(stack, index, &file, warned_of_unit);
   skw_fits_image_release(&file);
@@ -212,8 +223,9 @@ static skw_status read_plane(skw_context *context, const skw_stack *stack, const
   skw_plane_index index = plane->index;
   index.channel = (int)stack->planes[index.channel];
   const skw_path path = path_of(stack, index);
-  SKW_TRY(skw_fits_read_plane(path.text, is_one_file(stack) ? (size_t)index.channel : 0,
-                              polarization_of(stack, index), image));
+  SKW_TRY(skw_fits_read_from_series(path.text, stack->in_time ? (size_t)index.interval : 0,
+                                    is_one_file(stack) ? (size_t)index.channel : 0,
+                                    polarization_of(stack, index), image));
   SKW_TRY(skw_fits_check_frame(path.text, image, &stack->frame, tolerance));
   const double scale =
       stack->product == SKW_PRODUCT_PSF ? 1 : skw_flux_scale(image->unit, stack->observation->unit);

@@ -11,12 +11,14 @@ typedef struct skw_stack_request {
   skw_product product;
   bool prefers_cube;
   bool resumes; /* it prefers the files that a stopped run preserved */
+  bool prefers_time_cube;
 } skw_stack_request;
 
 typedef struct skw_stack {
   skw_names names;
   skw_product product;
   int channel_part;         /* of the names: 0 for numbers, SKW_CHANNEL_CUBE or SKW_UNNAMED */
+  bool in_time;             /* each file holds all the intervals */
   bool names_polarizations; /* or else they lie along a STOKES axis */
   bool preserved;           /* the files are read under second names: see skw_stack_preserve */
   skw_path first_path;

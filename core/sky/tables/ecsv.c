@@ -45,7 +45,7 @@ static skw_status check_titles(skw_reading *in, const char *line, char delimiter
 static skw_status describe(skw_reading *in, const skw_text *yaml, char *delimiter) {
   SKW_TRY(skw_astropy_describe(in, yaml, delimiter));
   skw_table_match(&in->table);
-  SKW_TRY(skw_table_require(&in->table));
+  SKW_TRY(skw_table_require(in, &in->table));
   return skw_table_take_units(&in->table);
 }
 

@@ -249,7 +249,7 @@ static skw_status read_extensions(reader *r) {
     if (type == IMAGE_HDU)
       continue;
     SKW_TRY(list_columns(r, table));
-    if (skw_table_require(table) != SKW_OK)
+    if (skw_table_require(r->in, table) != SKW_OK)
       continue;
     if (chosen) {
       skw_reading_log(r->in, SKW_LOG_WARNING,

@@ -19,7 +19,8 @@ static const char *const doubts[SKW_DOUBTS] = {
         "MajorAxis and MinorAxis are not used, since the Type is not GAUSSIAN",
     [SKW_DOUBT_FITTED] = "the size still includes the beam, since there is no DC_Maj or psf_a",
     [SKW_DOUBT_TINY] = "a size has no unit, and is read as under 0.1 arcseconds; is it in degrees?",
-    [SKW_DOUBT_UNPOLARIZED] = "RotationMeasure or PolarizationAngle lacks a fraction, or Q and U"};
+    [SKW_DOUBT_UNPOLARIZED] = "RotationMeasure or PolarizationAngle lacks a fraction, or Q and U",
+    [SKW_DOUBT_LONG_NAME] = "the name is cut to 63 bytes"};
 
 void skw_reading_log(const skw_reading *in, skw_log_level level, const char *format, ...) {
   if (!in->context)
@@ -96,7 +97,7 @@ static skw_status read_characters(skw_reading *in) {
   return status;
 }
 
-skw_status skw_sky_load(skw_context *context, const char *path, skw_sky *sky) {
+static skw_status load(skw_context *context, const char *path, bool positions_do, skw_sky *sky) {
   skw_reading *in = skw_allocate_zeroed(1, sizeof *in);
   if (!in)
     return SKW_ERROR_MEMORY;
@@ -104,6 +105,7 @@ skw_status skw_sky_load(skw_context *context, const char *path, skw_sky *sky) {
   in->context = context;
   in->path = path;
   in->sky = sky;
+  in->positions_do = positions_do;
   in->place = fits ? "row" : "line";
   const skw_status status = fits ? skw_table_read_fits(in) : read_characters(in);
   if (status == SKW_OK)
@@ -112,4 +114,13 @@ skw_status skw_sky_load(skw_context *context, const char *path, skw_sky *sky) {
     skw_sky_release(sky);
   skw_release(in);
   return status;
+}
+
+skw_status skw_sky_load(skw_context *context, const char *path, skw_sky *sky) {
+  return load(context, path, false, sky);
+}
+
+skw_status skw_sky_load_positions(skw_context *context, const char *path, skw_sky *sky) {
+  SKW_TRY(load(context, path, true, sky));
+  return sky->count > 0 ? SKW_OK : skw_fail(SKW_ERROR_INPUT, "%s lists no source", path);
 }

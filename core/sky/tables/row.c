@@ -61,14 +61,16 @@ bool skw_is_null(const char *text) {
   return skw_is_one_of(text, "nan na n/a null none - -- ---");
 }
 
-static bool is_needed(skw_role role) {
-  return role == SKW_ROLE_RA || role == SKW_ROLE_DEC || role == SKW_ROLE_I;
+static bool is_needed(const skw_reading *in, skw_role role) {
+  return role == SKW_ROLE_RA || role == SKW_ROLE_DEC || (role == SKW_ROLE_I && !in->positions_do);
 }
 
-static bool is_empty(const skw_table *table, skw_role role, const char *text) {
+static bool is_empty(const skw_reading *in, skw_role role, const char *text) {
+  const skw_table *table = &in->table;
   if (!text || !*text)
     return true;
-  if (role == SKW_ROLE_NAME || role == SKW_ROLE_DEC_SIGN || (is_needed(role) && !table->has_nulls))
+  if (role == SKW_ROLE_NAME || role == SKW_ROLE_DEC_SIGN ||
+      (is_needed(in, role) && !table->has_nulls))
     return false;
   /* LSMTool writes N/A. */
   return table->is_list ? skw_is_one_of(text, "n/a") : skw_is_null(text);
@@ -97,8 +99,8 @@ static void gather(const char *const *cells, skw_row *row) {
     if (!column->role ||
         (column->mask && skw_is_one_of(cells[column->mask - table->columns], truths)))
       continue;
-    const char *text = is_empty(table, column->role, cells[i]) ? column->otherwise : cells[i];
-    if (is_empty(table, column->role, text))
+    const char *text = is_empty(row->in, column->role, cells[i]) ? column->otherwise : cells[i];
+    if (is_empty(row->in, column->role, text))
       continue;
     if (row->texts[column->role]) {
       disagreement |= disagrees(row, column, text);
@@ -122,7 +124,7 @@ skw_status skw_table_read_row(skw_reading *in, const char *const *cells, skw_sou
     return SKW_OK;
   }
   for (skw_role role = SKW_ROLE_RA; role <= SKW_ROLE_I; role++) {
-    if (!is_needed(role) || row.texts[role])
+    if (!is_needed(in, role) || row.texts[role])
       continue;
     if (!in->table.has_nulls)
       return skw_fail(SKW_ERROR_INPUT, "the %s is missing", descriptions[role]);
@@ -133,6 +135,10 @@ skw_status skw_table_read_row(skw_reading *in, const char *const *cells, skw_sou
   SKW_TRY(skw_row_position(&row, source, &north));
   SKW_TRY(skw_row_spectrum(&row, source));
   SKW_TRY(skw_row_shape(&row, north, source));
+  if (!row.texts[SKW_ROLE_I])
+    source->stokes[0] = NAN;
+  if (name && in->positions_do && strlen(name) >= sizeof source->name)
+    skw_reading_doubt(in, SKW_DOUBT_LONG_NAME);
   if (name)
     (void)snprintf(source->name, sizeof source->name, "%s", name);
   else

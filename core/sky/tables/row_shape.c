@@ -91,6 +91,8 @@ static skw_status read_type(const skw_row *row, bool *extended) {
 
 static skw_status check_flux(const skw_row *row, bool extended) {
   const skw_table_column *flux = row->columns[SKW_ROLE_I];
+  if (!flux)
+    return SKW_OK;
   if (flux->per_beam && extended)
     return skw_fail(SKW_ERROR_INPUT,
                     "'%s' is a peak, in Jy a beam, but a source with a size needs its total flux",
@@ -123,6 +125,10 @@ skw_status skw_row_shape(const skw_row *row, double north, skw_source *source) {
     SKW_TRY(status);
   else if (sized)
     skw_reading_doubt(row->in, SKW_DOUBT_SIZED_POINT);
+  /* A peak that is only compared with a measured one needs no size. */
+  const skw_table_column *flux = row->columns[SKW_ROLE_I];
+  if (row->in->positions_do && flux && flux->per_beam)
+    return SKW_OK;
   SKW_TRY(check_flux(row, extended && sized));
   if (!extended || !sized)
     return SKW_OK;

@@ -110,6 +110,7 @@ typedef enum skw_doubt {
   SKW_DOUBT_FITTED,
   SKW_DOUBT_TINY,
   SKW_DOUBT_UNPOLARIZED,
+  SKW_DOUBT_LONG_NAME,
   SKW_DOUBTS
 } skw_doubt;
 
@@ -117,6 +118,7 @@ typedef struct skw_reading {
   skw_context *context; /* NULL for no log */
   const char *path;
   skw_sky *sky;
+  bool positions_do; /* a source needs no flux */
   const char *place; /* "line" or "row" */
   size_t number;     /* of the one being read */
 
@@ -148,8 +150,8 @@ const skw_known_title *skw_title_find(const char *title, skw_writer writer, doub
 bool skw_table_match(skw_table *table);
 /* After the match. Fails if a column that is used has a unit that does not suit it. */
 skw_status skw_table_take_units(skw_table *table);
-/* After the match. Fails unless there are a position and a flux. */
-skw_status skw_table_require(const skw_table *table);
+/* After the match. Fails unless there are a position and any flux that is needed. */
+skw_status skw_table_require(const skw_reading *in, const skw_table *table);
 
 static inline bool skw_column_is(const skw_table_column *column, unsigned traits) {
   return column && column->known && (column->known->traits & traits);

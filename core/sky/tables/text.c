@@ -46,7 +46,7 @@ static bool could_be_header(parser *p, const char *line) {
   skw_status status = fill_table(p, line, p->names, &p->candidate);
   const bool nearly = skw_table_match(&p->candidate) || p->candidate.is_list;
   if (status == SKW_OK)
-    status = skw_table_require(&p->candidate);
+    status = skw_table_require(p->in, &p->candidate);
   if (status != SKW_OK && nearly)
     (void)snprintf(p->fault, sizeof p->fault, "line %zu: %s", p->in->number, skw_last_error());
   return status == SKW_OK;
@@ -61,7 +61,7 @@ static skw_status take_header(parser *p, const char *line) {
   p->separator = skw_guess_separator(line + (p->header_is_comment ? strspn(line, "# \t") : 0));
   p->rows = 0;
   p->flux = p->dec = 0;
-  return skw_table_require(table);
+  return skw_table_require(p->in, table);
 }
 
 /* As VizieR and spreadsheets put below the titles. */
@@ -98,8 +98,9 @@ static skw_status split_row(parser *p, const char *line, const char **cells) {
 static bool adds_up(const parser *p, const char *const *cells, skw_role role, double sum) {
   const skw_table *table = &p->in->table;
   double value = 0;
-  return skw_read_number(cells[table->first[role] - table->columns], &value) &&
-         fabs(value - sum) <= 0.01 * fabs(sum);
+  return !table->first[role] ||
+         (skw_read_number(cells[table->first[role] - table->columns], &value) &&
+          fabs(value - sum) <= 0.01 * fabs(sum));
 }
 
 /* A source may be named Sum. A spreadsheet's last row lacks a position, or has the sum of them. */
@@ -120,7 +121,7 @@ static bool is_row_of_totals(parser *p, const char *line, const char *const *cel
 
 static void add_cell(const skw_table *table, const char *const *cells, skw_role role, double *sum) {
   double value = 0;
-  if (skw_read_number(cells[table->first[role] - table->columns], &value))
+  if (table->first[role] && skw_read_number(cells[table->first[role] - table->columns], &value))
     *sum += value;
 }
 
@@ -217,8 +218,8 @@ static skw_status read_lines(parser *p, skw_lines *lines) {
     return skw_fail(SKW_ERROR_INPUT, "%s, %s", lines->path, p->fault);
   return skw_fail(SKW_ERROR_INPUT,
                   "%s has no header line, such as 'Format = Name, Type, Ra, Dec, I' or "
-                  "'name,ra_deg,dec_deg,flux_jy'",
-                  lines->path);
+                  "'name,ra_deg,dec_deg%s'",
+                  lines->path, p->in->positions_do ? "" : ",flux_jy");
 }
 
 skw_status skw_table_read_text(skw_reading *in, skw_lines *lines) {

@@ -209,10 +209,10 @@ skw_status skw_table_take_units(skw_table *table) {
   return SKW_OK;
 }
 
-skw_status skw_table_require(const skw_table *table) {
+skw_status skw_table_require(const skw_reading *in, const skw_table *table) {
   if (!table->first[SKW_ROLE_RA] || !table->first[SKW_ROLE_DEC])
     return skw_fail(SKW_ERROR_INPUT, "no columns are ra and dec, or glon and glat");
-  return table->first[SKW_ROLE_I]
+  return table->first[SKW_ROLE_I] || in->positions_do
              ? SKW_OK
              : skw_fail(SKW_ERROR_INPUT, "no column is I, flux_jy or flux_mjy");
 }
