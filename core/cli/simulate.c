@@ -1,9 +1,8 @@
 /* skyweft simulate: an observation of a known sky. */
 #include <math.h>
-#include <signal.h>
 
 #include "cli/commands.h"
-#include "cli/terminal.h"
+#include "cli/interruptible.h"
 #include "math/units.h"
 #include "runtime/context.h"
 #include "simulate/simulate.h"
@@ -23,6 +22,19 @@ static skw_status read_ra(skw_words *words, void *field) {
 
 static skw_status read_dec(skw_words *words, void *field) {
   return skw_read_dec(skw_words_take(words), SKW_DEGREE, field) ? SKW_ERROR_ARGUMENT : SKW_OK;
+}
+
+static skw_status read_flare(skw_words *words, void *field) {
+  static const skw_option step = {.kind = SKW_OPTION_INTEGER, .high = 1e7};
+  skw_flare *flare = field;
+  double first = 0, end = 0;
+  flare->source = skw_words_take(words);
+  SKW_TRY(skw_parse_quantity(skw_words_take(words), SKW_OPTION_FLUX, &flare->flux));
+  SKW_TRY(skw_option_number(&step, skw_words_take(words), &first));
+  SKW_TRY(skw_option_number(&step, skw_words_take(words), &end));
+  flare->first = (uint32_t)first;
+  flare->end = (uint32_t)end;
+  return SKW_OK;
 }
 
 // clang-format off
@@ -59,6 +71,9 @@ static const skw_option options[] = {
   FLAG("size", "PIXELS", INTEGER, size, 1, 1e6, "The image that they fill. Default: 256."),
   FLAG("scale", "ANGLE", DEGREES, scale, 1e-15, 1, "Its pixel. Default: 10asec."),
   FLAG("save-sky", "FILE", TEXT, saved_sky, 0, 0, "Write the whole sky as a source list."),
+  CUSTOM("flare", "SOURCE FLUX START END", read_flare, simulation.flare,
+         "Add this flux to the named source, from time step START up to but not including END. "
+         "Random sources are named s0, s1..."),
   FLAG("beam", "", ON, beam, 0, 0, "Attenuate the sky by the Airy pattern of the dish."),
   FLAG("beam-model", "MODEL", TEXT, simulation.beam_model, 0, 0,
        "Attenuate it by one of the imager's models instead, such as dsa110-everybeam."),
@@ -69,7 +84,14 @@ static const skw_option options[] = {
        "Draw the weights from 1 - FRACTION to 1 + FRACTION. Default: 0."),
   FLAG("flagged", "FRACTION", NUMBER, simulation.flagged, 0, 1,
        "Flag this share of the samples, and add 1e4 Jy to them. Default: 0."),
-  FLAG("seed", "NUMBER", INTEGER, seed, 0, 0, "For the sky, noise, weights and flags. Default: 1."),
+  FLAG("phase-errors", "ANGLE", DEGREES, simulation.phase_errors, 0, 2 * M_PI,
+       "The standard deviation of each feed's phase. Default: 0."),
+  FLAG("amplitude-errors", "FRACTION", NUMBER, simulation.amplitude_errors, 0, 1,
+       "The same for its amplitude. Default: 0."),
+  FLAG("gain-interval", "SECONDS", DURATION, simulation.gain_interval, 1e-3, 1e12,
+       "How long those errors hold. Default: one time step."),
+  FLAG("seed", "NUMBER", INTEGER, seed, 0, 0,
+       "For the sky, noise, weights, flags and gains. Default: 1."),
   FLAG("j", "THREADS", INTEGER, threads, 0, 0, "Default: all the cores allowed."),
 };
 // clang-format on
@@ -122,44 +144,20 @@ static skw_status simulate(skw_context *context, const settings *given, skw_sky 
   return skw_simulate(skw_context_services(context), simulation, sky, given->path);
 }
 
-static skw_context *_Atomic running;
-
-static void cancel(int number) {
-  (void)number;
-  skw_context *context = running;
-  if (context)
-    skw_context_cancel(context);
-}
-
-/* Ending in good order removes the unfinished set. A second signal ends the run at once. */
-static void cancel_on_signals(skw_context *context) {
-  const struct sigaction action = {.sa_handler = cancel, .sa_flags = SA_RESTART | SA_RESETHAND};
-  running = context;
-  (void)sigaction(SIGINT, &action, NULL);
-  (void)sigaction(SIGTERM, &action, NULL);
+static skw_status write_simulation(skw_context *context, const void *given) {
+  skw_sky sky = {0};
+  const skw_status status = simulate(context, given, &sky);
+  skw_sky_release(&sky);
+  return status;
 }
 
 static skw_status run(skw_words arguments) {
   settings given = {0};
   SKW_TRY(parse(arguments, &given));
-  skw_terminal terminal = skw_terminal_open(stdout, stderr);
-  const skw_context_options choices = {.struct_size = sizeof choices,
-                                       .threads = given.threads,
-                                       .log = skw_terminal_log,
-                                       .progress = skw_terminal_progress,
-                                       .user = &terminal};
-  skw_context *context = NULL;
-  SKW_TRY(skw_context_create(&choices, &context));
-  skw_sky sky = {0};
-  cancel_on_signals(context);
-  const skw_status status = simulate(context, &given, &sky);
-  running = NULL;
-  skw_terminal_close(&terminal);
-  if (status == SKW_OK)
-    printf("Wrote %s\n", given.path);
-  skw_sky_release(&sky);
-  skw_context_destroy(context);
-  return status;
+  SKW_TRY(skw_run_interruptible((skw_context_options){.threads = given.threads}, &given,
+                                write_simulation));
+  printf("Wrote %s\n", given.path);
+  return SKW_OK;
 }
 
 const skw_command skw_simulate_command = {"simulate", "Write a simulated observation", &table, run};

@@ -5,6 +5,7 @@
 #include "math/units.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "simulate/gain_errors.h"
 
 #define EARTH_RATE 7.2921159e-5 /* radians a second */
 
@@ -40,7 +41,12 @@ static skw_status check(const skw_simulation *given) {
       {!(given->dish <= 0), "a dish of a positive size"},
       {given->noise >= 0, "noise that is not negative"},
       {given->weight_spread >= 0 && given->weight_spread < 1, "a weight spread from 0 to below 1"},
-      {given->flagged >= 0 && given->flagged <= 1, "a flagged fraction from 0 to 1"}};
+      {given->flagged >= 0 && given->flagged <= 1, "a flagged fraction from 0 to 1"},
+      {given->gain_interval == 0 || skw_has_gain_errors(given),
+       "phase or amplitude errors if it has a gain interval"},
+      {!given->flare.source ||
+           (given->flare.first < given->flare.end && given->flare.end <= given->times),
+       "a flare that ends after it starts, and within the time steps"}};
   for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
     if (!rules[i].holds)
       return skw_fail(SKW_ERROR_ARGUMENT, "a simulation needs %s", rules[i].rule);

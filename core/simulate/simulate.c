@@ -8,6 +8,7 @@
 #include "effects/beams/primary_beam.h"
 #include "math/random.h"
 #include "runtime/context.h"
+#include "simulate/gain_errors.h"
 #include "simulate/observatory.h"
 #include "simulate/synthesis.h"
 #include "vis/formats/formats.h"
@@ -32,6 +33,8 @@ typedef struct simulator {
   skw_component *components;
   double *fluxes; /* [stokes_count][sources][channels], as seen in the current field */
   skw_rows rows;  /* one time step of one window */
+  skw_complex *gains;
+  const skw_source *flaring;
 } simulator;
 
 /* Part of a window's rows and channels. */
@@ -65,7 +68,25 @@ static skw_status choose_beam(simulator *run) {
   return skw_primary_beam_check_band(run->beam, frequencies[0], frequencies[run->channels - 1]);
 }
 
-static void view_sky(simulator *run, const skw_field *field) {
+static skw_status find_flare(simulator *run) {
+  const char *name = run->given->flare.source;
+  size_t found = 0;
+  for (size_t s = 0; name && s < run->sky->count; s++)
+    if (strcmp(run->sky->sources[s].name, name) == 0) {
+      run->flaring = &run->sky->sources[s];
+      found++;
+    }
+  if (name && found != 1)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "the flare needs one source named '%s', and the sky has %zu", name, found);
+  return SKW_OK;
+}
+
+static double flare_flux(const skw_flare *flare, uint32_t step) {
+  return step >= flare->first && step < flare->end ? flare->flux : 0;
+}
+
+static void view_sky(simulator *run, const skw_field *field, double flare) {
   const skw_simulation *given = run->given;
   const size_t sources = run->sky->count;
 #pragma omp parallel for num_threads(run->services->threads)
@@ -80,6 +101,7 @@ static void view_sky(simulator *run, const skw_field *field) {
       const double gain = beam_power(run, at, frequency);
       double stokes[4];
       skw_source_flux(&source, frequency, stokes);
+      stokes[0] += &run->sky->sources[s] == run->flaring ? flare : 0;
       for (size_t part = 0; part < run->stokes_count; part++)
         run->fluxes[(part * sources + s) * run->channels + c] = visible ? gain * stokes[part] : 0;
     }
@@ -159,6 +181,9 @@ static void fill_window(const simulator *run, uint32_t step, uint32_t window) {
         add_sky(run, &part, stokes);
     }
   }
+  if (skw_has_gain_errors(run->given))
+    skw_gain_errors_apply(run->gains, &run->observatory.windows[window], rows, &run->rows,
+                          run->services->threads);
 }
 
 static skw_status allocate_arrays(simulator *run) {
@@ -177,6 +202,7 @@ static skw_status allocate_arrays(simulator *run) {
                     bytes / 0x1p30);
   run->components = skw_allocate(run->sky->count, sizeof *run->components);
   run->fluxes = skw_allocate(fluxes, sizeof *run->fluxes);
+  run->gains = skw_allocate(2 * run->observatory.info.station_count, sizeof *run->gains);
   skw_rows *rows = &run->rows;
   *rows = (skw_rows){.struct_size = sizeof *rows,
                      .uvw = skw_allocate(3 * count, sizeof(double)),
@@ -186,8 +212,8 @@ static skw_status allocate_arrays(simulator *run) {
                      .flags = skw_allocate(items, 1),
                      .weights = skw_allocate(items, sizeof(float)),
                      .data = skw_allocate(items, sizeof(skw_complex))};
-  return run->components && run->fluxes && rows->uvw && rows->times && rows->stations &&
-                 rows->row_flags && rows->flags && rows->weights && rows->data
+  return run->components && run->fluxes && run->gains && rows->uvw && rows->times &&
+                 rows->stations && rows->row_flags && rows->flags && rows->weights && rows->data
              ? SKW_OK
              : SKW_ERROR_MEMORY;
 }
@@ -197,8 +223,10 @@ static skw_status observe(simulator *run, const skw_format *format, skw_new_set 
   skw_context *context = skw_context_of(run->services);
   for (uint32_t step = 0; step < given->times; step++) {
     const uint32_t field = given->drift ? step : 0;
-    if (step == 0 || given->drift)
-      view_sky(run, &run->observatory.fields[field]);
+    const double flare = flare_flux(&given->flare, step);
+    if (step == 0 || given->drift || flare != flare_flux(&given->flare, step - 1))
+      view_sky(run, &run->observatory.fields[field], flare);
+    skw_gain_errors_draw(given, step, run->observatory.info.station_count, run->gains);
     skw_observatory_rows(&run->observatory, step, &run->rows);
     for (uint32_t window = 0; window < given->windows; window++) {
       SKW_TRY(skw_check_cancelled(context));
@@ -239,6 +267,7 @@ static skw_status write_set(simulator *run, const char *path) {
   SKW_TRY(check_replaceable(run->services, format, path));
   SKW_TRY(allocate_arrays(run));
   SKW_TRY(choose_beam(run));
+  SKW_TRY(find_flare(run));
   SKW_TRY(format->create(run->services, path, &run->observatory.info, &set));
   const skw_status status = observe(run, format, set);
   const skw_status finished = format->finish(set, status == SKW_OK);
@@ -257,9 +286,9 @@ skw_status skw_simulate(const skw_services *services, const skw_simulation *simu
     if (status != SKW_OK && !strstr(skw_last_error(), path))
       skw_fail(status, "%s: %s", path, skw_last_error());
   }
-  void *arrays[] = {run.components, run.fluxes,        run.rows.uvw,
-                    run.rows.times, run.rows.stations, run.rows.row_flags,
-                    run.rows.flags, run.rows.weights,  run.rows.data};
+  void *arrays[] = {run.components,    run.fluxes,         run.rows.uvw,   run.rows.times,
+                    run.rows.stations, run.rows.row_flags, run.rows.flags, run.rows.weights,
+                    run.rows.data,     run.gains};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     skw_release(arrays[i]);
   skw_primary_beam_destroy(run.beam);

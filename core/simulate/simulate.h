@@ -6,6 +6,13 @@
 
 typedef enum skw_feeds { SKW_FEEDS_LINEAR, SKW_FEEDS_CIRCULAR } skw_feeds;
 
+/* A source that is brighter for some time steps, from `first` up to but not including `end`. */
+typedef struct skw_flare {
+  const char *source; /* its name; NULL for no flare */
+  double flux;        /* Jy of Stokes I, added at every frequency */
+  uint32_t first, end;
+} skw_flare;
+
 /* Angles are in radians. The layout supplies what is left at NULL or NaN. */
 typedef struct skw_simulation {
   const char *layout; /* small, dsa, low, mid, or the name of a CSV file */
@@ -25,6 +32,10 @@ typedef struct skw_simulation {
   double weight_spread;   /* weights are uniform in 1 - spread to 1 + spread */
   double flagged;         /* the fraction of samples; they hold 1e4 Jy of interference */
   uint64_t seed;
+  double phase_errors;     /* the standard deviation of each feed's phase */
+  double amplitude_errors; /* and of the logarithm of its amplitude */
+  double gain_interval;    /* seconds for which the gains hold; 0 for one time step */
+  skw_flare flare;
 } skw_simulation;
 
 /* The `small` layout (24 dishes within 1 km) at RA 202.78 and Dec +30 degrees: 16 steps of 15
