@@ -7,8 +7,9 @@
 #include "runtime/context.h"
 
 const skw_command *const skw_subcommands[] = {
-    &skw_info_command,  &skw_simulate_command, &skw_devices_command,    &skw_check_command,
-    &skw_bench_command, &skw_manual_command,   &skw_completion_command, NULL,
+    &skw_info_command,    &skw_simulate_command,   &skw_mosaic_command,
+    &skw_devices_command, &skw_check_command,      &skw_bench_command,
+    &skw_manual_command,  &skw_completion_command, NULL,
 };
 
 const skw_command *skw_find_subcommand(const char *name) {

@@ -14,6 +14,7 @@ typedef struct skw_command {
 
 extern const skw_command skw_info_command;
 extern const skw_command skw_simulate_command;
+extern const skw_command skw_mosaic_command;
 extern const skw_command skw_devices_command;
 extern const skw_command skw_check_command;
 extern const skw_command skw_bench_command;

@@ -78,6 +78,23 @@ void skw_fits_add_history(skw_text *header, const char *history) {
   }
 }
 
+void skw_fits_card_string(const skw_text *header, const char *key,
+                          char value[static SKW_FITS_VALUE]) {
+  char start[KEY_LENGTH + 3];
+  (void)snprintf(start, sizeof start, "%-8.8s= ", key);
+  size_t length = 0;
+  for (size_t at = 0; at < header->length && length == 0; at += SKW_FITS_CARD) {
+    const char *card = header->chars + at, *end = card + SKW_FITS_CARD;
+    const char *c = memcmp(card, start, KEY_LENGTH + 2) ? NULL : memchr(card, '\'', SKW_FITS_CARD);
+    /* A quote ends the text, unless it is doubled. */
+    while (c && ++c < end && (*c != '\'' || (++c < end && *c == '\'')))
+      value[length++] = *c;
+  }
+  while (length > 0 && value[length - 1] == ' ')
+    length--;
+  value[length] = 0;
+}
+
 const char *skw_fits_spectral_frame_name(skw_spectral_frame frame) {
   static const char *const names[] = {"TOPOCENT", "TOPOCENT", "GEOCENTR", "BARYCENT",
                                       "HELIOCEN", "LSRK",     "LSRD",     "GALACTOC",

@@ -5,7 +5,7 @@
 #include "io/text.h"
 #include "skyweft/reader.h"
 
-enum { SKW_FITS_CARD = 80, SKW_FITS_BLOCK = 2880, SKW_FITS_KEY = 32 };
+enum { SKW_FITS_CARD = 80, SKW_FITS_BLOCK = 2880, SKW_FITS_KEY = 32, SKW_FITS_VALUE = 71 };
 
 /* Writes a key such as CTYPE3, and returns it. */
 const char *skw_fits_key(char key[SKW_FITS_KEY], const char *stem, size_t number);
@@ -30,6 +30,10 @@ void skw_fits_set_real(skw_text *header, const char *key, double value, const ch
 void skw_fits_set_integer(skw_text *header, const char *key, long long value);
 void skw_fits_set_true(skw_text *header, const char *key);
 void skw_fits_add_history(skw_text *header, const char *history);
+
+/* The text of a key among the cards; empty if it is missing. */
+void skw_fits_card_string(const skw_text *header, const char *key,
+                          char value[static SKW_FITS_VALUE]);
 
 /* The opening cards and the coordinates of a float image with `planes` frequencies. */
 void skw_fits_begin_image(skw_text *header, const skw_fits_frame *frame, size_t planes);

@@ -17,7 +17,7 @@
 
 /* A chunk stays in the core's cache between swapping and writing. The kernel takes writes to one
  * file in turn, so more threads than a few would only wait. */
-enum { CHUNK = 128 << 10, PIECE = 2048, LEAST_GAP = 4 * PIECE, MOST_WAITING = 7 };
+enum { CHUNK = 128 << 10, PIECE = 2048, PART = 8192, LEAST_GAP = 4 * PIECE, MOST_WAITING = 7 };
 
 struct skw_fits_writer {
   skw_output output;
@@ -52,7 +52,7 @@ static void put(skw_fits_writer *writer, size_t offset, const void *data, size_t
   }
 }
 
-static skw_status status_of(const skw_fits_writer *writer) {
+skw_status skw_fits_writer_status(const skw_fits_writer *writer) {
   if (writer->error == 0)
     return SKW_OK;
   return skw_fail(SKW_ERROR_OUTPUT, "cannot write %s: %s", writer->output.path,
@@ -64,7 +64,7 @@ static skw_status put_and_release(skw_fits_writer *writer, size_t offset, skw_te
   if (status == SKW_OK)
     put(writer, offset, text->chars, text->length);
   skw_text_release(text);
-  return status == SKW_OK ? status_of(writer) : status;
+  return status == SKW_OK ? skw_fits_writer_status(writer) : status;
 }
 
 /* Reserving finds a full disk at once, and spares ext4 a flush when an old file is replaced. What
@@ -171,7 +171,7 @@ static skw_status put_planes(size_t files, skw_fits_writer *const *writers, size
                 buffers + (size_t)omp_get_thread_num() * 2 * CHUNK);
   skw_release(buffers);
   for (size_t f = 0; f < files; f++)
-    SKW_TRY(status_of(writers[f]));
+    SKW_TRY(skw_fits_writer_status(writers[f]));
   return SKW_OK;
 }
 
@@ -189,19 +189,40 @@ skw_status skw_fits_writers_put(size_t files, skw_fits_writer *const *writers,
   return put_planes(files, writers, 0, pixels, threads);
 }
 
-skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,
-                               skw_fits_plane *row) {
-  const size_t bytes = 4 * writer->plane_pixels, start = writer->header_bytes + plane * bytes;
-  FILE *stream = writer->output.stream;
-  if (fseeko(stream, (off_t)start, SEEK_SET) != 0 || fread(pixels, 1, bytes, stream) != bytes)
-    return skw_fail(SKW_ERROR_OUTPUT, "cannot read back the planes for %s: %s", writer->output.path,
-                    strerror(errno));
-  for (size_t i = 0; i < writer->plane_pixels; i++) {
-    uint32_t bits = 0;
-    memcpy(&bits, pixels + i, sizeof bits);
-    bits = be32toh(bits);
+void skw_fits_writer_put_part(skw_fits_writer *writer, size_t first, size_t count,
+                              const float *pixels) {
+  uint16_t buffer[2 * PART];
+  for (size_t done = 0; done < count; done += PART) {
+    const size_t length = count - done < PART ? count - done : PART;
+    (void)to_big_endian(buffer, pixels + done, length);
+    put(writer, writer->header_bytes + 4 * (first + done), buffer, 4 * length);
+  }
+}
+
+void skw_fits_writer_get_part(skw_fits_writer *writer, size_t first, size_t count, float *pixels) {
+  const size_t bytes = 4 * count, start = writer->header_bytes + 4 * first;
+  for (size_t done = 0; done < bytes && writer->error == 0;) {
+    const ssize_t got = pread(fileno(writer->output.stream), (char *)pixels + done, bytes - done,
+                              (off_t)(start + done));
+    if (got > 0)
+      done += (size_t)got;
+    else if (got == 0 || errno != EINTR)
+      writer->error = got == 0 ? EIO : errno;
+  }
+  for (size_t i = 0; i < count; i++) {
+    uint16_t halves[2];
+    memcpy(halves, pixels + i, sizeof halves);
+    const uint32_t bits = (uint32_t)be16toh(halves[0]) << 16 | be16toh(halves[1]);
     memcpy(pixels + i, &bits, sizeof bits);
   }
+}
+
+skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,
+                               skw_fits_plane *row) {
+  skw_fits_writer_get_part(writer, plane * writer->plane_pixels, writer->plane_pixels, pixels);
+  if (writer->error != 0)
+    return skw_fail(SKW_ERROR_OUTPUT, "cannot read back the planes for %s: %s", writer->output.path,
+                    strerror(writer->error));
   *row = writer->rows[plane];
   return SKW_OK;
 }

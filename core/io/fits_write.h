@@ -37,6 +37,14 @@ skw_status skw_fits_writers_put(size_t files, skw_fits_writer *const *writers,
 /* Reads back what was put, for a file that only holds planes on their way to another. */
 skw_status skw_fits_writer_get(skw_fits_writer *writer, size_t plane, float *pixels,
                                skw_fits_plane *row);
+/* A stretch of pixels, counted from the first plane's first, for an image too large for memory.
+ * Threads may put and get different stretches at once. A failure waits for skw_fits_writer_status.
+ */
+void skw_fits_writer_put_part(skw_fits_writer *writer, size_t first, size_t count,
+                              const float *pixels);
+void skw_fits_writer_get_part(skw_fits_writer *writer, size_t first, size_t count, float *pixels);
+skw_status skw_fits_writer_status(const skw_fits_writer *writer);
+
 skw_status skw_fits_writer_commit(skw_fits_writer *writer);
 
 /* Discards the file unless it was committed. NULL is fine. */

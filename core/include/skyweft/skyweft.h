@@ -9,6 +9,7 @@
 #include "skyweft/context.h"
 #include "skyweft/flags.h"
 #include "skyweft/job.h"
+#include "skyweft/mosaic.h"
 #include "skyweft/plan.h"
 
 #endif
