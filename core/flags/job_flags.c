@@ -87,6 +87,16 @@ static const skw_option flags[] = {
   FROM("minuvw-m", "METRES", NUMBER, selection.min_uvw_m, 0, "Leave out shorter baselines."),
   FROM("maxuvw-m", "METRES", NUMBER, selection.max_uvw_m, 0, "Leave out longer baselines."),
 
+  HEADING("Gains"),
+  VALUE("apply-gains", "TABLES", TEXT, selection.gain_tables,
+        "Correct DATA as it is read, by these CASA tables (K, B, G, T) or H5parm files, with commas "
+        "between. FILE:SET or FILE:SET/TABLE takes a part of an H5parm."),
+  VALUE("gain-interpolation", "usual|nearest|linear", CHOICE, selection.gain_interpolation,
+        "Of those tables, in time. Default: usual, which is linear for CASA's and nearest for an H5parm."),
+  ON("keep-weights", selection.keeps_weights, "Do not scale the weights by the gains."),
+  ON("write-corrected", selection.writes_corrected,
+     "Fill CORRECTED_DATA with the corrected data, once the images are made."),
+
   HEADING("Weights"),
   CUSTOM("weight", "natural|uniform|briggs [ROBUSTNESS]", weighting, weighting,
          "Only briggs takes a robustness. Default: uniform."),

@@ -127,6 +127,18 @@ static const char *beam_conflict(const skw_job_settings *s) {
   return NULL;
 }
 
+static const char *gain_conflict(const skw_job_settings *s) {
+  const skw_selection *selection = &s->selection;
+  const bool corrects = selection->gain_tables;
+  if (selection->gain_tables && (s->predict || s->sources.drawn || skw_job_restores_files(s)))
+    return "-apply-gains corrects data that are imaged: a model is predicted without gains";
+  if (selection->gain_interpolation && !selection->gain_tables)
+    return "-gain-interpolation is that of -apply-gains: give that too";
+  if (!corrects && (selection->keeps_weights || selection->writes_corrected))
+    return "-keep-weights and -write-corrected need gains: give -apply-gains or -selfcal";
+  return NULL;
+}
+
 skw_status skw_job_settings_finish(skw_job_settings *settings) {
   SKW_TRY(skw_gridding_settings_finish(settings));
   apply_implications(settings);
@@ -137,6 +149,8 @@ skw_status skw_job_settings_finish(skw_job_settings *settings) {
     conflict = imaging_conflict(settings);
   if (!conflict)
     conflict = beam_conflict(settings);
+  if (!conflict)
+    conflict = gain_conflict(settings);
   if (conflict)
     return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict);
   if (!skw_job_cleans(settings) || settings->predict || settings->sources.drawn)

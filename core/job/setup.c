@@ -5,6 +5,7 @@
 #include "cluster/neighbours.h"
 #include "effects/aterms/aterms.h"
 #include "job/rank_reports.h"
+#include "vis/gains/corrected_column.h"
 #include "vis/model_column.h"
 
 skw_status skw_setup_prepare(skw_job_setup *setup, const skw_preparation *steps,
@@ -60,6 +61,9 @@ skw_status skw_setup_conclude(const skw_job_setup *setup, skw_record *record) {
     SKW_TRY(skw_log_ranks(setup->context, setup->ranks, setup->observation->samples_scanned));
     SKW_TRY(first ? skw_model_column_finish(setup->observation) : SKW_OK);
   }
+  if (setup->settings->selection.writes_corrected && !setup->settings->dry_run)
+    SKW_TRY(SKW_TIMED(setup->context, "corrected column",
+                      skw_corrected_column_write(setup->context, setup->observation)));
   const skw_summary summary = summary_of(setup, record);
   return skw_report(&summary, setup->settings->report && !setup->settings->dry_run && first);
 }

@@ -3,6 +3,7 @@
 
 #include "gridding/tiling/tiling.h"
 #include "operator/residual.h"
+#include "vis/gains/gains.h"
 #include "vis/weights/grid.h"
 
 enum {
@@ -40,7 +41,7 @@ static double program_bytes(const skw_observation *observation) {
   double bytes = PROGRAM_BYTES + (double)THREAD_BYTES * skw_context_threads(observation->context);
   for (size_t i = 0; i < observation->input_count; i++)
     bytes += FILE_ROW_BYTES * (double)observation->inputs[i].reader->info->rows;
-  return bytes;
+  return bytes + (double)skw_gains_bytes(observation);
 }
 
 /* A residual pass has two padded grids. The density is gone before the first pass. */

@@ -82,7 +82,7 @@ static json_t *image_of(const skw_fits_frame *frame) {
 static json_t *samples_of(const skw_record *record, const skw_observation *observation) {
   static const char *const causes[] = {"autocorrelation", "baseline_length", "flagged",
                                        "not_finite",      "no_weight",       "no_correlation",
-                                       "beyond_grid",     "uv_limits"};
+                                       "no_gain",         "beyond_grid",     "uv_limits"};
   _Static_assert(sizeof causes / sizeof *causes == SKW_DROP_CAUSES, "each cause needs a key");
   json_t *object = json_object();
   count(&object, "used", record->result.samples_used);

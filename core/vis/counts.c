@@ -13,6 +13,7 @@ const char *skw_drop_cause_name(skw_drop_cause cause) {
       [SKW_DROP_NOT_FINITE] = "not finite",
       [SKW_DROP_NO_WEIGHT] = "with zero or negative weight",
       [SKW_DROP_NO_HAND] = "without a correlation that is needed",
+      [SKW_DROP_NO_GAIN] = "with a flagged or missing gain",
       [SKW_DROP_BEYOND_GRID] = "beyond the uv range of this pixel scale",
       [SKW_DROP_UV_LIMITS] = "outside the uv limits"};
   return names[cause];

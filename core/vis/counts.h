@@ -12,6 +12,7 @@ typedef enum skw_drop_cause {
   SKW_DROP_NOT_FINITE, /* value, weight or uvw */
   SKW_DROP_NO_WEIGHT,  /* zero or negative */
   SKW_DROP_NO_HAND,    /* no window, or no row, has a correlation that the polarisation needs */
+  SKW_DROP_NO_GAIN,    /* its solution is flagged or missing */
   SKW_DROP_BEYOND_GRID,
   SKW_DROP_UV_LIMITS, /* cuts and tapers */
   SKW_DROP_CAUSES

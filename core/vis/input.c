@@ -185,9 +185,9 @@ skw_status skw_input_find_formulas(skw_context *context, skw_input *input,
 static skw_status check_readable(const skw_reader *reader, const char *name) {
   const skw_column *column = skw_reader_column(reader, name);
   if (column && column->incomplete)
-    return skw_fail(SKW_ERROR_INPUT,
-                    "%s: column %s is half written, by a run that did not finish; predict it again",
-                    reader->path, name);
+    return skw_fail(
+        SKW_ERROR_INPUT, "%s: column %s is half written, by a run that did not finish; %s it again",
+        reader->path, name, strcmp(name, SKW_CORRECTED_COLUMN) == 0 ? "write" : "predict");
   if (column)
     return SKW_OK;
   char present[LIST_SIZE] = "";
@@ -214,6 +214,24 @@ static skw_status check_writable(skw_context *context, skw_input *input, const c
   return skw_reader_check_column(reader, column);
 }
 
+static skw_status check_correctable(const skw_input *input, const skw_selection *selection,
+                                    unsigned access) {
+  const bool uses_model = selection->subtract_model || access & SKW_ACCESS_MODEL;
+  const bool is_data = strcmp(input->data_column, SKW_CORRECTED_COLUMN) == 0;
+  if (is_data || (uses_model && strcmp(selection->model_column, SKW_CORRECTED_COLUMN) == 0))
+    return skw_fail(SKW_ERROR_ARGUMENT, "%s: -write-corrected would overwrite %s, which is the %s",
+                    input->reader->path, SKW_CORRECTED_COLUMN,
+                    is_data ? "column that is being corrected" : "model column");
+  /* A new column gets the unit of DATA. */
+  const bool exists = skw_reader_column(input->reader, SKW_CORRECTED_COLUMN);
+  const char *unit = skw_reader_unit(input->reader, exists ? SKW_CORRECTED_COLUMN : "DATA");
+  if (skw_unit_worth(skw_unit_parse(unit), 1) != skw_unit_worth(input->unit, 1))
+    return skw_fail(
+        SKW_ERROR_INPUT, "%s: -write-corrected: the unit of %s, '%s', is not that of %s",
+        input->reader->path, SKW_CORRECTED_COLUMN, *unit ? unit : "Jy", input->data_column);
+  return skw_reader_check_column(input->reader, SKW_CORRECTED_COLUMN);
+}
+
 static void compare_units(skw_context *context, const skw_input *input,
                           const skw_selection *selection) {
   const char *named = skw_reader_unit(input->reader, selection->model_column);
@@ -228,8 +246,10 @@ static void compare_units(skw_context *context, const skw_input *input,
 
 static skw_status check_columns(skw_context *context, skw_input *input,
                                 const skw_selection *selection, unsigned access) {
-  input->data_column =
-      selection->data_column ? selection->data_column : skw_reader_default_column(input->reader);
+  const bool corrects = selection->gain_tables || selection->writes_corrected;
+  input->data_column = selection->data_column ? selection->data_column
+                       : corrects             ? "DATA"
+                                              : skw_reader_default_column(input->reader);
   input->unit = skw_unit_parse(skw_reader_unit(input->reader, input->data_column));
   if (selection->subtract_model || access & SKW_ACCESS_MODEL)
     compare_units(context, input, selection);
@@ -239,6 +259,8 @@ static skw_status check_columns(skw_context *context, skw_input *input,
         (selection->continues_model && skw_reader_column(input->reader, selection->model_column)))
       SKW_TRY(check_readable(input->reader, selection->model_column));
   }
+  if (selection->writes_corrected)
+    SKW_TRY(check_correctable(input, selection, access));
   if (access & SKW_ACCESS_MODEL)
     return check_writable(context, input, selection->model_column, access);
   return SKW_OK;

@@ -36,7 +36,8 @@ static uint8_t correlations_reached(const skw_selection *selection, const skw_se
   return (uint8_t)bits;
 }
 
-static skw_status limit_to_selection(const skw_observation *observation, const skw_input *input) {
+skw_status skw_column_limit(const skw_observation *observation, const skw_input *input,
+                            bool whole_rows) {
   const skw_selection *selection = &observation->selection;
   skw_reader *reader = input->reader;
   const skw_window *windows = reader->given_info->windows;
@@ -49,7 +50,7 @@ static skw_status limit_to_selection(const skw_observation *observation, const s
     return SKW_ERROR_MEMORY;
   uint8_t *next = marks + window_count;
   for (uint32_t w = 0; w < window_count; next += windows[w++].channels) {
-    marks[w] = correlations_reached(selection, reader->info, &windows[w]);
+    marks[w] = whole_rows ? UINT8_MAX : correlations_reached(selection, reader->info, &windows[w]);
     mark_channels(observation, input, w, next);
   }
   const skw_range steps = observation->whole.time_steps;
@@ -60,8 +61,8 @@ static skw_status limit_to_selection(const skw_observation *observation, const s
       .correlations = marks,
       .first_time = steps.first < reader->time_count ? reader->times[steps.first] : INFINITY,
       .last_time = steps.end < reader->time_count ? reader->times[steps.end - 1] : INFINITY,
-      .min_length = selection->min_uvw_m,
-      .max_length = selection->max_uvw_m > 0 ? selection->max_uvw_m : INFINITY};
+      .min_length = whole_rows ? 0 : selection->min_uvw_m,
+      .max_length = !whole_rows && selection->max_uvw_m > 0 ? selection->max_uvw_m : INFINITY};
   const skw_status status = skw_reader_limit_column(reader, &extent);
   skw_release(marks);
   return status;
@@ -81,7 +82,7 @@ static skw_status begin(skw_observation *observation, skw_input *input) {
   if (input->column_begun)
     return SKW_OK;
   SKW_TRY(pause_all(observation));
-  SKW_TRY(limit_to_selection(observation, input));
+  SKW_TRY(skw_column_limit(observation, input, false));
   SKW_TRY(skw_reader_begin_column(input->reader, observation->selection.model_column));
   input->column_begun = true;
   return SKW_OK;

@@ -10,6 +10,11 @@
 
 #include "vis/slab.h"
 
+/* Tells an input's reader that the next column is written only where it is selected. With
+ * `whole_rows`, that takes in every correlation and every length of baseline. */
+skw_status skw_column_limit(const skw_observation *observation, const skw_input *input,
+                            bool whole_rows);
+
 /* Marks the columns ahead of their first write, while other threads may be reading. Only the first
  * rank does it, and for all. */
 skw_status skw_model_column_mark(skw_observation *observation);

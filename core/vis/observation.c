@@ -8,6 +8,7 @@
 #include "math/rotation.h"
 #include "math/units.h"
 #include "vis/band.h"
+#include "vis/gains/gains.h"
 #include "vis/meaning.h"
 
 static int by_code(const void *left, const void *right) {
@@ -212,7 +213,8 @@ static skw_status describe(skw_observation *observation, const char *const *path
   observation->division = skw_division_plan(
       &(skw_workload){.intervals = selection->intervals_out, .channels = selection->channels_out},
       0, 1);
-  return count_rows(observation);
+  SKW_TRY(count_rows(observation));
+  return skw_gains_open(observation);
 }
 
 skw_status skw_observation_open(skw_context *context, const char *const *paths, size_t path_count,
@@ -239,6 +241,7 @@ skw_status skw_observation_open(skw_context *context, const char *const *paths, 
 void skw_observation_close(skw_observation *observation) {
   if (!observation)
     return;
+  skw_gains_close(observation->gains);
   for (size_t i = 0; i < observation->input_count; i++)
     skw_input_close(&observation->inputs[i]);
   skw_release(observation->inputs);

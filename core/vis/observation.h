@@ -63,7 +63,8 @@ typedef struct skw_observation {
 
   skw_context *context; /* that opened it; a stage that reads it passes its own */
   size_t input_count;
-  skw_input *inputs; /* see vis/input.h */
+  skw_input *inputs;       /* see vis/input.h */
+  struct skw_gains *gains; /* see vis/gains/gains.h; NULL without any */
 } skw_observation;
 
 typedef enum skw_access {

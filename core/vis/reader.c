@@ -127,7 +127,7 @@ const char *skw_reader_unit(const skw_reader *reader, const char *column) {
 }
 
 const char *skw_reader_default_column(const skw_reader *reader) {
-  return skw_reader_column(reader, "CORRECTED_DATA") ? "CORRECTED_DATA" : "DATA";
+  return skw_reader_column(reader, SKW_CORRECTED_COLUMN) ? SKW_CORRECTED_COLUMN : "DATA";
 }
 
 const char *skw_correlation_name(skw_correlation correlation) {
@@ -161,18 +161,14 @@ skw_status skw_reader_read(skw_reader *reader, const skw_chunk *chunk, const skw
   return SKW_OK;
 }
 
-/* An older plugin's table ends before the later calls. */
-#define OFFERS(format, call)                                                                       \
-  ((format)->struct_size > offsetof(skw_format, call) && (format)->call != NULL)
-
 skw_status skw_reader_check_unchanged(skw_reader *reader) {
-  if (!OFFERS(reader->format, check_unchanged))
+  if (!SKW_FORMAT_OFFERS(reader->format, check_unchanged))
     return SKW_OK;
   return named(reader, reader->format->check_unchanged(reader->set));
 }
 
 skw_status skw_reader_check_pointing(skw_reader *reader, const uint8_t *fields) {
-  if (!OFFERS(reader->format, check_pointing))
+  if (!SKW_FORMAT_OFFERS(reader->format, check_pointing))
     return SKW_OK;
   return named(reader, reader->format->check_pointing(reader->set, fields));
 }
@@ -195,7 +191,8 @@ static skw_status follow_columns(skw_reader *reader, const char *column, skw_sta
 static skw_status check_name(const skw_reader *reader, const char *column) {
   static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
   if (!skw_reader_has_model_columns(reader))
-    return skw_fail(SKW_ERROR_OUTPUT, "only a MeasurementSet has model columns, and this is %s",
+    return skw_fail(SKW_ERROR_OUTPUT, "only a MeasurementSet has %s columns, and this is %s",
+                    strcmp(column, SKW_CORRECTED_COLUMN) == 0 ? "further" : "model",
                     reader->format->description);
   const size_t length = strspn(column, letters);
   if (length == 0 || length >= SKW_NAME_SIZE || column[length])
@@ -210,9 +207,10 @@ skw_status skw_reader_check_column(skw_reader *reader, const char *column) {
 }
 
 skw_status skw_reader_limit_column(skw_reader *reader, const skw_column_extent *extent) {
-  if (!OFFERS(reader->format, limit_column))
+  if (!SKW_FORMAT_OFFERS(reader->format, limit_column) ||
+      (!extent && !SKW_FORMAT_OFFERS(reader->format, read_gains)))
     return SKW_OK;
-  return about_column(reader, "the model", reader->format->limit_column(reader->set, extent));
+  return about_column(reader, "the column", reader->format->limit_column(reader->set, extent));
 }
 
 skw_status skw_reader_begin_column(skw_reader *reader, const char *column) {
@@ -224,16 +222,16 @@ skw_status skw_reader_write_column(skw_reader *reader, const skw_chunk *chunk,
                                    const skw_complex *cells) {
   if (chunk->rows == 0)
     return SKW_OK;
-  return about_column(reader, "the model",
+  return about_column(reader, "the column",
                       skw_hands_are_joined(reader, chunk->window)
                           ? skw_hands_write(reader, chunk, cells)
                           : reader->format->write_column(reader->set, chunk, cells));
 }
 
 skw_status skw_reader_pause_column(skw_reader *reader) {
-  return follow_columns(reader, "the model", reader->format->pause_column(reader->set));
+  return follow_columns(reader, "the column", reader->format->pause_column(reader->set));
 }
 
 skw_status skw_reader_end_column(skw_reader *reader) {
-  return follow_columns(reader, "the model", reader->format->end_column(reader->set));
+  return follow_columns(reader, "the column", reader->format->end_column(reader->set));
 }

@@ -11,6 +11,8 @@
 #include "runtime/range.h"
 #include "skyweft/reader.h"
 
+#define SKW_CORRECTED_COLUMN "CORRECTED_DATA"
+
 typedef struct skw_hands skw_hands;
 
 typedef struct skw_reader {
@@ -104,7 +106,8 @@ static inline int skw_reader_has_model_columns(const skw_reader *reader) {
 /* Fails if the column could not be written. Changes nothing: call it before the work starts. */
 skw_status skw_reader_check_column(skw_reader *reader, const char *column);
 
-/* What will be written, by the windows of the file itself. Without it, that is the whole column. */
+/* What will be written, by the windows of the file itself. At first, and with NULL, that is the
+ * whole column. */
 skw_status skw_reader_limit_column(skw_reader *reader, const skw_column_extent *extent);
 
 /* Creates the column, full of zeros, if need be. It stays marked as incomplete on disk until

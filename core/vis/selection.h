@@ -9,6 +9,13 @@
 
 enum { SKW_MAX_POLARIZATIONS = 4 };
 
+/* In time. A table's own is linear for CASA's, and the nearest for an H5parm. */
+typedef enum skw_gain_interpolation {
+  SKW_INTERPOLATE_OWN,
+  SKW_INTERPOLATE_NEAREST,
+  SKW_INTERPOLATE_LINEAR
+} skw_gain_interpolation;
+
 /* Zeroed, it selects Stokes I of field 0, as one plane. */
 typedef struct skw_selection {
   const char *data_column;  /* NULL: CORRECTED_DATA where there is one, else DATA */
@@ -17,8 +24,9 @@ typedef struct skw_selection {
   bool continues_model;     /* the model column is not read, but must not be half written */
 
   const char *gain_tables; /* paths, separated by commas; the default column is then DATA */
-  bool keeps_weights;      /* gains do not scale them */
-  bool writes_corrected;   /* see vis/gains/corrected_column.h; the default column is then DATA */
+  skw_gain_interpolation gain_interpolation;
+  bool keeps_weights;    /* gains do not scale them */
+  bool writes_corrected; /* see vis/gains/corrected_column.h; the default column is then DATA */
 
   bool all_fields;
   size_t field_count; /* 0: field 0, with a warning if that leaves rows out */

@@ -1,44 +1,12 @@
 #include "vis/slab.h"
 
-#include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "math/rotation.h"
-
-enum { PIECE_BYTES = 384 << 10 }; /* of scratch memory: it should stay in a core's own cache */
+#include "vis/pieces.h"
 
 /* Farther than any antenna has been from another. Files hold such numbers in flagged rows. */
 static const double absurd_baseline = 1e12;
-
-skw_status skw_slab_share_rows(skw_context *context, skw_slab *slab, size_t row_bytes,
-                               skw_rows_work *work) {
-  const int threads = skw_context_threads(context);
-  const size_t fair = slab->rows / (size_t)threads, cached = PIECE_BYTES / row_bytes;
-  const size_t piece = 1 + (fair < cached ? fair : cached);
-  _Atomic skw_status first_failure = SKW_OK;
-  char message[1024] = "";
-  pthread_rwlock_t *lock = (pthread_rwlock_t *)&slab->observation->rows_lock;
-  (void)pthread_rwlock_rdlock(lock);
-#pragma omp parallel num_threads(threads)
-  {
-    void *scratch = skw_allocate(piece, row_bytes);
-    skw_status status = scratch ? SKW_OK : SKW_ERROR_MEMORY, none = SKW_OK;
-#pragma omp for schedule(dynamic) nowait
-    for (size_t first = 0; first < slab->rows; first += piece) {
-      const skw_range rows = {first, first + piece < slab->rows ? first + piece : slab->rows};
-      if (status == SKW_OK)
-        status = skw_check_cancelled(context);
-      if (status == SKW_OK)
-        status = work(slab, rows, scratch);
-    }
-    if (status != SKW_OK && atomic_compare_exchange_strong(&first_failure, &none, status))
-      (void)snprintf(message, sizeof message, "%s", skw_last_error());
-    skw_release(scratch);
-  }
-  (void)pthread_rwlock_unlock(lock);
-  return first_failure == SKW_OK ? SKW_OK : skw_fail(first_failure, "%s", message);
-}
 
 skw_chunk skw_slab_chunk(const skw_slab *slab, const skw_slab_part *part, skw_range rows) {
   return (skw_chunk){part->window, slab->field, skw_range_size(rows),
@@ -60,7 +28,8 @@ static skw_drop_cause judge_row(const skw_selection *selection, const int32_t st
   return flagged ? SKW_DROP_FLAGGED : SKW_DROP_CAUSES;
 }
 
-static skw_status read_coordinates(skw_slab *slab, skw_range rows, void *scratch) {
+static skw_status read_coordinates(void *user, skw_range rows, void *scratch) {
+  skw_slab *slab = user;
   const skw_observation *observation = slab->observation;
   const skw_chunk chunk = skw_slab_chunk(slab, slab->parts, rows);
   uint8_t *causes = slab->parts->row_causes + rows.first;
@@ -80,6 +49,11 @@ static skw_status read_coordinates(skw_slab *slab, skw_range rows, void *scratch
       slab->paths[rows.first + r] = skw_rotate(&rotation, read.uvw + 3 * r);
   }
   return SKW_OK;
+}
+
+/* Gains go by station and time, whether or not the consumer asks for those. */
+static unsigned columns_held(const skw_observation *observation, unsigned asked) {
+  return observation->gains ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : asked;
 }
 
 static skw_status fill_slab(skw_context *context, skw_slab *slab, const skw_chunk *chunk,
@@ -116,7 +90,8 @@ static skw_status fill_slab(skw_context *context, skw_slab *slab, const skw_chun
     slab->wavenumbers[c] =
         frequencies[map->file_order ? map->file_order[own] : own] / SKW_SPEED_OF_LIGHT;
   }
-  return skw_slab_share_rows(context, slab, 2 * sizeof(int32_t), read_coordinates);
+  return skw_share_rows(context, observation, (skw_range){0, slab->rows}, 2 * sizeof(int32_t),
+                        read_coordinates, slab);
 }
 
 skw_status skw_slab_create(skw_context *context, const skw_slab_request *request,
@@ -128,9 +103,11 @@ skw_status skw_slab_create(skw_context *context, const skw_slab_request *request
   **slab = (skw_slab){.observation = request->observation,
                       .input = request->input,
                       .field = chunk->field,
+                      .columns = request->columns,
                       .rows = chunk->rows,
                       .channels = skw_range_size(own)};
-  const skw_status status = fill_slab(context, *slab, chunk, own, request->columns);
+  const skw_status status =
+      fill_slab(context, *slab, chunk, own, columns_held(request->observation, request->columns));
   if (status != SKW_OK) {
     skw_slab_destroy(*slab);
     *slab = NULL;
@@ -197,18 +174,20 @@ skw_status skw_slab_stack(skw_slab *below, skw_slab *above) {
 skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t polarization) {
   const skw_range columns = skw_channels_within(slab->merged, slab->channels, channels);
   const size_t offset = polarization * slab->rows * slab->channels + columns.first;
-  return (skw_slab_view){.block = {.rows = slab->rows,
-                                   .channels = skw_range_size(columns),
-                                   .uvw = slab->uvw,
-                                   .stations = slab->stations,
-                                   .times = slab->times,
-                                   .wavenumbers = slab->wavenumbers + columns.first},
-                         .row_stride = slab->channels,
-                         .values = slab->values ? slab->values + offset : NULL,
-                         .weights = slab->weights ? slab->weights + offset : NULL};
+  return (skw_slab_view){
+      .block = {.rows = slab->rows,
+                .channels = skw_range_size(columns),
+                .uvw = slab->uvw,
+                .stations = slab->columns & SKW_SLAB_STATIONS ? slab->stations : NULL,
+                .times = slab->columns & SKW_SLAB_TIMES ? slab->times : NULL,
+                .wavenumbers = slab->wavenumbers + columns.first},
+      .row_stride = slab->channels,
+      .values = slab->values ? slab->values + offset : NULL,
+      .weights = slab->weights ? slab->weights + offset : NULL};
 }
 
 size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_amount amount) {
+  columns = columns_held(observation, columns);
   const size_t row = 4 * sizeof(double) + sizeof(uint64_t) + 1 +
                      (columns & SKW_SLAB_STATIONS ? 2 * sizeof(int32_t) : 0) +
                      (columns & SKW_SLAB_TIMES ? sizeof(double) : 0);

@@ -22,11 +22,12 @@ typedef struct skw_slab {
   const skw_observation *observation;
   const skw_input *input;
   uint32_t field;
+  unsigned columns; /* those that were asked for: a sum of skw_slab_column */
   size_t rows, channels;
   double *uvw;         /* [rows][3], towards the observation's centre; zeros where not finite */
   double *paths;       /* [rows], from the field's centre to the observation's; NULL if the same */
   int32_t *stations;   /* [rows][2], and */
-  double *times;       /* [rows]; each is NULL unless it was asked for */
+  double *times;       /* [rows]; each may be NULL unless it was asked for */
   double *wavenumbers; /* [channels], ascending */
   uint32_t *merged;    /* [channels], indices into the observation's merged list */
   size_t part_count;
@@ -69,8 +70,8 @@ skw_slab_view skw_slab_columns(const skw_slab *slab, skw_range channels, size_t 
 /* What slabs with values and weights take, for so many rows of the files, and samples. */
 size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_amount amount);
 
-/* Fills the values and weights: the selected polarisations, at the observation's centre and in its
- * unit. */
+/* Fills the values and weights: the selected polarisations, corrected for any gains, at the
+ * observation's centre and in its unit. */
 skw_status skw_slab_read(skw_context *context, skw_slab *slab);
 
 /* Writes the values to the model column, and leaves them in the field's own frame and unit. Rows
@@ -80,12 +81,6 @@ skw_status skw_slab_write(skw_context *context, skw_slab *slab);
 /* Sets the cells of some rows of a part from the values as they are, and the rest to zero. */
 void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
                     skw_complex *cells);
-
-/* Calls `work` on all the threads for a few consecutive rows at a time, with
- * `row_bytes` of scratch memory for each of them. Passes on the first failure and its message. */
-typedef skw_status skw_rows_work(skw_slab *slab, skw_range rows, void *scratch);
-skw_status skw_slab_share_rows(skw_context *context, skw_slab *slab, size_t row_bytes,
-                               skw_rows_work *work);
 
 /* The rows of the file that some rows of a part came from. */
 skw_chunk skw_slab_chunk(const skw_slab *slab, const skw_slab_part *part, skw_range rows);

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "vis/cells.h"
+#include "vis/gains/correction.h"
 #include "vis/hands.h"
+#include "vis/pieces.h"
 #include "vis/slab.h"
 
 static const skw_cell_loops *loops_for(const skw_slab *slab) {
@@ -104,8 +106,14 @@ static void apply_formula(skw_slab *slab, const skw_cells *cells, const skw_form
 /* The scratch memory for each number of a cell: data, model, weight and flag. */
 enum { READ_BYTES = 2 * sizeof(skw_complex) + sizeof(float) + 1 };
 
-static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range rows,
+typedef struct reading {
+  skw_slab *slab;
+  skw_correction *correction; /* NULL without gains */
+} reading;
+
+static skw_status read_part(const reading *state, const skw_slab_part *part, skw_range rows,
                             skw_complex *scratch) {
+  skw_slab *slab = state->slab;
   const skw_selection *selection = &slab->observation->selection;
   const skw_window *window = window_of(slab, part);
   const skw_window_map *map = &slab->input->maps[part->window];
@@ -122,7 +130,9 @@ static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range
                          .model_column = selection->model_column};
   SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
   const skw_cell_loops *loops = loops_for(slab);
-  loops->apply_flags(count, read.flags, read.model, data, weights);
+  loops->apply_flags(count, read.flags, state->correction ? NULL : read.model, data, weights);
+  if (state->correction)
+    skw_correction_apply(state->correction, (size_t)(part - slab->parts), rows, &read);
   if (skw_hands_are_joined(slab->input->reader, part->window))
     for (size_t i = 0; i < count; i++)
       weights[i] = read.flags[i] == SKW_FLAG_ABSENT ? skw_drop_mark(SKW_DROP_NO_HAND) : weights[i];
@@ -146,12 +156,27 @@ static skw_status read_part(skw_slab *slab, const skw_slab_part *part, skw_range
   return SKW_OK;
 }
 
-static skw_status read_rows(skw_slab *slab, skw_range rows, void *scratch) {
+static skw_status read_rows(void *user, skw_range rows, void *scratch) {
+  const reading *state = user;
+  skw_slab *slab = state->slab;
   for (size_t p = 0; p < slab->part_count; p++)
-    SKW_TRY(read_part(slab, &slab->parts[p], rows, scratch));
+    SKW_TRY(read_part(state, &slab->parts[p], rows, scratch));
   rephase(slab, rows, 1);
   convert_unit(slab, rows, 1);
   return SKW_OK;
+}
+
+static skw_status read_corrected(skw_context *context, skw_slab *slab, size_t row_bytes) {
+  reading state = {slab, NULL};
+  SKW_TRY(
+      skw_correction_create(slab->observation, slab->input, slab->part_count, &state.correction));
+  for (const skw_slab_part *part = slab->parts; part < slab->parts + slab->part_count; part++)
+    skw_correction_add(state.correction, part->window, part->channels);
+  const skw_row_names rows = {slab->rows, slab->stations, slab->times};
+  const skw_status status =
+      skw_correction_run(context, state.correction, rows, row_bytes, read_rows, &state);
+  skw_correction_destroy(state.correction);
+  return status;
 }
 
 skw_status skw_slab_read(skw_context *context, skw_slab *slab) {
@@ -160,7 +185,11 @@ skw_status skw_slab_read(skw_context *context, skw_slab *slab) {
   slab->weights = skw_allocate(count, sizeof *slab->weights);
   if (!slab->values || !slab->weights)
     return SKW_ERROR_MEMORY;
-  return skw_slab_share_rows(context, slab, largest_cell(slab) * READ_BYTES, read_rows);
+  const size_t row_bytes = largest_cell(slab) * READ_BYTES;
+  if (slab->observation->gains)
+    return read_corrected(context, slab, row_bytes);
+  return skw_share_rows(context, slab->observation, (skw_range){0, slab->rows}, row_bytes,
+                        read_rows, &(reading){slab, NULL});
 }
 
 static bool is_selected(uint8_t row_cause) {
@@ -206,7 +235,8 @@ void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range r
     fill_polarization(slab, part, rows, p, cells);
 }
 
-static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
+static skw_status write_rows(void *user, skw_range rows, void *scratch) {
+  skw_slab *slab = user;
   rephase(slab, rows, -1);
   convert_unit(slab, rows, -1);
   for (const skw_slab_part *part = slab->parts; part < slab->parts + slab->part_count; part++) {
@@ -224,5 +254,6 @@ static skw_status write_rows(skw_slab *slab, skw_range rows, void *scratch) {
 }
 
 skw_status skw_slab_write(skw_context *context, skw_slab *slab) {
-  return skw_slab_share_rows(context, slab, largest_cell(slab) * sizeof(skw_complex), write_rows);
+  return skw_share_rows(context, slab->observation, (skw_range){0, slab->rows},
+                        largest_cell(slab) * sizeof(skw_complex), write_rows, slab);
 }

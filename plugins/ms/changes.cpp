@@ -84,12 +84,16 @@ void Changes::watch(const Store &store) {
 void Changes::check(const Caller &caller, const std::set<std::string> &read,
                     const std::string &written) {
   const auto was_read = [&](const std::string &column) { return read.count(column) > 0; };
+  const auto was_written = [&](const std::string &column) { return own.count(column) > 0; };
+  own.insert(written);
   const auto engine = std::find_if(computed.begin(), computed.end(), was_read);
   for (const Group &group : groups) {
     const auto column = std::find_if(group.columns.begin(), group.columns.end(), was_read);
     const bool holds_one = column != group.columns.end();
     const bool may_hold_one = engine != computed.end() && group.visibilities.empty();
-    if ((!holds_one && !may_hold_one) || group.columns.count(written) || !group.has_changed())
+    if ((!holds_one && !may_hold_one) ||
+        std::any_of(group.columns.begin(), group.columns.end(), was_written) ||
+        !group.has_changed())
       continue;
     /* A model that is written beside the data does no harm, but cannot be told from what does. */
     if (holds_one && std::all_of(group.visibilities.begin(), group.visibilities.end(), was_read))

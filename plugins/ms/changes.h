@@ -38,6 +38,7 @@ private:
 
   std::vector<Group> groups;
   std::set<std::string> computed; /* columns that an engine makes from others */
+  std::set<std::string> own;      /* the columns that this job writes */
   bool warned = false;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "create.h"
+#include "gains.h"
 #include "set.h"
 
 struct skw_set {
@@ -82,7 +83,7 @@ skw_status pause_column(skw_set *set) {
 }
 
 skw_status limit_column(skw_set *set, const skw_column_extent *extent) {
-  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.limit_column(*extent); });
+  return attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.limit_column(extent); });
 }
 
 skw_status check_unchanged(skw_set *set) {
@@ -112,6 +113,13 @@ skw_status finish_set(skw_new_set *set, int keep) {
   return keep ? attempt(set->services, SKW_ERROR_OUTPUT, [&] { set->set.keep(); }) : SKW_OK;
 }
 
+skw_status read_gains(const skw_services *services, const char *path, const char *part,
+                      skw_gain_table *table) {
+  if (part)
+    return services->fail(SKW_ERROR_ARGUMENT, "a CASA table has no parts to name after a colon");
+  return attempt(services, SKW_ERROR_INPUT, [&] { ms::read_gains({services, path}, *table); });
+}
+
 } // namespace
 
 extern "C" SKW_EXPORT const skw_format skyweft_reader = {
@@ -119,5 +127,6 @@ extern "C" SKW_EXPORT const skw_format skyweft_reader = {
     open_set,       close_set,          read_keys,      read_rows,
     check_column,   begin_column,       write_column,   end_column,
     create_set,     append_rows,        finish_set,     pause_column,
-    limit_column,   check_unchanged,    check_pointing,
+    limit_column,   check_unchanged,    check_pointing, read_gains,
+    nullptr,
 };

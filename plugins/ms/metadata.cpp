@@ -36,6 +36,18 @@ bool differ(const View::Numbers &a, const View::Numbers &b) {
   return !std::equal(a.begin(), a.end(), b.begin(), b.end(), agree);
 }
 
+/* applycal scales WEIGHT for CORRECTED_DATA, and leaves SIGMA to describe DATA. */
+bool has_calibrated_weights(const View &table) {
+  constexpr size_t rows_tried = 8;
+  for (size_t k = 0; k < rows_tried && table.has("CORRECTED_DATA"); k++) {
+    const size_t row = (2 * k + 1) * table.rows() / (2 * rows_tried);
+    const double weight = table.number("WEIGHT", row, 0), noise = table.number("SIGMA", row, 0);
+    if (weight > 0 && noise > 0 && std::abs(weight * noise * noise - 1) > 1e-3)
+      return true;
+  }
+  return false;
+}
+
 } // namespace
 
 /* A faulty description gets no channels: that matters only if some row uses it. */
@@ -108,6 +120,8 @@ void Metadata::read_main_table(const Tables &tables) {
   if (!scale.empty())
     MS_CAUTION(info.caution, "TIME is in the time scale %s, and is taken as UTC", scale.c_str());
 
+  info.conjugated = table.keyword("pyuvdata_flip_conj") == "false";
+  info.calibrated_weights = has_calibrated_weights(table);
   const std::string convention = table.keyword("pyuvdata_polconv");
   info.summed_hands = strcasecmp(convention.c_str(), "sum") == 0;
   if (!convention.empty() && !info.summed_hands && strcasecmp(convention.c_str(), "avg") != 0)

@@ -119,7 +119,15 @@ void add_column(Table &table, const RowShapes &shapes, const std::string &name,
   };
   while (is_taken())
     manager += "_";
-  casacore::ArrayColumnDesc<Item> description(name, "The model visibilities", 2);
+  const bool corrected = name == "CORRECTED_DATA";
+  casacore::ArrayColumnDesc<Item> description(
+      name, corrected ? "The corrected visibilities" : "The model visibilities", 2);
+  if (corrected && table.tableDesc().isColumn("DATA")) {
+    const casacore::TableRecord &data = table.tableDesc().columnDesc("DATA").keywordSet();
+    for (const char *unit : {"QuantumUnits", "UNIT"})
+      if (data.isDefined(unit))
+        description.rwKeywordSet().mergeField(data, unit);
+  }
   set_mark(description.rwKeywordSet(), unfinished);
   const CellShape shape = table.nrow() ? shapes(0) : CellShape{1, 1};
   if (shapes.counts.size() == 1) {

@@ -126,8 +126,8 @@ void Set::check_column(const std::string &column) {
   model.column = column;
 }
 
-void Set::limit_column(const skw_column_extent &extent) {
-  model.region = region_of(info(), extent);
+void Set::limit_column(const skw_column_extent *extent) {
+  model.region = extent ? region_of(info(), *extent) : whole_column();
 }
 
 /* A paused column needs nothing: each part is locked when it is next written. */

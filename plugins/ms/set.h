@@ -23,7 +23,7 @@ public:
   void check_pointing(const uint8_t *fields) const;
 
   void check_column(const std::string &column);
-  void limit_column(const skw_column_extent &extent);
+  void limit_column(const skw_column_extent *extent);
   void begin_column(const std::string &column);
   void write_column(const skw_chunk &chunk, const skw_complex *cells);
   void pause_column();

@@ -36,6 +36,8 @@ View::Numbers numbers_of(const TableColumn &column, size_t row) {
   if (column.columnDesc().isScalar())
     return {type == casacore::TpBool ? column.asBool(row) : column.asdouble(row)};
   switch (type) {
+  case casacore::TpBool:
+    return array_of<bool>(column, row);
   case casacore::TpInt:
     return array_of<int>(column, row);
   case casacore::TpFloat:
@@ -179,6 +181,15 @@ std::string View::text(const std::string &column, size_t row) const {
   return found.empty() ? "" : found[0];
 }
 
+std::vector<std::complex<float>> View::complexes(const std::string &column, size_t row) const {
+  using Found = std::vector<std::complex<float>>;
+  return at<Found>(column, row, [](const Table &table, const TableColumn &cells, size_t own) {
+    return own < table.nrow() && cells.isDefined(own)
+               ? casacore::ArrayColumn<casacore::Complex>(cells).get(own).tovector()
+               : Found();
+  });
+}
+
 View::Numbers View::range(const std::string &column, size_t first_row, size_t count) const {
   Numbers found;
   count = std::min(count, rows() - first_row);
@@ -260,6 +271,12 @@ std::string View::keyword(const std::string &name) const {
     return keywords.asBool(name) ? "true" : "false";
   const Texts found = texts_of(keywords, name.c_str());
   return found.empty() ? "" : found[0];
+}
+
+View::Texts View::kind() const {
+  const Use use = stores.at(0)->use(caller);
+  const Lock lock;
+  return {use->table().tableInfo().type(), use->table().tableInfo().subType()};
 }
 
 std::string View::subtable(const std::string &name) const {

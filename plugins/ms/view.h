@@ -2,6 +2,8 @@
 #ifndef SKW_MS_VIEW_H
 #define SKW_MS_VIEW_H
 
+#include <complex>
+
 #include "store.h"
 
 namespace ms {
@@ -33,6 +35,8 @@ public:
   double number(const std::string &column, size_t row, double none) const;
   int integer(const std::string &column, size_t row, int none) const;
   std::string text(const std::string &column, size_t row) const;
+  /* Both parts of each number of a cell. */
+  std::vector<std::complex<float>> complexes(const std::string &column, size_t row) const;
   /* A scalar column in so many rows, or in as many as are left. */
   Numbers range(const std::string &column, size_t first_row, size_t count) const;
 
@@ -49,6 +53,8 @@ public:
 
   /* A table's keyword that is a text, or "true" or "false". Empty otherwise. */
   std::string keyword(const std::string &name) const;
+  /* What its table.info calls it: the type and the subtype. */
+  Texts kind() const;
   /* The path of a subtable, if it is there. */
   std::string subtable(const std::string &name) const;
 

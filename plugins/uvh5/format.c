@@ -2,7 +2,7 @@
 #include <erfam.h>
 #include <string.h>
 
-#include "uvh5.h"
+#include "h5parm.h"
 
 static void close_set(skw_set *set) {
   uvh5_lock();
@@ -179,4 +179,6 @@ SKW_EXPORT const skw_format skyweft_reader = {
     .close = close_set,
     .keys = read_keys,
     .read = read_rows,
+    .read_gains = h5parm_read,
+    .encode_gains = h5parm_encode,
 };

@@ -64,7 +64,7 @@ skw_status uvh5_open_file(skw_set *set, const char *path) {
   return status;
 }
 
-skw_status uvh5_open_dataset(skw_set *set, const char *name, hid_t *dataset) {
+skw_status uvh5_open_dataset(const skw_set *set, const char *name, hid_t *dataset) {
   *dataset = H5Dopen2(set->file, name, H5P_DEFAULT);
   if (*dataset < 0)
     return set->services->fail(SKW_ERROR_INPUT, "this HDF5 file is not UVH5: it has no %s", name);
@@ -99,8 +99,7 @@ size_t uvh5_length(const skw_set *set, const char *name) {
   return length;
 }
 
-/* So that a header cannot make us allocate far more than the file could hold. */
-static int could_hold(const skw_set *set, double bytes) {
+int uvh5_could_hold(const skw_set *set, double bytes) {
   hsize_t size = 0;
   return H5Fget_filesize(set->file, &size) >= 0 && bytes <= (double)size * BEST_COMPRESSION;
 }
@@ -116,7 +115,7 @@ static skw_status read_array(const skw_set *set, const char *name, hid_t type, s
     status = services->fail(SKW_ERROR_INPUT, "its header has no %s", name);
   else if (length != count)
     status = services->fail(SKW_ERROR_INPUT, "its %s has %zu values, not %zu", name, length, count);
-  else if (!could_hold(set, 8 * (double)count))
+  else if (!uvh5_could_hold(set, 8 * (double)count))
     status = services->fail(SKW_ERROR_INPUT, "its %s claims %zu values, more than the file holds",
                             name, count);
   if (status == SKW_OK) {
@@ -170,10 +169,9 @@ double uvh5_number(const skw_set *set, const char *name, double otherwise) {
   return uvh5_number_at(set, name, 0, otherwise);
 }
 
-void uvh5_text(const skw_set *set, const char *name, size_t item, char *text, size_t size) {
-  size_t length = 0;
-  const hid_t dataset = open_item(set, name, &length), type = H5Dget_type(dataset);
-  const int is_text = item < length && H5Tget_class(type) == H5T_STRING;
+void uvh5_dataset_text(hid_t dataset, size_t item, char *text, size_t size) {
+  const hid_t type = H5Dget_type(dataset);
+  const int is_text = H5Tget_class(type) == H5T_STRING;
   char *varying = NULL;
   text[0] = 0;
   if (is_text && H5Tis_variable_str(type) > 0) {
@@ -189,5 +187,13 @@ void uvh5_text(const skw_set *set, const char *name, size_t item, char *text, si
     H5Tclose(fixed);
   }
   H5Tclose(type);
+}
+
+void uvh5_text(const skw_set *set, const char *name, size_t item, char *text, size_t size) {
+  size_t length = 0;
+  const hid_t dataset = open_item(set, name, &length);
+  text[0] = 0;
+  if (item < length)
+    uvh5_dataset_text(dataset, item, text, size);
   H5Dclose(dataset);
 }

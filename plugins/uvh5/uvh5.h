@@ -51,9 +51,13 @@ void uvh5_lock(void);
 void uvh5_unlock(void);
 
 skw_status uvh5_open_file(skw_set *set, const char *path);
-skw_status uvh5_open_dataset(skw_set *set, const char *name, hid_t *dataset);
+skw_status uvh5_open_dataset(const skw_set *set, const char *name, hid_t *dataset);
 /* Fails with HDF5's own account of what went wrong. */
 skw_status uvh5_fail(const skw_set *set, const char *name);
+/* False if a header claims far more than the file could hold. */
+int uvh5_could_hold(const skw_set *set, double bytes);
+/* Empty unless that item is a string. */
+void uvh5_dataset_text(hid_t dataset, size_t item, char *text, size_t size);
 
 /* Names are relative to the group /Header. The length is zero for what is missing or empty. */
 size_t uvh5_length(const skw_set *set, const char *name);

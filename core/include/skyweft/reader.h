@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "skyweft/gains.h"
 #include "skyweft/services.h"
 #include "skyweft/types.h"
 
@@ -122,6 +123,8 @@ typedef struct skw_set_info {
   int mirrored_feeds; /* Y is at feed_angle - 90 degrees, as when X is east and Y north */
   char caution[1024]; /* a warning that is given whenever the set is used */
   const char *const *column_units; /* [column_count], in place of `unit` where columns differ */
+  int conjugated;         /* a MeasurementSet that holds the conjugates of what `read` gives */
+  int calibrated_weights; /* they seem to have been scaled for CORRECTED_DATA */
 } skw_set_info;
 
 typedef struct skw_row_key {
@@ -200,12 +203,21 @@ typedef struct skw_format {
 
   /* The rest are optional, each by itself. */
 
-  /* Before begin_column, which then marks only this part, as end_column clears only this part. */
+  /* Before begin_column, which then marks only this part, as end_column clears only this part.
+   * NULL, which only a format with read_gains is given, stands for the whole column again. */
   skw_status (*limit_column)(skw_set *set, const skw_column_extent *extent);
   /* Fails if another program has changed, since `open`, a column that has been read. */
   skw_status (*check_unchanged)(skw_set *set);
   /* Warns if the stations pointed elsewhere than the marked fields, [field_count], say. */
   skw_status (*check_pointing)(skw_set *set, const uint8_t *fields);
+  /* Reads the kind of calibration table that the module's library opens. `part` is NULL, or what
+   * the user wrote after the path and a colon. */
+  skw_status (*read_gains)(const skw_services *services, const char *path, const char *part,
+                           skw_gain_table *table);
+  /* The contents of such a file, in the table's memory. Each term has one band, and all its
+   * antennas have the same times. */
+  skw_status (*encode_gains)(const skw_services *services, skw_gain_table *table,
+                             const void **bytes, size_t *size);
 } skw_format;
 
 static inline size_t skw_window_cell(const skw_window *window) {

@@ -7,4 +7,8 @@
 /* "ms", "uvfits" or "uvh5". */
 skw_status skw_format_find(const char *name, const skw_format **format);
 
+/* An older plugin's table ends before the later calls. */
+#define SKW_FORMAT_OFFERS(format, call)                                                            \
+  ((format)->struct_size > offsetof(skw_format, call) && (format)->call != NULL)
+
 #endif
