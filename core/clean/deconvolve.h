@@ -122,6 +122,10 @@ skw_status skw_deconvolver_save(skw_deconvolver *deconvolver, skw_archive *archi
 skw_status skw_deconvolver_resume(skw_deconvolver *deconvolver, skw_archive *archive,
                                   skw_clean_report *report);
 
+/* For a deconvolver that has just resumed, whose data have since changed: it keeps its components,
+ * and begins again with its counts, its thresholds and its automatic mask. */
+void skw_deconvolver_reopen(skw_deconvolver *deconvolver, skw_clean_report *report);
+
 /* How many terms a plane's model has under these settings: 1 without a spectral fit, at most 3. */
 size_t skw_clean_model_terms(const skw_clean_settings *settings);
 

@@ -174,6 +174,22 @@ static const skw_option flags[] = {
   VALUE("deconvolution-channels", "COUNT", COUNT, clean.deconvolution_channels,
         "Average the output channels down to this many for cleaning."),
 
+  HEADING("Self-calibration"),
+  CUSTOM("selfcal", "ROUNDS", rounds, selfcal,
+         "Such as p:60s,p:30s,ap:inf. Each round solves for phases (p), or amplitudes and phases "
+         "(ap), in intervals of that length, and cleans on. Writes PREFIX-gains.h5."),
+  VALUE("selfcal-model", "FILE", TEXT, selfcal.model,
+        "A source list, a catalogue or a model image for the first solve. Default: a first clean."),
+  VALUE("selfcal-gains", "diagonal|scalar", CHOICE, selfcal.shape,
+        "A gain for each feed, or one for both. Default: diagonal."),
+  FROM("selfcal-min-snr", "RATIO", NUMBER, selfcal.min_snr, 0,
+       "A solution with a lower signal-to-noise fails, and flags its samples. Default: 3."),
+  FROM("selfcal-minuv-l", "WAVELENGTHS", NUMBER, selfcal.min_uv, 0,
+       "Solve without shorter uv distances, which are still corrected and imaged."),
+  FROM("selfcal-maxuv-l", "WAVELENGTHS", NUMBER, selfcal.max_uv, 0, "Likewise for longer ones."),
+  VALUE("selfcal-refant", "ANTENNA", TEXT, selfcal.reference,
+        "The name or number of the antenna whose phase is zero. Default: the best measured."),
+
   HEADING("Restoring beam"),
   CUSTOM("fit-beam fitbeam", NULL, fitted_beam, beam, "Fit the PSF's main lobe. The default."),
   FROM("beam-fitting-size", "BEAMS", NUMBER, beam.fitting_size, SKW_ABOVE_ZERO,

@@ -18,6 +18,7 @@ skw_flag_reader skw_read_range;         /* skw_range */
 skw_flag_reader skw_read_polarizations; /* skw_selection */
 skw_flag_reader skw_read_position;      /* skw_sky_position */
 skw_flag_reader skw_read_gridder;       /* const char * */
+skw_flag_reader skw_read_rounds;        /* skw_selfcal_settings */
 skw_flag_reader skw_read_scales;        /* skw_clean_settings, like the next four */
 skw_flag_reader skw_read_horizon;
 skw_flag_reader skw_read_rms_window;

@@ -40,6 +40,15 @@ static bool tunes_sources(const skw_option *option) {
   return option->offset >= first && option->offset < first + sizeof(skw_source_settings);
 }
 
+static bool tunes_selfcal(const skw_option *option) {
+  return strncmp(option->names, "selfcal-", strlen("selfcal-")) == 0;
+}
+
+static bool only_draws(const skw_option *option) {
+  return tunes_sources(option) &&
+         !is_among(option, (const char *[]){"min-flux", "max-sources", "predict-method", NULL});
+}
+
 /* Nearly every flag is for imaging, so these two tasks list the ones that they use. */
 static bool is_idle_with_any_list(const skw_option *option) {
   return !is_hint(option) &&
@@ -83,7 +92,12 @@ void skw_log_idle_flags(skw_context *context, skw_words words, const skw_job_set
               "With a source list, these have");
     return;
   }
-  log_those(context, words, tunes_sources, "Without a source list, these have");
+  if (settings->selfcal.model)
+    log_those(context, words, only_draws, "Without -draw-model, these have");
+  else
+    log_those(context, words, tunes_sources, "Without a source list, these have");
+  if (settings->selfcal.round_count == 0)
+    log_those(context, words, tunes_selfcal, "Without -selfcal, these have");
   if (settings->predict || skw_job_restores_files(settings))
     log_those(context, words, tunes_cleaning, "Without imaging, these have");
   else if (!skw_job_cleans(settings))

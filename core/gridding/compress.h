@@ -70,6 +70,9 @@ void skw_packing_destroy(skw_packing *packing);
 /* The nodes, never more than the samples. Valid as long as the packing. */
 const skw_coordinates *skw_packing_nodes(const skw_packing *packing);
 
+/* For each row of the nodes, in order, the number of the row that it stands for. */
+const size_t *skw_packing_rows(const skw_packing *packing);
+
 /* False if the nodes are just the samples, in their own order. */
 bool skw_packing_compresses(const skw_packing *packing);
 

@@ -28,20 +28,20 @@ static skw_status for_each_file(skw_checkpoints *all,
   return SKW_OK;
 }
 
-/* Tells masks apart, and lists of scales. It stays exact as a double. */
-static double digest(uint64_t checksum) {
-  return (double)(checksum >> 11);
+skw_status skw_checkpoint_exchange_facts(const skw_checkpoint_fact *facts, size_t count,
+                                         skw_archive *archive) {
+  for (size_t i = 0; i < count; i++)
+    if (skw_archive_number(archive, facts[i].value) != facts[i].value)
+      return skw_fail(SKW_ERROR_INPUT, "it is of a job with another %s", facts[i].name);
+  return SKW_OK;
 }
 
 /* Whatever else changes the problem, such as the weighting, shows in the dirty images. */
-static skw_status exchange_settings(const skw_checkpoints *all, skw_archive *archive) {
+skw_status skw_checkpoint_exchange_job(const skw_checkpoints *all, skw_archive *archive) {
   const skw_job_settings *job = all->setup->settings;
   const skw_clean_settings *clean = &job->clean;
   const skw_geometry *geometry = &all->setup->frame.geometry;
-  const struct {
-    const char *name;
-    double value;
-  } facts[] = {
+  const skw_checkpoint_fact facts[] = {
       {"-size", geometry->width},
       {"-size", geometry->height},
       {"-scale", (float)geometry->pixel_m},
@@ -64,7 +64,7 @@ static skw_status exchange_settings(const skw_checkpoints *all, skw_archive *arc
       {"-horizon-mask", clean->horizon_mask ? clean->horizon_distance : -1},
       {"-multiscale", clean->multiscale},
       {"-multiscale-scales",
-       digest(skw_checksum(clean->scales, clean->scale_count * sizeof(double)))},
+       skw_checkpoint_digest(skw_checksum(clean->scales, clean->scale_count * sizeof(double)))},
       {"-multiscale-max-scales", (double)clean->max_scales},
       {"-multiscale-scale-bias", clean->scale_bias},
       {"-multiscale-gain", clean->scale_gain},
@@ -74,21 +74,17 @@ static skw_status exchange_settings(const skw_checkpoints *all, skw_archive *arc
       {"-deconvolution-channels", (double)clean->deconvolution_channels},
       {"selection of samples", (double)all->setup->observation->samples},
   };
-  for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
-    if (skw_archive_number(archive, facts[i].value) != facts[i].value)
-      return skw_fail(SKW_ERROR_INPUT, "it is of a job with another %s", facts[i].name);
-  return SKW_OK;
+  return skw_checkpoint_exchange_facts(facts, sizeof facts / sizeof *facts, archive);
 }
 
 static skw_status load(const skw_checkpoints *all, const char *path, skw_archive *archive,
                        bool *counts_empty_cells) {
   SKW_TRY(skw_archive_load(archive, path, signature, VERSION));
   *counts_empty_cells |= archive->version == 1 || skw_archive_number(archive, 0) != 0;
-  return exchange_settings(all, archive);
+  return skw_checkpoint_exchange_job(all, archive);
 }
 
-/* Releases the archive. */
-static skw_status end_reading(skw_archive *archive, const char *path, skw_status status) {
+skw_status skw_checkpoint_end_reading(skw_archive *archive, const char *path, skw_status status) {
   skw_archive_release(archive);
   if (status != SKW_ERROR_INPUT)
     return status;
@@ -102,7 +98,8 @@ static skw_status check_file(skw_checkpoints *all, const char *path) {
     return SKW_OK;
   all->resumes = true;
   skw_archive archive;
-  return end_reading(&archive, path, load(all, path, &archive, &all->counts_empty_cells));
+  return skw_checkpoint_end_reading(&archive, path,
+                                    load(all, path, &archive, &all->counts_empty_cells));
 }
 
 skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mask,
@@ -112,8 +109,9 @@ skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mas
   uint64_t sum = 0;
   if (all->kept && mask)
     SKW_TRY(skw_mask_checksum(mask, &sum));
-  all->mask_digest = digest(sum);
-  SKW_TRY(for_each_file(all, check_file));
+  all->mask_digest = skw_checkpoint_digest(sum);
+  if (!setup->settings->selfcal.only_solves) /* which would take its caller's files for its own */
+    SKW_TRY(for_each_file(all, check_file));
   const skw_weighting *weighting = &setup->settings->weighting;
   if (all->counts_empty_cells && weighting->scheme == SKW_WEIGHT_BRIGGS &&
       weighting->rank_filter_level >= 1)
@@ -123,7 +121,7 @@ skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mas
   return SKW_OK;
 }
 
-static skw_sketch sketch_set(skw_context *context, const skw_mirror *images, size_t count) {
+skw_sketch skw_sketch_images(skw_context *context, const skw_mirror *images, size_t count) {
   const size_t pixels = images->bytes / sizeof(float);
   double power = 0, sums[SKW_SKETCH_SUMS] = {0};
 #pragma omp parallel for collapse(2) num_threads(skw_context_threads(context))         \
@@ -141,18 +139,24 @@ static skw_sketch sketch_set(skw_context *context, const skw_mirror *images, siz
   return sketch;
 }
 
-static skw_status resume(const skw_checkpoint *checkpoint, skw_archive *archive,
-                         skw_clean_report *report) {
-  const skw_checkpoints *all = checkpoint->all;
+skw_status skw_checkpoint_compare(const skw_checkpoints *all, skw_archive *archive,
+                                  const skw_sketch *dirty) {
   skw_sketch earlier;
-  SKW_TRY(load(all, checkpoint->path.text, archive, &(bool){false}));
   skw_archive_bytes(archive, &earlier, sizeof earlier);
   double change = 0;
   for (size_t i = 0; i < SKW_SKETCH_SUMS; i++)
-    change = hypot(change, earlier.sums[i] - checkpoint->dirty.sums[i]);
+    change = hypot(change, earlier.sums[i] - dirty->sums[i]);
   if (change > fmax(1e-3, 10 * all->setup->settings->tolerance) * earlier.norm)
     return skw_fail(SKW_ERROR_INPUT, "it is of another dirty image: the data, the weighting or the "
                                      "model of -continue have changed");
+  return SKW_OK;
+}
+
+static skw_status resume(const skw_checkpoint *checkpoint, skw_archive *archive,
+                         skw_clean_report *report) {
+  const skw_checkpoints *all = checkpoint->all;
+  SKW_TRY(load(all, checkpoint->path.text, archive, &(bool){false}));
+  SKW_TRY(skw_checkpoint_compare(all, archive, &checkpoint->dirty));
   SKW_TRY(skw_deconvolver_resume(checkpoint->deconvolver, archive, report));
   skw_log(all->setup->context, SKW_LOG_INFO,
           "Resuming from %s at major cycle %zu, after %zu iterations", checkpoint->path.text,
@@ -165,11 +169,12 @@ skw_status skw_checkpoint_open(skw_checkpoint *checkpoint, skw_plane_index first
   if (!checkpoint->all->kept)
     return SKW_OK;
   checkpoint->path = path_of(checkpoint->all, first);
-  checkpoint->dirty = sketch_set(checkpoint->context, dirty, count);
+  checkpoint->dirty = skw_sketch_images(checkpoint->context, dirty, count);
   if (access(checkpoint->path.text, F_OK) != 0)
     return SKW_OK;
   skw_archive archive;
-  return end_reading(&archive, checkpoint->path.text, resume(checkpoint, &archive, report));
+  return skw_checkpoint_end_reading(&archive, checkpoint->path.text,
+                                    resume(checkpoint, &archive, report));
 }
 
 skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
@@ -178,7 +183,7 @@ skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
   skw_archive archive;
   skw_archive_begin(&archive, signature, VERSION);
   (void)skw_archive_number(&archive, checkpoint->all->counts_empty_cells);
-  skw_status status = exchange_settings(checkpoint->all, &archive);
+  skw_status status = skw_checkpoint_exchange_job(checkpoint->all, &archive);
   skw_text_append(&archive.bytes, &checkpoint->dirty, sizeof checkpoint->dirty);
   if (status == SKW_OK)
     status = skw_deconvolver_save(checkpoint->deconvolver, &archive);
@@ -188,9 +193,13 @@ skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint) {
   return status;
 }
 
-static skw_status remove_file(skw_checkpoints *all, const char *path) {
+void skw_checkpoint_remove_file(skw_context *context, const char *path) {
   if (unlink(path) != 0 && errno != ENOENT)
-    skw_log(all->setup->context, SKW_LOG_WARNING, "cannot remove %s: %s", path, strerror(errno));
+    skw_log(context, SKW_LOG_WARNING, "cannot remove %s: %s", path, strerror(errno));
+}
+
+static skw_status remove_file(skw_checkpoints *all, const char *path) {
+  skw_checkpoint_remove_file(all->setup->context, path);
   return SKW_OK;
 }
 

@@ -45,4 +45,28 @@ skw_status skw_checkpoint_open(skw_checkpoint *checkpoint, skw_plane_index first
                                const skw_mirror *dirty, size_t count, skw_clean_report *report);
 skw_status skw_checkpoint_save(const skw_checkpoint *checkpoint);
 
+/* For checkpoints of other kinds. */
+
+typedef struct skw_checkpoint_fact {
+  const char *name;
+  double value;
+} skw_checkpoint_fact;
+
+/* Tells masks apart, and lists. It stays exact as a double. */
+static inline double skw_checkpoint_digest(uint64_t checksum) {
+  return (double)(checksum >> 11);
+}
+
+/* Each writes what makes the job what it is, or fails if the file has something else. */
+skw_status skw_checkpoint_exchange_job(const skw_checkpoints *all, skw_archive *archive);
+skw_status skw_checkpoint_exchange_facts(const skw_checkpoint_fact *facts, size_t count,
+                                         skw_archive *archive);
+skw_sketch skw_sketch_images(skw_context *context, const skw_mirror *images, size_t count);
+/* Reads a sketch, and fails unless it is of the same dirty images. */
+skw_status skw_checkpoint_compare(const skw_checkpoints *all, skw_archive *archive,
+                                  const skw_sketch *dirty);
+/* Releases the archive, and names the file in a failure. */
+skw_status skw_checkpoint_end_reading(skw_archive *archive, const char *path, skw_status status);
+void skw_checkpoint_remove_file(skw_context *context, const char *path);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job/selfcal.h"
 #include "job/tasks.h"
 #include "products/cubes.h"
 #include "products/earlier/stored_beam.h"
@@ -36,6 +37,7 @@ static skw_status open_earlier_files(skw_imaging *task) {
   if ((mask.image || mask.catalogue) && skw_job_cleans(settings))
     SKW_TRY(skw_mask_open(setup->observation, &mask, &setup->frame, &task->mask));
   SKW_TRY(skw_checkpoints_check(setup, task->mask, &task->checkpoints));
+  task->checkpoints.resumes |= skw_calibrates_in_place(setup) && skw_selfcal_resumes(setup);
   SKW_TRY(
       open_stack(task, settings->resume ? settings->name : NULL, SKW_PRODUCT_MODEL, &task->models));
   SKW_TRY(open_stack(task, settings->reuse_psf, SKW_PRODUCT_PSF, &task->psfs));
@@ -89,12 +91,13 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
   const skw_job_settings *settings = setup->settings;
   task->products = skw_settle_products(setup);
   SKW_TRY(skw_text_status(&task->products.cards));
-  if (skw_division_leads(&setup->division))
+  if (skw_division_leads(&setup->division) && !settings->selfcal.only_solves)
     SKW_TRY(skw_check_outputs(setup->context, &task->products));
   SKW_TRY(skw_setup_frame(setup));
   task->products.frame = setup->frame;
   skw_expect_images(setup->context, setup->frame.geometry.width, setup->frame.geometry.height);
-  skw_setup_announce(setup);
+  if (!settings->selfcal.only_solves)
+    skw_setup_announce(setup);
   SKW_TRY(choose_response(setup, task));
   skw_cubes_check_axes(setup->context, &task->products);
   if (settings->photometry)
@@ -111,6 +114,7 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
   task->gridding.weighting.counts_empty_cells = task->checkpoints.counts_empty_cells;
   if (settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1))
     task->gridding.model_terms = skw_job_model_terms(settings);
+  SKW_TRY(skw_selfcal_prepare(setup, task));
   task->spill_path = skw_product_path(&setup->names, (skw_plane_index){0}, SKW_PRODUCT_MODEL, "");
   SKW_TRY(list_groups(task));
   return skw_share_out(task);
@@ -130,21 +134,26 @@ static skw_status run(skw_job_setup *setup, skw_imaging *task, skw_record *recor
   const skw_preparation steps = {open_inputs, prepare, task, settings->join_channels,
                                  settings->join_channels && skw_job_cleans(settings)};
   SKW_TRY(skw_setup_prepare(setup, &steps, record));
+  if (settings->selfcal.only_solves)
+    return settings->dry_run ? SKW_OK : skw_run_pipeline(task, record);
+  SKW_TRY(skw_selfcal_before(task));
   if (settings->dry_run)
     return skw_setup_conclude(setup, record);
   SKW_TRY(preserve(task, task->models));
   SKW_TRY(preserve(task, task->psfs));
   SKW_TRY(preserve(task, task->dirty_images));
   SKW_TRY(skw_run_pipeline(task, record));
+  SKW_TRY(skw_selfcal_after(task));
   SKW_TRY(skw_photometry_finish(setup->context, task->photometry, record));
   SKW_TRY(skw_setup_conclude(setup, record));
   if (skw_rank(setup->ranks) == 0)
     skw_checkpoints_remove(&task->checkpoints);
+  skw_selfcal_checkpoint_remove(setup);
   return SKW_OK;
 }
 
 skw_status skw_task_image(skw_job_setup *setup, skw_record *record) {
-  skw_imaging task = {.setup = setup};
+  skw_imaging task = {.setup = setup, .record = record};
   const skw_status status = run(setup, &task, record);
   const bool discards = (status == SKW_OK || !task.checkpoints.kept) && !setup->settings->dry_run &&
                         skw_rank(setup->ranks) == 0;
@@ -155,6 +164,7 @@ skw_status skw_task_image(skw_job_setup *setup, skw_record *record) {
     skw_stack_close(stacks[i]);
   }
   skw_mask_close(task.mask);
+  skw_selfcal_destroy(task.selfcal);
   skw_photometry_close(task.photometry);
   skw_text_release(&task.products.cards);
   skw_release(task.groups);

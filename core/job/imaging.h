@@ -20,11 +20,13 @@ typedef struct skw_shares {
 
 typedef struct skw_imaging {
   const skw_job_setup *setup;
+  skw_record *record;
   skw_product_settings products;
   skw_operator_settings gridding;
   skw_checkpoints checkpoints;
   skw_path spill_path;               /* beside which models wait, if they do not fit in memory */
   struct skw_photometry *photometry; /* or NULL */
+  struct skw_selfcal *selfcal;       /* NULL unless this task calibrates its own group */
   skw_mask *mask;
   skw_stack *models, *psfs, *dirty_images; /* of earlier runs; each of these four may be NULL */
 

@@ -8,7 +8,7 @@ static bool is_mosaic(const skw_job_setup *setup) {
 }
 
 /* Components on neighbouring pixels are wider than the point between them that they stand for. */
-static void warn_of_large_pixels(const skw_group *group) {
+void skw_warn_of_large_pixels(const skw_group *group) {
   const skw_job_setup *setup = group->task->setup;
   const double across = group->planes->beam.minor / setup->frame.geometry.pixel_m;
   if (is_mosaic(setup) && group->place == 0 && across > 0 && across < 3.2)
@@ -128,32 +128,45 @@ static skw_status report_cycle(const skw_group *group, const skw_plane *first,
                                 &(skw_delivery){SKW_DELIVER_CYCLE, .plane = *first});
 }
 
-skw_status skw_clean_set(skw_group *group, size_t first) {
-  SKW_TRY(SKW_TIMED(group->context, "minor cycles", create_deconvolver(group, first)));
-  if (!group->deconvolver)
-    return SKW_OK;
-  if (first == 0)
-    warn_of_large_pixels(group);
+skw_status skw_clean_begin(skw_group *group, size_t first) {
+  return SKW_TIMED(group->context, "minor cycles", create_deconvolver(group, first));
+}
+
+skw_status skw_clean_on(skw_group *group, size_t first, const skw_clean_watch *watch) {
   skw_plane *plane = &group->planes[first];
   skw_clean_report *report = &plane->cleaning;
-  skw_checkpoint checkpoint = {&group->task->checkpoints, group->context,
-                               .deconvolver = group->deconvolver};
-  SKW_TRY(
-      skw_checkpoint_open(&checkpoint, plane->index, group->residuals, group->set_size, report));
   cycles state = {group, {first, first + group->set_size}, 0};
   if (report->wants_major_cycle)
     SKW_TRY(renew_residuals(&state, SKW_IMAGE_RESIDUAL));
   for (;;) {
     const size_t iterations = report->iterations;
     SKW_TRY(step(&state, report));
-    SKW_TRY(skw_checkpoint_save(&checkpoint));
+    SKW_TRY(watch->save(watch->user));
     SKW_TRY(report_cycle(group, plane, iterations));
     if (!report->wants_major_cycle)
       break;
     SKW_TRY(run_major_cycle(&state, report));
-    skw_group_progress(group, first, report->progress);
+    skw_group_progress(group, first, watch->done + watch->share * report->progress);
   }
   for (size_t i = 1; i < group->set_size; i++)
     plane[i].cleaning = *report;
   return SKW_OK;
+}
+
+static skw_status save_checkpoint(void *checkpoint) {
+  return skw_checkpoint_save(checkpoint);
+}
+
+skw_status skw_clean_set(skw_group *group, size_t first) {
+  SKW_TRY(skw_clean_begin(group, first));
+  if (!group->deconvolver)
+    return SKW_OK;
+  if (first == 0)
+    skw_warn_of_large_pixels(group);
+  skw_plane *plane = &group->planes[first];
+  skw_checkpoint checkpoint = {&group->task->checkpoints, group->context,
+                               .deconvolver = group->deconvolver};
+  SKW_TRY(skw_checkpoint_open(&checkpoint, plane->index, group->residuals, group->set_size,
+                              &plane->cleaning));
+  return skw_clean_on(group, first, &(skw_clean_watch){save_checkpoint, &checkpoint, 0, 1});
 }

@@ -5,6 +5,7 @@
 #include "devices/runners.h"
 #include "job/rank_reports.h"
 #include "job/runner.h"
+#include "job/selfcal.h"
 #include "operator/usable_count.h"
 #include "products/collector.h"
 #include "products/queue.h"
@@ -104,13 +105,19 @@ static void destroy_stages(pipeline *line) {
 }
 
 static skw_status load_and_run(pipeline *line, const runner_state *own, skw_group *group) {
-  const skw_load load = {line->task->own_parts[group->place], line->feed, group->place,
-                         line->band_weights, own->coverage};
+  const skw_selfcal *selfcal = line->task->selfcal;
+  const skw_load load = {line->task->own_parts[group->place],
+                         line->feed,
+                         group->place,
+                         line->band_weights,
+                         own->coverage,
+                         selfcal && selfcal->sky.count ? &selfcal->request : NULL,
+                         selfcal ? &selfcal->sums : NULL};
   SKW_TRY(skw_group_allocate(group));
   SKW_TRY(SKW_TIMED(group->context, "read", skw_operator_load(own->op, &load)));
   SKW_TRY(skw_primary(group->context, &group->primary));
   SKW_TRY(skw_usable_count_add(&line->usable, group->context, skw_operator_counts(own->op)));
-  return skw_run_group(group);
+  return selfcal ? skw_run_selfcal(group) : skw_run_group(group);
 }
 
 typedef struct lane {
@@ -228,6 +235,7 @@ static skw_status write_model_column(const skw_imaging *task, skw_pending_models
   const skw_job_setup *setup = task->setup;
   skw_operator_settings settings = task->gridding;
   settings.model_terms = 0;
+  settings.hands = (skw_hand_settings){0};
   const size_t image = skw_pixel_count(&settings.geometry) * sizeof(float);
   const size_t reserved = task->shares.effect_bytes + skw_pending_models_bytes(pending) +
                           skw_prediction_images(&settings) * image;

@@ -37,13 +37,13 @@ static skw_status check_psf(const skw_group *group, const skw_plane *plane, cons
                   centre, skw_device_summary(group->task->setup->context));
 }
 
-/* With -continue, the dirty image is what the earlier model leaves. */
 static skw_status make_images(skw_group *group, skw_image_kind kind, skw_range planes,
                               skw_mirror *images) {
   const skw_imaging *task = group->task;
   const skw_stack *earlier = kind == SKW_IMAGE_PSF ? task->psfs : task->dirty_images;
   if (kind == SKW_IMAGE_DIRTY && task->models) {
-    SKW_TRY(load_images(group, task->models, planes, group->starts + planes.first));
+    if (!group->starts[planes.first].buffer)
+      SKW_TRY(load_images(group, task->models, planes, group->starts + planes.first));
     kind = SKW_IMAGE_RESIDUAL;
   }
   if (earlier)
@@ -57,6 +57,12 @@ static skw_status make_images(skw_group *group, skw_image_kind kind, skw_range p
   return SKW_OK;
 }
 
+skw_status skw_group_images(skw_group *group, skw_image_kind kind, skw_range planes,
+                            skw_mirror *images) {
+  return SKW_TIMED(group->context, kind == SKW_IMAGE_PSF ? "psf" : "dirty",
+                   make_images(group, kind, planes, images));
+}
+
 /* Images that cleaning will not need are made one at a time, in the first of `images`. */
 static skw_status make_and_finish(skw_group *group, skw_image_kind kind, skw_range planes,
                                   bool kept, skw_mirror *images) {
@@ -64,8 +70,7 @@ static skw_status make_and_finish(skw_group *group, skw_image_kind kind, skw_ran
   for (size_t i = planes.first; i < planes.end; i += together) {
     const size_t slot = (i - planes.first) % batch;
     if (slot == 0)
-      SKW_TRY(SKW_TIMED(group->context, kind == SKW_IMAGE_PSF ? "psf" : "dirty",
-                        make_images(group, kind, (skw_range){i, i + batch}, images)));
+      SKW_TRY(skw_group_images(group, kind, (skw_range){i, i + batch}, images));
     SKW_TRY((kind == SKW_IMAGE_PSF ? skw_finish_psfs : skw_finish_dirty)(
         group->outlet, together, &group->planes[i], &images[slot]));
   }
@@ -131,6 +136,28 @@ static skw_status finish_set(skw_group *group, skw_range set) {
     SKW_TRY(SKW_TIMED(group->context, "model column", skw_team_keep_models(group, set)));
   skw_deconvolver_destroy(group->deconvolver);
   group->deconvolver = NULL;
+  return SKW_OK;
+}
+
+/* The residuals are taken, so they go one at a time through an image of the model's. */
+static skw_status deliver_dirty_images(skw_group *group) {
+  skw_deconvolver *deconvolver = group->deconvolver;
+  group->deconvolver = NULL;
+  const skw_status status =
+      make_and_finish(group, SKW_IMAGE_DIRTY, (skw_range){0, group->set_size}, false, group->terms);
+  group->deconvolver = deconvolver;
+  return status;
+}
+
+skw_status skw_deliver_cleaned(skw_group *group) {
+  for (size_t c = 0; c < group->channels; c++)
+    SKW_TRY(describe_channel(group, c));
+  SKW_TRY(skw_finish_psfs(group->outlet, group->channels, group->planes, group->psfs));
+  skw_warn_of_large_pixels(group);
+  if (group->task->products.written[SKW_PRODUCT_DIRTY])
+    SKW_TRY(deliver_dirty_images(group));
+  SKW_TRY(finish_set(group, (skw_range){0, group->set_size}));
+  skw_group_progress(group, 0, 1);
   return SKW_OK;
 }
 

@@ -11,6 +11,7 @@ skw_job_settings skw_job_settings_defaults(void) {
                                           .polarizations = {SKW_CORR_I}},
                             .weighting = skw_default_weighting(),
                             .clean = skw_clean_defaults(),
+                            .selfcal = {.min_snr = 3},
                             .primary_beam_limit = 0.005,
                             .sources = {.terms = 1, .window = 127},
                             .update_model = true,
@@ -129,13 +130,35 @@ static const char *beam_conflict(const skw_job_settings *s) {
 
 static const char *gain_conflict(const skw_job_settings *s) {
   const skw_selection *selection = &s->selection;
-  const bool corrects = selection->gain_tables;
+  const bool corrects = selection->gain_tables || s->selfcal.round_count > 0;
   if (selection->gain_tables && (s->predict || s->sources.drawn || skw_job_restores_files(s)))
     return "-apply-gains corrects data that are imaged: a model is predicted without gains";
   if (selection->gain_interpolation && !selection->gain_tables)
     return "-gain-interpolation is that of -apply-gains: give that too";
   if (!corrects && (selection->keeps_weights || selection->writes_corrected))
     return "-keep-weights and -write-corrected need gains: give -apply-gains or -selfcal";
+  return NULL;
+}
+
+static const char *selfcal_conflict(const skw_job_settings *s) {
+  const skw_selfcal_settings *own = &s->selfcal;
+  if (own->round_count == 0)
+    return own->model ? "-selfcal-model is where -selfcal starts: give that too" : NULL;
+  if (s->predict || s->sources.drawn || skw_job_restores_files(s))
+    return "-selfcal goes only with imaging";
+  if (!skw_job_cleans(s))
+    return "-selfcal needs cleaning: give -niter";
+  if (s->mpi)
+    return "-selfcal runs in one process: leave out -mpi, or give a later job with -mpi its gains";
+  if (s->reuse_psf || s->reuse_dirty || s->reuse_primary_beam)
+    return "-selfcal changes the samples and their weights: leave out -reuse-psf, -reuse-dirty and "
+           "-reuse-primary-beam";
+  if (s->selection.subtract_model)
+    return "-selfcal needs the whole sky in the data: leave out -subtract-model";
+  if (own->model && s->gridding.aterms.term_count > 0)
+    return "-selfcal-model cannot be seen through the screens of -aterm-config: leave it out";
+  if (own->max_uv > 0 && own->min_uv >= own->max_uv)
+    return "-selfcal-minuv-l must be below -selfcal-maxuv-l";
   return NULL;
 }
 
@@ -151,6 +174,8 @@ skw_status skw_job_settings_finish(skw_job_settings *settings) {
     conflict = beam_conflict(settings);
   if (!conflict)
     conflict = gain_conflict(settings);
+  if (!conflict)
+    conflict = selfcal_conflict(settings);
   if (conflict)
     return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict);
   if (!skw_job_cleans(settings) || settings->predict || settings->sources.drawn)

@@ -4,6 +4,7 @@
 
 #include <strings.h>
 
+#include "calibrate/settings.h"
 #include "clean/deconvolve.h"
 #include "clean/restore.h"
 #include "effects/aterms/config.h"
@@ -64,6 +65,7 @@ typedef struct skw_job_settings {
   const char *fits_mask, *mask_sources;
   double mask_radius; /* radians; 0 to take it from the beam */
   skw_restoring_settings beam;
+  skw_selfcal_settings selfcal;
 
   bool apply_primary_beam, grid_with_beam, reuse_primary_beam, save_psf_pb;
   const char *beam_model;

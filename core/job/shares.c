@@ -53,9 +53,9 @@ static skw_amount largest_group(const skw_imaging *task) {
 }
 
 /* A group's samples make way for its nodes one slab at a time, in the same room. */
-static void share_tightly(skw_shares *shares, size_t planes) {
+static void share_tightly(skw_shares *shares, size_t planes, size_t slabs) {
   const skw_operator_memory *runner = &shares->runner;
-  const size_t taken = planes * runner->factors + 2 * runner->slab_bytes;
+  const size_t taken = planes * runner->factors + slabs * runner->slab_bytes;
   shares->feed.shares_room = true;
   shares->feed.bytes = runner->room > taken ? (runner->room - taken) / 4 * 3 : 0;
   shares->model_bytes = MEGABYTE; /* which the program's own allowance has to spare */
@@ -87,7 +87,8 @@ static skw_status share_the_rest(const skw_imaging *task, size_t samples, size_t
 static void expect_work(const skw_imaging *task, skw_amount group) {
   const skw_job_setup *setup = task->setup;
   const skw_job_settings *settings = setup->settings;
-  const double cycles = task->gridding.model_terms ? 10 : 0;
+  const double cycles =
+      task->gridding.model_terms ? 10 * (1 + (double)settings->selfcal.round_count) : 0;
   const double passes = (1 + settings->make_psf + cycles + skw_job_updates_model(settings)) *
                         (double)(task->group_count * setup->names.polarization_count) *
                         (settings->grid_with_beam ? TYPICAL_BEAM_TERMS : 1);
@@ -118,10 +119,11 @@ skw_status skw_share_out(skw_imaging *task) {
   shares->feed.slab_bytes = shares->runner.slab_bytes;
   /* Only a reading that feeds several groups can have larger slabs than a group has. */
   const size_t slab = least(shares->runner.slab_bytes, samples);
+  const size_t slabs = skw_operator_slabs(&task->gridding);
   const size_t ample =
-      skw_operator_ample_room(setup->observation, &task->gridding, group, planes) + 2 * slab;
+      skw_operator_ample_room(setup->observation, &task->gridding, group, planes) + slabs * slab;
   if (shares->runner.room < ample + samples) {
-    share_tightly(shares, task->gridding.weighting.multi_frequency ? 1 : planes);
+    share_tightly(shares, task->gridding.weighting.multi_frequency ? 1 : planes, slabs);
   } else {
     const size_t spare = shares->runner.room - ample - samples;
     shares->runner.room = ample;

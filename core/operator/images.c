@@ -30,7 +30,8 @@ static skw_status add_through_beams(const request *wanted, const skw_weighted_no
   return (model ? skw_beam_image : skw_beam_psf)(nodes->set.beams.plan, &pass);
 }
 
-static skw_status add_image(request *wanted, skw_weighted_nodes *nodes) {
+static skw_status add_image(void *user, skw_weighted_nodes *nodes) {
+  request *wanted = user;
   if (wanted->patches)
     return add_through_beams(wanted, nodes);
   const size_t p = wanted->polarization;
@@ -47,50 +48,8 @@ static skw_status add_image(request *wanted, skw_weighted_nodes *nodes) {
                                                                    wanted->model, pass);
 }
 
-/* Images the nodes that have been streamed in so far, and lets go of them. */
-static skw_status flush(request *wanted) {
-  skw_operator *op = wanted->op;
-  for (skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next) {
-    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, &op->settings));
-    SKW_TRY(add_image(wanted, nodes));
-  }
-  skw_operator_drop_nodes(op);
-  return SKW_OK;
-}
-
-static skw_status stream_slab(void *user, const skw_slab *slab) {
-  request *wanted = user;
-  skw_operator *op = wanted->op;
-  skw_weight_sums known_already[SKW_MAX_POLARIZATIONS] = {0};
-  if (!skw_operator_weigh(op, wanted->plane, slab, known_already))
-    return SKW_OK;
-  const skw_slab_view view = skw_slab_columns(slab, wanted->plane->extent.channels, 0);
-  skw_packing *packing = NULL;
-  SKW_TRY(skw_packing_create(op->compressor, &view.block, &packing));
-  const skw_status status = skw_operator_nodes_fit(op, slab, packing) ? SKW_OK : flush(wanted);
-  if (status == SKW_OK)
-    return skw_operator_add_nodes(op, wanted->plane, slab, packing);
-  skw_packing_destroy(packing);
-  return status;
-}
-
-static skw_status stream(request *wanted) {
-  const skw_load *load = &wanted->op->load;
-  skw_status status =
-      skw_feed_visit(load->feed, wanted->op->context,
-                     &(skw_visit){load->place, wanted->plane->extent, true, stream_slab, wanted});
-  if (status == SKW_OK)
-    status = flush(wanted);
-  skw_operator_drop_nodes(wanted->op);
-  return status;
-}
-
 static skw_status add_all(request *wanted) {
-  if (wanted->op->residence == SKW_STREAMED)
-    return stream(wanted);
-  for (skw_weighted_nodes *nodes = wanted->plane->nodes; nodes; nodes = nodes->next)
-    SKW_TRY(add_image(wanted, nodes));
-  return SKW_OK;
+  return skw_operator_visit_nodes(wanted->op, wanted->plane, add_image, wanted);
 }
 
 static skw_status add_patches(request *wanted) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "math/random.h"
+#include "operator/hands.h"
 #include "operator/residual.h"
 #include "vis/weights/sharing.h"
 
@@ -71,10 +72,18 @@ static void add_coverage(skw_coverage *coverage, const skw_slab_view *view) {
   }
 }
 
-static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab) {
+/* `sky` is NULL, or the slab's samples of the load's sky. */
+static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab,
+                             const skw_complex *sky) {
   const skw_slab_view view = skw_slab_columns(slab, plane->extent.channels, 0);
   if (!skw_operator_weigh(op, plane, slab, plane->sums))
     return SKW_OK;
+  SKW_TRY(skw_hands_sieve(op, plane, slab));
+  if (sky) {
+    skw_span_begin(op->context, "correlate");
+    skw_hands_correlate_slab(op, plane, slab, sky, op->load.sums);
+    skw_span_end(op->context);
+  }
   if (op->load.coverage)
     add_coverage(op->load.coverage, &view);
   SKW_TRY(skw_response_add(&plane->response, slab, &view));
@@ -92,11 +101,46 @@ static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const sk
   return SKW_OK;
 }
 
+typedef struct loading {
+  skw_operator *op;
+  skw_catalogue *catalogue; /* NULL without a sky */
+} loading;
+
 static skw_status load_slab(void *user, const skw_slab *slab) {
-  skw_operator *op = user;
+  const loading *state = user;
+  skw_operator *op = state->op;
+  const skw_complex *sky = NULL;
+  if (state->catalogue)
+    SKW_TRY(skw_catalogue_samples(state->catalogue, slab, &sky));
+  SKW_TRY(skw_hands_note_weights(op, slab));
   for (size_t p = 0; p < skw_loaded_planes(op); p++)
-    SKW_TRY(load_plane(op, &op->planes[p], slab));
+    SKW_TRY(load_plane(op, &op->planes[p], slab, sky));
   return SKW_OK;
+}
+
+static skw_status load_slabs(skw_operator *op) {
+  const skw_load *load = &op->load;
+  const skw_extent extent = skw_group_extent(op->observation, load->group);
+  loading state = {op, NULL};
+  skw_status status =
+      load->sky ? skw_catalogue_open(op->context, load->sky, &state.catalogue) : SKW_OK;
+  if (status == SKW_OK)
+    status = skw_feed_visit(load->feed, op->context,
+                            &(skw_visit){load->place, extent, true, load_slab, &state});
+  skw_catalogue_close(state.catalogue);
+  skw_slab_hands_clear(&op->slab_hands);
+  return status;
+}
+
+skw_plane_statistics skw_statistics_of(const skw_weight_sums *sums) {
+  return (skw_plane_statistics){
+      .weight_sum = sums->imaging,
+      .data_weight_sum = sums->data,
+      .effective_samples = sums->largest > 0 ? sums->imaging / sums->largest : 0,
+      .longest_baseline = sums->longest_baseline,
+      .mean_frequency =
+          sums->imaging > 0 ? SKW_SPEED_OF_LIGHT * sums->wavenumbers / sums->imaging : 0,
+      .counts = sums->counts};
 }
 
 static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
@@ -105,14 +149,7 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
     skw_weight_sums *sums = &plane->sums[p];
     skw_sample_counts_add(&op->counts, &sums->counts);
     SKW_TRY(skw_weight_sums_combine(sums, sharers));
-    plane->statistics[p] = (skw_plane_statistics){
-        .weight_sum = sums->imaging,
-        .data_weight_sum = sums->data,
-        .effective_samples = sums->largest > 0 ? sums->imaging / sums->largest : 0,
-        .longest_baseline = sums->longest_baseline,
-        .mean_frequency =
-            sums->imaging > 0 ? SKW_SPEED_OF_LIGHT * sums->wavenumbers / sums->imaging : 0,
-        .counts = sums->counts};
+    plane->statistics[p] = skw_statistics_of(sums);
   }
   SKW_TRY(skw_response_finish(&plane->response, sharers));
   if (op->residence == SKW_STREAMED)
@@ -131,9 +168,7 @@ static skw_status load_group(skw_operator *op, const skw_load *load) {
   SKW_TRY(begin_group(op, load));
   SKW_TRY(prepare_weights(op));
   op->residence = SKW_RESIDENT;
-  const skw_extent extent = skw_group_extent(op->observation, load->group);
-  SKW_TRY(skw_feed_visit(load->feed, op->context,
-                         &(skw_visit){load->place, extent, true, load_slab, op}));
+  SKW_TRY(load_slabs(op));
   if (op->residence == SKW_RESIDENT)
     skw_operator_drop_band_grid(op);
   SKW_TRY(skw_primary(op->context, &op->primary)); /* no sooner, as it may still be opening */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "gridding/tiling/tiling.h"
+#include "operator/hand_loops.h"
 #include "operator/residual.h"
 #include "vis/gains/gains.h"
 #include "vis/weights/grid.h"
@@ -12,7 +13,8 @@ enum {
   THREAD_BYTES = 4 * MEGABYTE,
   FILE_ROW_BYTES = 20, /* a reader's index, and the row numbers of a scan */
   PACKED_ROW_BYTES = 40,
-  PLANNED_NODE_BYTES = 24, /* the plan, and what a pass may need beside it */
+  HAND_ROW_BYTES = sizeof(skw_hand_row) + 16, /* with its stations and its time */
+  PLANNED_NODE_BYTES = 24,                    /* the plan, and what a pass may need beside it */
   LARGEST_SLAB = 48 * MEGABYTE,
   SLABS_IN_ROOM = 12 /* so that the nodes of one always fit beside it */
 };
@@ -124,14 +126,20 @@ size_t skw_node_bytes(const skw_operator_settings *settings, skw_amount nodes, s
   const bool gridded = skw_beams_are_gridded(settings->effects.beams);
   const size_t beams = gridded ? SKW_BEAM_NODE_BYTES : 0;
   const size_t pairs = settings->gridding.screens ? 2 * sizeof(skw_screen_pair) : 0;
-  return nodes.rows * (PACKED_ROW_BYTES + (gridded ? SKW_BEAM_ROW_BYTES : 0)) +
+  const size_t hands = settings->hands.axes ? HAND_ROW_BYTES : 0;
+  return nodes.rows * (PACKED_ROW_BYTES + hands + (gridded ? SKW_BEAM_ROW_BYTES : 0)) +
          nodes.samples * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams);
 }
 
 size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polarizations) {
   const size_t mask = polarizations > 1 ? sizeof(float) : 0;
   const size_t terms = settings->model_terms ? settings->model_terms : 1;
-  return polarizations * (sizeof(skw_complex) + terms * sizeof(float)) + mask;
+  const size_t plain = polarizations * (sizeof(skw_complex) + terms * sizeof(float)) + mask;
+  if (!settings->hands.axes)
+    return plain;
+  /* All of that again as it was loaded; a mask; and for the solve, values and weights. */
+  const size_t values = (settings->hands.axes->feeds == 2 ? 3 : 1) + (terms > 1);
+  return 2 * plain + values * sizeof(skw_complex) + 2 * sizeof(float);
 }
 
 size_t skw_operator_ample_room(const skw_observation *observation,

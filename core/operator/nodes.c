@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "operator/hands.h"
 #include "vis/cells.h"
 
 skw_status skw_node_compressor(skw_context *context, const skw_operator_settings *settings,
@@ -106,6 +107,7 @@ void skw_weighted_nodes_destroy(skw_weighted_nodes *nodes) {
     }
     skw_release(nodes->mask);
     skw_release(nodes->centre);
+    skw_node_hands_destroy(nodes->hands);
     skw_release(nodes);
     nodes = next;
   }
@@ -183,7 +185,7 @@ static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
 
 skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
                                    const skw_operator_settings *settings) {
-  if (nodes->polarizations > 1)
+  if (nodes->polarizations > 1 || nodes->hands) /* gains will change the weights */
     SKW_TRY(merge_masks(nodes, skw_context_threads(context)));
   SKW_TRY(skw_node_set_close(&nodes->set));
   SKW_TRY(skw_node_set_plan(&nodes->set, context, settings,

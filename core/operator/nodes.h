@@ -60,6 +60,7 @@ typedef struct skw_weighted_nodes {
   skw_attachment *attached_weights[SKW_MAX_POLARIZATIONS][SKW_MAX_MODEL_TERMS];
   skw_transform *rough; /* for updates; NULL before the first */
   skw_attachment *rough_weights[SKW_MAX_POLARIZATIONS];
+  struct skw_node_hands *hands; /* NULL without self-calibration */
   struct skw_weighted_nodes *next;
 } skw_weighted_nodes;
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "operator/hands.h"
+
 skw_status skw_operator_create(skw_context *context, const skw_observation *observation,
                                const skw_operator_settings *settings, skw_operator **created) {
   skw_operator *op = *created = skw_allocate(1, sizeof *op);
@@ -52,6 +54,8 @@ void skw_operator_unload(skw_operator *op) {
   }
   skw_operator_drop_band_grid(op);
   skw_beam_scratch_clear(&op->beam_scratch);
+  skw_slab_hands_clear(&op->slab_hands);
+  skw_step_gains_release(&op->gains);
   op->residence = SKW_UNLOADED;
 }
 
@@ -115,8 +119,11 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, con
   }
   op->node_bytes += node_bytes(op, slab, packing);
   skw_span_begin(op->context, "compress");
-  const skw_status status =
-      skw_weighted_nodes_add(op->context, nodes, slab, plane->channel, packing);
+  skw_status status = skw_hands_add(op, plane, slab, packing, nodes);
+  if (status == SKW_OK)
+    status = skw_weighted_nodes_add(op->context, nodes, slab, plane->channel, packing);
+  else
+    skw_packing_destroy(packing);
   skw_span_end(op->context);
   SKW_TRY(status);
   return skw_node_beams_add(&nodes->set.beams, &plane->beam, slab, skw_packing_nodes(packing));
@@ -126,7 +133,7 @@ bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
                             const skw_packing *packing) {
   const skw_operator_memory *memory = &op->settings.memory;
   const size_t held = skw_operator_factor_bytes(op) + skw_feed_room_taken(op->load.feed) +
-                      2 * memory->slab_bytes + op->node_bytes;
+                      skw_operator_slabs(&op->settings) * memory->slab_bytes + op->node_bytes;
   return held + node_bytes(op, slab, packing) <= memory->room;
 }
 

@@ -15,7 +15,10 @@
 #ifndef SKW_OPERATOR_OPERATOR_H
 #define SKW_OPERATOR_OPERATOR_H
 
+#include "calibrate/step_gains.h"
+#include "calibrate/sums.h"
 #include "operator/band_weights.h"
+#include "operator/catalogue/catalogue.h"
 #include "operator/settings.h"
 #include "operator/statistics.h"
 
@@ -39,6 +42,9 @@ typedef struct skw_load {
   size_t place;                   /* of the group, in the feed's list */
   skw_band_weights *band_weights; /* for multi-frequency weighting */
   skw_coverage *coverage;         /* NULL, or what the samples are added to */
+  /* NULL, or a sky that the samples are correlated with as they pass, and where that is summed. */
+  const skw_catalogue_request *sky;
+  const skw_gain_sums *sums;
 } skw_load;
 
 /* Weights and compresses a group, in place of the one before. Planes may be empty. */
@@ -73,5 +79,15 @@ skw_status skw_operator_update(skw_operator *op, size_t channel, size_t polariza
 /* About the worst error that an update leaves in a pixel, relative to the peak that it takes off.
  * Infinite if updates would save no time on the loaded group. */
 double skw_operator_update_error(const skw_operator *op);
+
+/* Self-calibration, for which the settings must have hands. */
+
+/* Adds to the sums, from a plane's uncorrected samples and a model of at least one term. */
+skw_status skw_operator_correlate(skw_operator *op, size_t channel, const skw_plane_model *model,
+                                  const skw_gain_sums *sums);
+/* From now on, images are of the samples divided by these gains, in place of any before.
+ * The density of the weights is not found again.
+ * If `reweighed`, the PSFs, the statistics and the responses have changed. */
+skw_status skw_operator_correct(skw_operator *op, const skw_step_gains *gains, bool *reweighed);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef SKW_OPERATOR_SETTINGS_H
 #define SKW_OPERATOR_SETTINGS_H
 
+#include "calibrate/axes.h"
 #include "devices/transform.h"
 #include "effects/routes.h"
 #include "gridding/compress.h"
@@ -17,6 +18,13 @@ typedef struct skw_operator_memory {
   size_t factors;    /* the most that one plane's weight factors take */
 } skw_operator_memory;
 
+/* For self-calibration, of a group with one polarisation. Without axes, there is none. */
+typedef struct skw_hand_settings {
+  const skw_gain_axes *axes;
+  double min_uv, max_uv; /* of the samples that are solved with, in wavelengths; 0 for no limit */
+  bool keeps_weights;    /* gains do not scale them */
+} skw_hand_settings;
+
 typedef struct skw_operator_settings {
   skw_geometry geometry;
   double tolerance;
@@ -26,6 +34,7 @@ typedef struct skw_operator_settings {
   skw_gridding gridding;   /* its screens are those of the effects */
   bool sums_sparse_models; /* a model of few pixels may go round the gridder */
   skw_operator_memory memory;
+  skw_hand_settings hands;
 } skw_operator_settings;
 
 /* The smallest memory budget, in bytes, that skw_operator_fit accepts with nothing reserved. Reads
@@ -58,7 +67,14 @@ static inline bool skw_takes_no_shortcut(const skw_gridding *gridding) {
 
 /* The columns that its slabs need. */
 static inline unsigned skw_operator_columns(const skw_operator_settings *settings) {
-  return settings->gridding.screens ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0;
+  const skw_gain_axes *axes = settings->hands.axes;
+  return (settings->gridding.screens || axes ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0) |
+         (axes && axes->feeds == 2 ? SKW_SLAB_DIFFERENCES : 0);
+}
+
+/* The slabs that it holds beside its nodes. Self-calibration's weights and model make one more. */
+static inline size_t skw_operator_slabs(const skw_operator_settings *settings) {
+  return settings->hands.axes ? 3 : 2;
 }
 
 #endif

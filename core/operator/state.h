@@ -4,6 +4,7 @@
 
 #include "effects/response.h"
 #include "operator/beam_scratch.h"
+#include "operator/hand_loops.h"
 #include "operator/nodes.h"
 #include "operator/operator.h"
 
@@ -23,6 +24,19 @@ typedef struct skw_loaded_plane {
 /* Where a loaded group's nodes are. */
 typedef enum skw_residence { SKW_UNLOADED, SKW_RESIDENT, SKW_STREAMED } skw_residence;
 
+/* For self-calibration: the samples' own weights, and the rows, of the slab in hand. */
+typedef struct skw_slab_hands {
+  size_t samples, row_count; /* that there is room for */
+  float *weights;
+  skw_hand_row *rows;
+} skw_slab_hands;
+
+static inline void skw_slab_hands_clear(skw_slab_hands *hands) {
+  skw_release(hands->weights);
+  skw_release(hands->rows);
+  *hands = (skw_slab_hands){0};
+}
+
 struct skw_operator {
   skw_context *context;
   const skw_processor *primary;
@@ -39,6 +53,10 @@ struct skw_operator {
   skw_residence residence;
   size_t node_bytes; /* held by the planes */
   skw_sample_counts counts;
+
+  skw_slab_hands slab_hands;
+  skw_step_gains gains; /* that the nodes are corrected by; without items, there are none */
+  bool correlates;      /* nodes that are streamed in are to be compared with a model */
 };
 
 static inline size_t skw_loaded_planes(const skw_operator *op) {
@@ -54,6 +72,11 @@ bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
 /* Compresses a weighted slab into a plane. Takes the packing, even if it fails. */
 skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab,
                                   skw_packing *packing);
+/* Shows each set of a plane's nodes, planned and corrected; read again if they are streamed. */
+typedef skw_status skw_nodes_visitor(void *user, skw_weighted_nodes *nodes);
+skw_status skw_operator_visit_nodes(skw_operator *op, skw_loaded_plane *plane,
+                                    skw_nodes_visitor *visit, void *user);
+skw_plane_statistics skw_statistics_of(const skw_weight_sums *sums);
 /* Frees the nodes of every plane. */
 void skw_operator_drop_nodes(skw_operator *op);
 /* Frees the planes themselves. */

@@ -112,7 +112,7 @@ skw_status skw_finish_channel(const skw_outlet *outlet, const skw_plane *plane) 
   return outlet->deliver(outlet->user, &channel);
 }
 
-static skw_status choose_beam(const skw_outlet *outlet, skw_plane *plane, const float *psf) {
+skw_status skw_choose_restoring_beam(const skw_outlet *outlet, skw_plane *plane, const float *psf) {
   const skw_restoring_settings *beam = &outlet->settings->restoring;
   plane->beam = (skw_restoring_beam){0};
   if (beam->choice == SKW_RESTORING_GIVEN) {
@@ -159,7 +159,7 @@ static skw_status measure(const skw_outlet *outlet, const skw_plane *plane, cons
 skw_status skw_finish_psfs(const skw_outlet *outlet, size_t count, skw_plane *planes,
                            const skw_mirror *psfs) {
   for (size_t i = 0; i < count; i++) {
-    SKW_TRY(choose_beam(outlet, &planes[i], psfs[i].host));
+    SKW_TRY(skw_choose_restoring_beam(outlet, &planes[i], psfs[i].host));
     SKW_TRY(take_lobe(outlet, &planes[i], psfs[i].host));
   }
   return send_images(outlet, count, planes, SKW_PRODUCT_PSF, psfs);

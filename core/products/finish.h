@@ -10,6 +10,9 @@ skw_status skw_finish_channel(const skw_outlet *outlet, const skw_plane *plane);
 /* The files of the primary beam itself. */
 skw_status skw_finish_response(const skw_outlet *outlet, const skw_plane *plane);
 
+/* Only sets the beam, for a PSF that is not to be delivered. */
+skw_status skw_choose_restoring_beam(const skw_outlet *outlet, skw_plane *plane, const float *psf);
+
 /* These take the host's images of some channels of one polarisation. The first sets their beams. */
 skw_status skw_finish_psfs(const skw_outlet *outlet, size_t count, skw_plane *planes,
                            const skw_mirror *psfs);

@@ -1,5 +1,7 @@
 #include "products/record.h"
 
+#include "calibrate/calibration.h"
+
 /* The array with room for one more, or NULL. It doubles when its count is a power of two. */
 static void *with_room(void *items, size_t count, size_t item_size) {
   return count & (count - 1) ? items : skw_reallocate(items, count ? 2 * count : 1, item_size);
@@ -27,6 +29,7 @@ void skw_record_release(skw_record *record) {
   skw_release(record->planes);
   skw_release(record->cycles);
   skw_release(record->coverage);
+  skw_calibration_destroy(record->calibration);
   skw_photometry_summary_release(&record->photometry);
   skw_text_release(&record->files);
   skw_text_release(&record->warnings);

@@ -32,8 +32,9 @@ typedef struct skw_record {
   skw_text files, warnings; /* lists of entries */
   skw_text json;
   skw_photometry_summary photometry;
-  skw_coverage *coverage;             /* with -report */
-  skw_preview pictures[SKW_PICTURES]; /* of the main plane, with -report */
+  struct skw_calibration *calibration; /* with -selfcal */
+  skw_coverage *coverage;              /* with -report */
+  skw_preview pictures[SKW_PICTURES];  /* of the main plane, with -report */
 } skw_record;
 
 skw_status skw_record_plane(skw_record *record, const skw_job_plane *plane);

@@ -129,6 +129,7 @@ void skw_report_json(const skw_summary *summary, skw_text *json) {
   skw_json_set(&report, "main_plane", plane_of(record->result.main_plane));
   skw_json_set(&report, "planes", planes_of(record));
   skw_json_set(&report, "cycles", cycles_of(summary));
+  skw_json_set(&report, "selfcal", skw_selfcal_json(record->calibration));
   skw_json_set(&report, "photometry", skw_photometry_json(&record->photometry));
   skw_json_set(&report, "seconds", seconds_of(summary));
   skw_json_set(&report, "warnings", list_of(&record->warnings));

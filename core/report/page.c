@@ -129,6 +129,7 @@ void skw_report_page(const skw_summary *summary, skw_text *page) {
   skw_page_part(page, "before the chart", NULL);
   skw_report_convergence(summary->record, page);
   put_times(summary, page);
+  skw_selfcal_page(summary->record->calibration, page);
   skw_photometry_page(&summary->record->photometry, page);
   if (summary->record->result.plane_count > 1)
     put_planes(summary, page);

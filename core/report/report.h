@@ -41,6 +41,9 @@ skw_status skw_report(const skw_summary *summary, bool saves);
 
 void skw_report_json(const skw_summary *summary, skw_text *json);
 void skw_report_page(const skw_summary *summary, skw_text *page);
+/* Their parts for -selfcal. Without it the first gives null, and the second nothing. */
+json_t *skw_selfcal_json(const struct skw_calibration *calibration);
+void skw_selfcal_page(const struct skw_calibration *calibration, skw_text *page);
 /* Their parts for -photometry. Without it the first gives null, and the second nothing. */
 json_t *skw_photometry_json(const skw_photometry_summary *summary);
 void skw_photometry_page(const skw_photometry_summary *summary, skw_text *page);

@@ -53,7 +53,7 @@ static skw_status read_coordinates(void *user, skw_range rows, void *scratch) {
 
 /* Gains go by station and time, whether or not the consumer asks for those. */
 static unsigned columns_held(const skw_observation *observation, unsigned asked) {
-  return observation->gains ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : asked;
+  return asked | (observation->gains ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0);
 }
 
 static skw_status fill_slab(skw_context *context, skw_slab *slab, const skw_chunk *chunk,
@@ -192,5 +192,7 @@ size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_
                      (columns & SKW_SLAB_STATIONS ? 2 * sizeof(int32_t) : 0) +
                      (columns & SKW_SLAB_TIMES ? sizeof(double) : 0);
   const size_t sample = sizeof(skw_complex) + sizeof(float);
-  return amount.rows * row + amount.samples * observation->selection.polarization_count * sample;
+  const size_t difference = columns & SKW_SLAB_DIFFERENCES ? sizeof(skw_complex) : 0;
+  return amount.rows * row +
+         amount.samples * (observation->selection.polarization_count * sample + difference);
 }

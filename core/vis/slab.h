@@ -7,7 +7,11 @@
 #include "vis/input.h"
 
 /* What a consumer needs of each row, beside its coordinates and samples. */
-typedef enum skw_slab_column { SKW_SLAB_STATIONS = 1, SKW_SLAB_TIMES = 2 } skw_slab_column;
+typedef enum skw_slab_column {
+  SKW_SLAB_STATIONS = 1,
+  SKW_SLAB_TIMES = 2,
+  SKW_SLAB_DIFFERENCES = 4 /* see skw_slab_differences */
+} skw_slab_column;
 
 /* One window's share of a slab. */
 typedef struct skw_slab_part {
@@ -73,6 +77,14 @@ size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_
 /* Fills the values and weights: the selected polarisations, corrected for any gains, at the
  * observation's centre and in its unit. */
 skw_status skw_slab_read(skw_context *context, skw_slab *slab);
+
+/* The first polarisation with its second hand negated, such as (XX - YY) / 2 beside I: zeros where
+ * it has only one. It shares that polarisation's weights. NULL unless it was asked for. */
+static inline skw_complex *skw_slab_differences(const skw_slab *slab) {
+  const size_t planes = slab->observation->selection.polarization_count;
+  return slab->columns & SKW_SLAB_DIFFERENCES ? slab->values + planes * slab->rows * slab->channels
+                                              : NULL;
+}
 
 /* Writes the values to the model column, and leaves them in the field's own frame and unit. Rows
  * and channels that are not selected keep what they hold. */

@@ -27,12 +27,17 @@ static size_t sample_index(const skw_slab *slab, size_t polarization, size_t row
   return (polarization * slab->rows + row) * slab->channels + column;
 }
 
+static size_t value_planes(const skw_slab *slab) {
+  return slab->observation->selection.polarization_count +
+         ((slab->columns & SKW_SLAB_DIFFERENCES) != 0);
+}
+
 /* A direction of 1 goes from the field's centre to the observation's, and -1 comes back. */
 static void rephase(skw_slab *slab, skw_range rows, double direction) {
   if (!slab->paths)
     return;
   const skw_cell_loops *loops = loops_for(slab);
-  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
+  for (size_t p = 0; p < value_planes(slab); p++)
     for (size_t r = rows.first; r < rows.end; r++)
       loops->turn(slab->channels, direction * slab->paths[r], slab->wavenumbers,
                   slab->values + sample_index(slab, p, r, 0));
@@ -43,7 +48,7 @@ static void convert_unit(skw_slab *slab, skw_range rows, int direction) {
   const skw_sample_unit unit = slab->input->unit;
   if (!skw_unit_is_converted(unit))
     return;
-  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
+  for (size_t p = 0; p < value_planes(slab); p++)
     for (size_t r = rows.first; r < rows.end; r++) {
       skw_complex *values = slab->values + sample_index(slab, p, r, 0);
       for (size_t c = 0; c < slab->channels; c++) {
@@ -103,6 +108,16 @@ static void apply_formula(skw_slab *slab, const skw_cells *cells, const skw_form
     }
 }
 
+/* Before the first polarisation, whose weights it writes too. */
+static void form_differences(skw_slab *slab, const skw_cells *cells, skw_recipe recipe,
+                             size_t first) {
+  recipe.sign = -recipe.sign;
+  if (recipe.first == recipe.second)
+    recipe.factor = (skw_complex){0, 0};
+  loops_for(slab)->combine(cells, &recipe, slab->channels, skw_slab_differences(slab) + first,
+                           slab->weights + first);
+}
+
 /* The scratch memory for each number of a cell: data, model, weight and flag. */
 enum { READ_BYTES = 2 * sizeof(skw_complex) + sizeof(float) + 1 };
 
@@ -148,6 +163,9 @@ static skw_status read_part(const reading *state, const skw_slab_part *part, skw
                            .correlations = window->correlation_count,
                            .data = data + skipped,
                            .weights = weights + skipped};
+  if (slab->columns & SKW_SLAB_DIFFERENCES)
+    form_differences(slab, &cells, map->formulas[0].terms[0],
+                     sample_index(slab, 0, rows.first, part->column));
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const size_t first = sample_index(slab, p, rows.first, part->column);
     apply_formula(slab, &cells, &map->formulas[p], first, spare);
@@ -181,7 +199,7 @@ static skw_status read_corrected(skw_context *context, skw_slab *slab, size_t ro
 
 skw_status skw_slab_read(skw_context *context, skw_slab *slab) {
   const size_t count = sample_index(slab, slab->observation->selection.polarization_count, 0, 0);
-  slab->values = skw_allocate(count, sizeof *slab->values);
+  slab->values = skw_allocate(sample_index(slab, value_planes(slab), 0, 0), sizeof *slab->values);
   slab->weights = skw_allocate(count, sizeof *slab->weights);
   if (!slab->values || !slab->weights)
     return SKW_ERROR_MEMORY;

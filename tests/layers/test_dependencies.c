@@ -12,7 +12,7 @@ static const char *includes(const char *root, const char *folders, const char *p
 /* Each folder of the core may use only itself, and those before it. */
 #define LAYERS                                                                                     \
   "include runtime math io gridding devices cluster vis sky effects simulate clean "               \
-  "operator products mosaic report job flags check api cli"
+  "calibrate operator products mosaic report job flags check api cli"
 
 static const char *upward_includes(const char *root) {
   return test_shell_ok("cd '%s/core' && grep -rnE '^ *# *include *\"' . | awk -F'[/\"]' '"

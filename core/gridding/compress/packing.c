@@ -185,6 +185,10 @@ const skw_coordinates *skw_packing_nodes(const skw_packing *packing) {
   return &packing->nodes;
 }
 
+const size_t *skw_packing_rows(const skw_packing *packing) {
+  return packing->rows;
+}
+
 bool skw_packing_compresses(const skw_packing *packing) {
   return packing->compresses;
 }

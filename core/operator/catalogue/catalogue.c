@@ -23,14 +23,14 @@ typedef struct growing {
   size_t capacity;
 } growing;
 
-typedef struct prediction {
-  skw_observation *observation;
+struct skw_catalogue {
+  skw_observation *observation; /* whose model column is written */
   skw_view view;
-  skw_catalogue_tally *tally;
+  skw_catalogue_tally tally;
   skw_compressor *compressor;
   double allowed[3]; /* by the compressor: the largest |l| and |m|, and the delay of a spectrum */
   growing samples, nodes, cells; /* kept from slab to slab, since fresh pages are slow */
-} prediction;
+};
 
 static skw_status grow(growing *array, size_t count) {
   if (count <= array->capacity)
@@ -41,7 +41,7 @@ static skw_status grow(growing *array, size_t count) {
   return array->values ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
-static skw_status fit_compressor(prediction *state) {
+static skw_status fit_compressor(skw_catalogue *state) {
   const skw_view *view = &state->view;
   double needed[3] = {0};
   for (size_t s = 0; s < view->request->sky->count; s++) {
@@ -69,16 +69,16 @@ static skw_status fit_compressor(prediction *state) {
   return SKW_OK;
 }
 
-static skw_status predict_nodes(prediction *state, const skw_coordinates *nodes,
+static skw_status predict_nodes(skw_catalogue *state, const skw_coordinates *nodes,
                                 skw_complex *values) {
   skw_view *view = &state->view;
   SKW_TRY(skw_view_grid(view, nodes, values));
-  state->tally->nodes += (double)skw_coordinates_count(nodes);
+  state->tally.nodes += (double)skw_coordinates_count(nodes);
   return skw_view_sum(view, SKW_ROUTE_NODES, nodes, skw_view_count(view, SKW_ROUTE_GRID) > 0,
                       values);
 }
 
-static skw_status predict_packing(prediction *state, const skw_packing *packing,
+static skw_status predict_packing(skw_catalogue *state, const skw_packing *packing,
                                   const skw_slab_view *to) {
   const skw_coordinates *nodes = skw_packing_nodes(packing);
   if (!skw_packing_compresses(packing))
@@ -89,7 +89,7 @@ static skw_status predict_packing(prediction *state, const skw_packing *packing,
   return skw_packing_expand(packing, state->nodes.values, &span, 1);
 }
 
-static skw_status predict_polarization(prediction *state, const skw_slab_view *to) {
+static skw_status predict_polarization(skw_catalogue *state, const skw_slab_view *to) {
   skw_view *view = &state->view;
   const skw_coordinates channels = {sizeof channels, 1, &to->block};
   const size_t samples = skw_coordinates_count(&channels);
@@ -108,23 +108,34 @@ static skw_status predict_polarization(prediction *state, const skw_slab_view *t
     memset(to->values, 0, samples * sizeof *to->values);
   }
   SKW_TRY(status);
-  state->tally->samples += smooth ? (double)samples : 0;
-  state->tally->terms += (double)samples * (double)(smooth + rough);
-  state->tally->gridded_terms += (double)samples * (double)skw_view_count(view, SKW_ROUTE_GRID);
+  state->tally.samples += smooth ? (double)samples : 0;
+  state->tally.terms += (double)samples * (double)(smooth + rough);
+  state->tally.gridded_terms += (double)samples * (double)skw_view_count(view, SKW_ROUTE_GRID);
   return rough ? skw_view_sum(view, SKW_ROUTE_CHANNELS, &channels, smooth > 0, to->values) : SKW_OK;
 }
 
-static skw_status predict_slab(prediction *state, skw_slab *slab) {
+static skw_status predict_slab(skw_catalogue *state, skw_slab *slab) {
   const skw_selection *selection = &slab->observation->selection;
   SKW_TRY(grow(&state->samples, selection->polarization_count * slab->rows * slab->channels));
   slab->values = state->samples.values;
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const skw_slab_view to = skw_slab_columns(slab, slab->observation->whole.channels, p);
+    const skw_correlation wanted = selection->polarizations[p];
     SKW_TRY(skw_view_aim(&state->view, slab, &to.block,
-                         (int)(selection->polarizations[p] - SKW_CORR_I)));
+                         skw_is_stokes(wanted) ? (int)(wanted - SKW_CORR_I) : 0));
     SKW_TRY(predict_polarization(state, &to));
   }
   return SKW_OK;
+}
+
+skw_status skw_catalogue_samples(skw_catalogue *catalogue, const skw_slab *slab,
+                                 const skw_complex **values) {
+  skw_slab own = *slab;
+  skw_span_begin(catalogue->view.context, "sum sources");
+  const skw_status status = predict_slab(catalogue, &own);
+  skw_span_end(catalogue->view.context);
+  *values = own.values;
+  return status;
 }
 
 static uint64_t count_samples(const skw_slab *slab) {
@@ -139,7 +150,7 @@ static uint64_t count_samples(const skw_slab *slab) {
   return count;
 }
 
-static skw_status give_part(prediction *state, const skw_slab *slab, const skw_slab_part *part) {
+static skw_status give_part(skw_catalogue *state, const skw_slab *slab, const skw_slab_part *part) {
   const skw_job_options *caller = state->view.request->caller;
   const skw_set_info *info = slab->input->reader->info;
   const skw_window *window = &info->windows[part->window];
@@ -163,8 +174,8 @@ static skw_status give_part(prediction *state, const skw_slab *slab, const skw_s
   return SKW_OK;
 }
 
-static skw_status deliver(prediction *state, skw_slab *slab) {
-  state->tally->predicted += count_samples(slab);
+static skw_status deliver(skw_catalogue *state, skw_slab *slab) {
+  state->tally.predicted += count_samples(slab);
   if (!state->view.request->caller->model)
     return skw_model_column_write(state->observation->context, state->observation, slab);
   for (size_t p = 0; p < slab->part_count; p++)
@@ -173,11 +184,9 @@ static skw_status deliver(prediction *state, skw_slab *slab) {
 }
 
 static skw_status take_slab(void *user, skw_slab *slab) {
-  prediction *state = user;
-  skw_context *context = slab->observation->context;
-  skw_span_begin(context, "sum sources");
-  skw_status status = predict_slab(state, slab);
-  skw_span_end(context);
+  skw_catalogue *state = user;
+  skw_status status = skw_catalogue_samples(state, slab, &(const skw_complex *){NULL});
+  slab->values = state->samples.values;
   if (status == SKW_OK)
     status = deliver(state, slab);
   slab->values = NULL;
@@ -185,7 +194,7 @@ static skw_status take_slab(void *user, skw_slab *slab) {
   return status;
 }
 
-static skw_status check_effects(const skw_effects *effects) {
+skw_status skw_catalogue_check(const skw_effects *effects) {
   skw_effects beams, screens;
   SKW_TRY(skw_effects_sort(effects, &beams, &screens));
   if (screens.count)
@@ -195,16 +204,30 @@ static skw_status check_effects(const skw_effects *effects) {
   return SKW_OK;
 }
 
-skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalogue_request *request,
-                                 skw_catalogue_tally *tally) {
-  *tally = (skw_catalogue_tally){0};
-  SKW_TRY(check_effects(request->effects));
-  prediction state = {.observation = observation,
-                      .view = {.context = observation->context, .request = request},
-                      .tally = tally};
-  state.view.sources = skw_allocate(request->sky->count, sizeof *state.view.sources);
-  if (!state.view.sources)
+skw_status skw_catalogue_open(skw_context *context, const skw_catalogue_request *request,
+                              skw_catalogue **opened) {
+  skw_catalogue *state = *opened = skw_allocate_zeroed(1, sizeof *state);
+  if (!state)
     return SKW_ERROR_MEMORY;
+  SKW_TRY(skw_catalogue_check(request->effects));
+  state->view = (skw_view){context, request,
+                           .sources = skw_allocate(request->sky->count, sizeof(skw_seen_source))};
+  return state->view.sources ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
+void skw_catalogue_close(skw_catalogue *catalogue) {
+  if (!catalogue)
+    return;
+  skw_compressor_destroy(catalogue->compressor);
+  skw_release(catalogue->samples.values);
+  skw_release(catalogue->nodes.values);
+  skw_release(catalogue->cells.values);
+  skw_release(catalogue->view.sources);
+  skw_release(catalogue);
+}
+
+static skw_status predict_all(skw_catalogue *state, skw_observation *observation) {
+  const skw_catalogue_request *request = state->view.request;
   const size_t threads = (size_t)skw_context_threads(observation->context);
   const size_t wanted = request->sky->count < LONG_LIST ? threads * SLAB_A_THREAD : LARGE_SLAB;
   const size_t room = skw_memory_budget(observation->context) / 8;
@@ -212,15 +235,20 @@ skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalog
                          wanted < room ? wanted : room,
                          !request->caller->model,
                          take_slab,
-                         &state,
+                         state,
                          0};
-  skw_status status = skw_scan_run(observation->context, observation, &scan);
-  if (status == SKW_OK && !request->caller->model)
-    status = skw_model_column_end_pass(observation, true);
-  skw_compressor_destroy(state.compressor);
-  skw_release(state.samples.values);
-  skw_release(state.nodes.values);
-  skw_release(state.cells.values);
-  skw_release(state.view.sources);
+  state->observation = observation;
+  SKW_TRY(skw_scan_run(observation->context, observation, &scan));
+  return request->caller->model ? SKW_OK : skw_model_column_end_pass(observation, true);
+}
+
+skw_status skw_catalogue_predict(skw_observation *observation, const skw_catalogue_request *request,
+                                 skw_catalogue_tally *tally) {
+  skw_catalogue *state = NULL;
+  skw_status status = skw_catalogue_open(observation->context, request, &state);
+  if (status == SKW_OK)
+    status = predict_all(state, observation);
+  *tally = state ? state->tally : (skw_catalogue_tally){0};
+  skw_catalogue_close(state);
   return status;
 }

@@ -64,6 +64,9 @@ static skw_status fit_series(const skw_view *view, size_t source, const sampling
 
 skw_status skw_view_aim(skw_view *view, const skw_slab *slab, const skw_block *block, int stokes) {
   const skw_field *field = &slab->input->reader->info->fields[slab->field];
+  const skw_observation *observation = slab->observation;
+  const bool own = observation->selection.own_frames;
+  const double ra = own ? field->ra : observation->ra, dec = own ? field->dec : observation->dec;
   const skw_sky *sky = view->request->sky;
   const double low = block->wavenumbers[0], high = block->wavenumbers[block->channels - 1];
   view->pointing = skw_pointing_of(view->request->pointings, slab);
@@ -82,7 +85,7 @@ skw_status skw_view_aim(skw_view *view, const skw_slab *slab, const skw_block *b
 #pragma omp parallel for num_threads(skw_context_threads(view->context)) reduction(+ : failures) if (sky->count > 256)
   for (size_t s = 0; s < sky->count; s++) {
     view->sources[s] = (skw_seen_source){.route = SKW_ROUTE_NONE};
-    if (skw_source_component(&sky->sources[s], field->ra, field->dec, &view->sources[s].component))
+    if (skw_source_component(&sky->sources[s], ra, dec, &view->sources[s].component))
       failures += fit_series(view, s, &at) != SKW_OK;
   }
   return skw_effects_outcome(failures);
