@@ -5,11 +5,15 @@
 
 enum { STEPS = SKW_LOBE_STEPS };
 
-/* In beam widths. The lobe fades over the outer half of this. */
+/* In beam widths: where the Gaussian is as good as zero. */
 static const double rim = 2;
 
-static double fade(double steps) {
-  return 0.5 + 0.5 * cos(M_PI * fmin(fmax(2 * steps / STEPS - 1, 0), 1));
+/* A point's own components lie within about so many beam widths and pixels of it. */
+static const double spread_beams = 0.3, spread_pixels = 1.75;
+
+/* 1 out to a distance of 1, and 0 from 2 on. */
+static double fade(double distance) {
+  return 0.5 + 0.5 * cos(M_PI * fmin(fmax(distance - 1, 0), 1));
 }
 
 void skw_lobe_take(const skw_sampler *sampler, const skw_geometry *geometry, const float *psf,
@@ -22,7 +26,10 @@ void skw_lobe_take(const skw_sampler *sampler, const skw_geometry *geometry, con
   const double step[2] = {fmax(beam->major, least) * rim / STEPS,
                           fmax(beam->minor, least) * rim / STEPS};
   lobe->width = sqrt(beam->major * beam->minor);
-  double to_pixels[2][2];
+  double to_pixels[2][2], spread[2];
+  for (int axis = 0; axis < 2; axis++)
+    spread[axis] =
+        fmin(spread_beams * STEPS / rim + spread_pixels * least / step[axis], 0.5 * STEPS);
   for (int k = 0; k < 2; k++) {
     for (int axis = 0; axis < 2; axis++) {
       to_pixels[axis][k] = directions[axis][k] * step[axis] / pixel[k];
@@ -35,8 +42,10 @@ void skw_lobe_take(const skw_sampler *sampler, const skw_geometry *geometry, con
       const double x = 0.5 * geometry->width + a * to_pixels[0][0] + b * to_pixels[1][0];
       const double y = 0.5 * geometry->height + a * to_pixels[0][1] + b * to_pixels[1][1];
       const bool inside = x >= 0 && y >= 0 && x <= geometry->width - 1 && y <= geometry->height - 1;
-      lobe->values[a][b + STEPS] =
-          inside ? (float)fade(hypot(a, b)) * skw_sampler_at(sampler, &image, x, y) : 0;
+      const double gaussian = exp2(-4 * pow(hypot(a, b) * rim / STEPS, 2));
+      const double share = inside ? fade(hypot(a / spread[0], b / spread[1])) : 0;
+      const double own = share > 0 ? skw_sampler_at(sampler, &image, x, y) : 0;
+      lobe->values[a][b + STEPS] = (float)(gaussian + share * (own - gaussian));
     }
 }
 

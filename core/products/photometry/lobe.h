@@ -2,7 +2,8 @@
  *
  * Cleaning takes a component times the PSF off the residual, so adding just that back gives a point
  * source's flux, however its components fell. A Gaussian would miss by several per cent where they
- * are spread over coarse pixels. The lobe fades out, to leave out other sources' sidelobes.
+ * are spread over coarse pixels. Further out the lobe becomes that Gaussian, to leave out the
+ * sidelobes of neighbours.
  */
 #ifndef SKW_PRODUCTS_PHOTOMETRY_LOBE_H
 #define SKW_PRODUCTS_PHOTOMETRY_LOBE_H

@@ -9,16 +9,17 @@ enum { HALF = SKW_SAMPLER_TAPS / 2, PHASES = SKW_SAMPLER_PHASES };
 
 /* A loose tolerance widens the band: 32 taps reach 0.44 turns a pixel. */
 static const double ripple = 2e-3;
-/* For a stencil that an edge leaves lopsided: its band, and a damping that keeps its noise down. */
-static const double edge_band = 0.36, edge_damping = 1e-4;
+/* Near an edge a short stencil is fitted to a spectrum that falls evenly to zero at this many turns
+ * a pixel, much as a PSF's does. The damping keeps its noise down. */
+static const double edge_band = 0.36, edge_damping = 1e-5;
 
 static double correlation(double distance) {
-  const double angle = 2 * M_PI * edge_band * distance;
-  return angle == 0 ? 1 : sin(angle) / angle;
+  const double angle = M_PI * edge_band * distance;
+  return angle == 0 ? 1 : pow(sin(angle) / angle, 2);
 }
 
-/* Least squares over the band. `offset` is from the first tap. */
-static void fit_lopsided(double offset, skw_stencil *stencil) {
+/* `offset` is from the first tap. */
+static void fit_short(double offset, skw_stencil *stencil) {
   const int count = stencil->count;
   double matrix[SKW_SOLVE_MOST * SKW_SOLVE_MOST] = {0}, weights[SKW_SOLVE_MOST];
   for (int i = 0; i < count; i++) {
@@ -43,7 +44,7 @@ static skw_stencil stencil_at(int length, int pixel, double phase) {
   stencil.count = (int)fmin(SKW_SOLVE_MOST, length);
   const int centred = pixel + 1 - stencil.count / 2;
   stencil.first = (int)fmin(fmax(centred, 0), length - stencil.count) - pixel;
-  fit_lopsided(phase - stencil.first, &stencil);
+  fit_short(phase - stencil.first, &stencil);
   return stencil;
 }
 

@@ -1,0 +1,1 @@
+target_link_libraries(photometry-test-helpers PUBLIC job-test-helpers)
