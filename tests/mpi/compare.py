@@ -3,6 +3,7 @@
 usage: compare.py ALONE SHARED...
 """
 
+import csv
 import json
 import sys
 from operator import itemgetter
@@ -13,7 +14,7 @@ from astropy.io import fits
 from casacore.tables import table
 
 TOLERANCE = 2e-4  # each of the two may be 1e-4 from the truth
-EXACT_CARDS = ["CDELT3", "CRVAL4", "DATE-OBS", "WSCNVIS", "NAXIS3"]
+EXACT_CARDS = ["CDELT3", "CRVAL4", "DATE-OBS", "WSCNVIS", "NAXIS3", "NAXIS5"]
 CLOSE_CARDS = ["BMAJ", "BMIN", "WSCIMGWG", "WSCVWSUM", "WSCENVIS"]
 
 
@@ -65,10 +66,20 @@ def compare_reports(found, wanted):
         assert lists[0] == lists[1], f"{found} has other {key}"
 
 
+def compare_tables(found, wanted):
+    ours, theirs = (list(csv.DictReader(path.read_text().splitlines())) for path in (found, wanted))
+    pick = itemgetter("name", "time_mjd", "polarization", "reason", "interval", "channel")
+    if "photometry" in wanted.name:
+        assert list(map(pick, ours)) == list(map(pick, theirs)), f"{found} has other rows"
+        fluxes = (np.array([float(row["flux_jy"] or "nan") for row in t]) for t in (ours, theirs))
+        assert_close(*fluxes, found)
+
+
 def main():
     alone, *others = map(Path, sys.argv[1:])
     names = sorted(path.name for path in alone.iterdir())
     comparisons = {".fits": compare_fits, ".ms": compare_sets, ".json": compare_reports}
+    comparisons[".csv"] = compare_tables
     for folder in others:
         assert sorted(path.name for path in folder.iterdir()) == names, f"{folder}: other files"
         for name in names:

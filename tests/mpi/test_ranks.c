@@ -11,6 +11,7 @@
 #define PYTHON "OMP_NUM_THREADS=1 /usr/bin/python3 "
 /* Further down, where peaks are all alike, rounding alone would choose other components. */
 #define SHALLOW "-niter 70 -mgain 0.8 "
+#define MEASURE "-photometry sky.csv "
 #define SHARED "skyweft -mpi -backend cpu "
 
 static const point sky[] = {{40, 60, {2, -0.4, 0.3, 0.1}, -0.7},
@@ -30,6 +31,7 @@ static skw_simulation usual(void) {
 static void observe_usual(void) {
   const skw_simulation simulation = usual();
   observe("a.ms", &simulation, sky, 2);
+  test_write_file("sky.csv", "ra,dec\n202.857,30.0333\n202.697,29.95\n0,0\n");
 }
 
 /* Runs the job in copies of the scratch folder: alone, and on each number of ranks in the list.
@@ -56,7 +58,7 @@ static int count_of(const char *text, const char *part) {
 
 Test(ranks, rows_of_one_plane_are_shared_and_each_is_read_once) {
   observe_usual();
-  const char *log = assert_matches("2 3", FRAME SHALLOW "-weight briggs 0 -report a.ms");
+  const char *log = assert_matches("2 3", FRAME SHALLOW MEASURE "-weight briggs 0 -report a.ms");
   ASSERT_CONTAINS(log, "3 share the rows");
   /* 13,248 samples, read once for the images and visited once more for the model column. */
   cr_assert_eq(count_of(log, ": 8,832 samples visited"), 3, "%s", log);
@@ -79,13 +81,20 @@ Test(ranks, joined_channels_are_gridded_apart_and_cleaned_together) {
 
 Test(ranks, separate_channels_come_together_in_means_and_cubes) {
   observe_usual();
-  ASSERT_CONTAINS(assert_matches("2 3",
-                                 FRAME SHALLOW "-channels-out 5 -cube -mf-weighting -pol xx,yy "
-                                               "-apply-primary-beam -beam-model airy -report a.ms"),
+  ASSERT_CONTAINS(assert_matches("2 3", FRAME SHALLOW MEASURE
+                                 "-channels-out 5 -cube -mf-weighting -pol xx,yy "
+                                 "-apply-primary-beam -beam-model airy -report a.ms"),
                   "3 share the output channels");
   ASSERT_CONTAINS(assert_matches("3", FRAME SHALLOW "-channels-out 2 -png a.ms"), "in 2 teams");
-  ASSERT_CONTAINS(assert_matches("3", FRAME "-channels-out 3 -intervals-out 2 -make-psf a.ms"),
+  ASSERT_CONTAINS(assert_matches("3", FRAME MEASURE
+                                 "-channels-out 3 -intervals-out 2 -make-psf -time-cube a.ms"),
                   "3 share the output channels");
+}
+
+Test(ranks, intervals_come_together_in_time_cubes_and_light_curves) {
+  observe_usual();
+  const char *flags = FRAME MEASURE "-intervals-out 4 -channels-out 2 -no-dirty -time-cube a.ms";
+  ASSERT_CONTAINS(assert_matches("3", flags), "3 share the intervals");
 }
 
 Test(ranks, intervals_are_shared_evenly_or_not) {
