@@ -3,8 +3,12 @@
 #include "job/tasks.h"
 #include "vis/gains/solutions.h"
 
-/* Channels that a job cleans apart are joined, into at most so many, for the sake of its model. */
+/* Unless the job has joined its own channels, the model for the solves has at most so many. */
 enum { MOST_CHANNELS_JOINED = 4 };
+/* Long baselines reach their outer uv cells only at the top of a band, so a model without spectra
+ * is wrong by a factor that goes with length. Amplitudes would take it up: a band 60 % wide cost
+ * 2 % of the flux. This is the width, over its frequency, that a channel may have. */
+static const double widest_flat_channel = 0.25;
 
 static bool calibrates(const skw_job_setup *setup) {
   return setup->settings->selfcal.round_count > 0;
@@ -32,6 +36,19 @@ static skw_correlation polarization_to_solve(const skw_observation *observation)
   return SKW_CORR_I;
 }
 
+/* How many channels the model needs, which is 1 for phases alone. */
+static size_t channels_needed(const skw_job_setup *setup) {
+  const skw_selfcal_settings *settings = &setup->settings->selfcal;
+  const skw_output_channel *band = &setup->observation->band;
+  bool amplitudes = false;
+  for (size_t round = 0; round < settings->round_count; round++)
+    amplitudes |= settings->rounds[round].amplitude;
+  if (!amplitudes || skw_job_model_terms(setup->settings) > 1)
+    return 1;
+  const double most = fmin(MOST_CHANNELS_JOINED, (double)skw_range_size(band->channels));
+  return (size_t)fmax(1, fmin(ceil(band->bandwidth / band->frequency / widest_flat_channel), most));
+}
+
 /* The response to a-terms' screens is found from the samples' weights, which gains change. */
 bool skw_calibrates_in_place(const skw_job_setup *setup) {
   const skw_job_settings *settings = setup->settings;
@@ -39,7 +56,8 @@ bool skw_calibrates_in_place(const skw_job_setup *setup) {
   return settings->selfcal.only_solves ||
          (calibrates(setup) && selection->intervals_out == 1 &&
           selection->channels_out == skw_job_joined_channels(settings) &&
-          selection->polarization_count == 1 && settings->gridding.aterms.term_count == 0 &&
+          selection->channels_out >= channels_needed(setup) && selection->polarization_count == 1 &&
+          settings->gridding.aterms.term_count == 0 &&
           selection->polarizations[0] == polarization_to_solve(setup->observation));
 }
 
@@ -89,6 +107,17 @@ void skw_selfcal_destroy(skw_selfcal *selfcal) {
   skw_release(selfcal);
 }
 
+static void join_channels(const skw_job_setup *setup, skw_job_settings *own) {
+  const size_t given = own->selection.channels_out, needed = channels_needed(setup);
+  const size_t kept = given < MOST_CHANNELS_JOINED ? given : MOST_CHANNELS_JOINED;
+  own->selection.channels_out = kept > needed ? kept : needed;
+  own->selection.divides_at_gaps &= own->selection.channels_out == given;
+  own->join_channels = own->weighting.multi_frequency = own->selection.channels_out > 1;
+  own->clean.deconvolution_channels = 0;
+  if (own->join_channels && needed > 1)
+    own->clean.fit_terms = 2;
+}
+
 /* The same samples, weights, image and cleaning, as one group, and with nothing to deliver. */
 static skw_job_settings settings_for_solving(const skw_job_setup *setup) {
   skw_job_settings own = *setup->settings;
@@ -97,11 +126,8 @@ static skw_job_settings settings_for_solving(const skw_job_setup *setup) {
   selection->intervals_out = selection->polarization_count = 1;
   selection->polarizations[0] = polarization_to_solve(setup->observation);
   selection->continues_model = false;
-  if (!own.join_channels && selection->channels_out > MOST_CHANNELS_JOINED) {
-    selection->channels_out = MOST_CHANNELS_JOINED;
-    selection->divides_at_gaps = false;
-  }
-  own.join_channels = selection->channels_out > 1;
+  if (!own.join_channels || selection->channels_out < channels_needed(setup))
+    join_channels(setup, &own);
   own.join_polarizations = own.resume = own.update_model = own.reuse_primary_beam = false;
   own.cube = own.time_cube = own.png = own.report = own.source_list = false;
   own.photometry = NULL;
@@ -124,8 +150,9 @@ skw_status skw_selfcal_before(const skw_imaging *task) {
     return SKW_OK;
   const skw_job_settings settings = settings_for_solving(setup);
   skw_log(setup->context, SKW_LOG_INFO,
-          "Self-calibration takes one image of all the samples, in %s; the job's own images follow",
-          skw_correlation_name(settings.selection.polarizations[0]));
+          "Self-calibration first images all the samples, in %s and %zu %s",
+          skw_correlation_name(settings.selection.polarizations[0]),
+          settings.selection.channels_out, settings.join_channels ? "joined channels" : "channel");
   skw_record own = {0};
   const skw_status status = skw_run_job(setup->context, NULL, &settings, setup->options, &own);
   record->calibration = own.calibration;
