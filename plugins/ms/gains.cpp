@@ -47,6 +47,7 @@ private:
   std::string subtable(const std::string &name) const;
   std::map<size_t, WindowRows> sort_rows() const;
   std::vector<size_t> describe_band(size_t window, skw_gain_band &band);
+  void widen_if_combined(const std::map<size_t, WindowRows> &solved, skw_gain_band &band) const;
   void read_cell(size_t row, const std::vector<size_t> &order, float *first, float *second) const;
   void read_band(size_t window, const WindowRows &rows, skw_gain_band &first,
                  skw_gain_band *second);
@@ -136,6 +137,34 @@ std::vector<size_t> GainReader::describe_band(size_t window, skw_gain_band &band
   return order;
 }
 
+/* combine='spw' files a solution under the first of its windows, with that one's width and
+ * reference frequency, but at the mean frequency of them all. The others are listed without
+ * solutions. */
+void GainReader::widen_if_combined(const std::map<size_t, WindowRows> &solved,
+                                   skw_gain_band &band) const {
+  const auto hertz = [&](const char *column, size_t window) {
+    const View::Numbers found = windows.quantities(column, window, "Hz");
+    return found.size() == 1 ? std::abs(found[0]) : NAN;
+  };
+  const double centre = *band.frequencies, half = (band.high - band.low) / 2;
+  const double moved = std::abs(centre - hertz("REF_FREQUENCY", band.spectral_window));
+  double reach = half;
+  bool combined = false;
+  for (size_t w = band.spectral_window + 1; band.channels == 1 && w < windows.rows(); w++) {
+    const double distance = std::abs(hertz("CHAN_FREQ", w) - centre),
+                 width = hertz("CHAN_WIDTH", w);
+    if (solved.count(w) || !(distance <= moved + 0.501 * width))
+      continue;
+    reach = std::max(reach, distance + width / 2);
+    /* Its own window could not hold it so far from the reference, or so close to another. */
+    combined |= moved > 1.001 * std::max(width, 2 * half) || distance < 0.501 * width;
+  }
+  if (combined) {
+    band.low = centre - reach;
+    band.high = centre + reach;
+  }
+}
+
 /* Delays alone, or amplitudes and then phases. */
 void GainReader::read_cell(size_t row, const std::vector<size_t> &order, float *first,
                            float *second) const {
@@ -191,7 +220,7 @@ void GainReader::read() {
   for (size_t a = 0; a < antennas.rows(); a++)
     names[a] = keep(antennas.text("NAME", a).substr(0, SKW_NAME_SIZE - 1));
   gains.description = keep(type);
-  gains.interpolated = 1;
+  gains.interpolated = gains.averages_weights = 1;
   gains.term_count = is_delay ? 1 : 2;
   auto *terms = allocate<skw_gain_term>(gains.term_count);
   auto *bands = allocate<skw_gain_band>(gains.term_count * sorted.size());
@@ -203,6 +232,8 @@ void GainReader::read() {
   }
   for (const auto &[window, rows] : sorted) {
     read_band(window, rows, *bands, is_delay ? nullptr : bands + sorted.size());
+    for (size_t t = 0; t < gains.term_count; t++)
+      widen_if_combined(sorted, bands[t * sorted.size()]);
     bands++;
   }
 }

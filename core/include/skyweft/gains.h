@@ -54,6 +54,7 @@ struct skw_gain_table {
 
   const char *description; /* such as "B Jones" */
   int interpolated;        /* linearly, by the format's custom; otherwise the nearest value holds */
+  int averages_weights;    /* they scale by a band's mean power, rather than by each channel's */
   size_t term_count;
   const skw_gain_term *terms;
   const double *positions; /* for writing: [antenna][3] of the first term, ITRF, metres */

@@ -6,7 +6,7 @@
 #include "vis/gains/loops.h"
 
 /* The inverse gains that are held at once, unless those of one time take more. */
-enum { MOST_BYTES = 4 << 20, SUM_ARRAYS = 5 };
+enum { MOST_BYTES = 4 << 20, SUM_ARRAYS = 7 };
 
 /* Some channels of one window. */
 typedef struct strip {
@@ -69,9 +69,10 @@ void skw_correction_add(skw_correction *correction, uint32_t window, skw_range c
   for (uint32_t i = 0; i < own->correlation_count; i++)
     crossed |= skw_is_cross_hand(own->correlations[i]);
   const size_t count = skw_range_size(span) * own->correlation_count;
-  const size_t first = correction->slot_floats, second = first + (crossed ? 2 * count : 0);
+  const size_t first = correction->slot_floats,
+               second = first + (crossed ? SKW_GAIN_PLANES * count : 0);
   correction->strips[correction->strip_count++] = (strip){window, span, count, {first, second}};
-  correction->slot_floats = second + 2 * count;
+  correction->slot_floats = second + SKW_GAIN_PLANES * count;
   const size_t padded = (skw_range_size(span) / SKW_GAIN_PADDING + 1) * SKW_GAIN_PADDING;
   correction->widest = padded > correction->widest ? padded : correction->widest;
 }
@@ -86,7 +87,7 @@ static void multiply_terms(const skw_correction *correction, const skw_gain_quer
   const skw_observation *observation = correction->observation;
   for (size_t feed = 0; feed < 2; feed++)
     for (size_t c = 0; c < correction->widest; c++) {
-      sum->amplitudes[feed][c] = 1;
+      sum->amplitudes[feed][c] = sum->powers[feed][c] = 1;
       sum->turns[feed][c] = 0;
     }
   for (const skw_applied_table *table = observation->gains ? observation->gains->tables : NULL;
@@ -100,8 +101,11 @@ static void fill_strip(const skw_correction *correction, size_t slot, const stri
   const skw_set_info *info = correction->input->reader->info;
   const skw_window *window = &info->windows[own->window];
   const size_t width = correction->widest, channels = skw_range_size(own->channels);
-  const skw_gain_sum sum = {
-      {room, room + width}, {room + 2 * width, room + 3 * width}, room + 4 * width};
+  const skw_gain_sum sum = {{room, room + width},
+                            {room + 2 * width, room + 3 * width},
+                            {room + 4 * width, room + 5 * width},
+                            room + 6 * width};
+  const bool keeps_weights = correction->observation->selection.keeps_weights;
   const skw_gain_query query = {info, own->window, own->channels, correction->names[slot].station,
                                 correction->names[slot].time};
   multiply_terms(correction, &query, &sum);
@@ -114,6 +118,7 @@ static void fill_strip(const skw_correction *correction, size_t slot, const stri
       for (size_t c = 0; c < channels; c++, re += window->correlation_count) {
         re[0] = sum.amplitudes[feed][c];
         re[own->count] = sum.turns[feed][c];
+        re[2 * own->count] = keeps_weights ? 1 : sum.powers[feed][c];
       }
     }
 }
@@ -204,6 +209,6 @@ void skw_correction_apply(const skw_correction *correction, size_t place, skw_ra
         .model = cells->model ? cells->model + at : NULL,
         .data = cells->data + at,
         .weights = cells->weights + at};
-    correction->loops->correct(&row, !correction->observation->selection.keeps_weights);
+    correction->loops->correct(&row);
   }
 }

@@ -12,13 +12,21 @@ typedef struct warnings {
   char stations[WARNING_SIZE], channels[WARNING_SIZE], times[WARNING_SIZE];
 } warnings;
 
+static bool has_solutions(const skw_gain_term *term, int32_t antenna) {
+  for (size_t b = 0; antenna != SKW_UNMATCHED && b < term->band_count; b++)
+    if (term->bands[b].series[antenna].count > 0)
+      return true;
+  return false;
+}
+
 static skw_status check_stations(const skw_set_info *info, const skw_gain_match *match,
                                  char *warning) {
   char names[WARNING_SIZE / 2] = "";
   size_t missing = 0;
   for (size_t s = 0; s < info->station_count; s++) {
     const size_t length = strlen(names);
-    if (match->antennas[s] == SKW_UNMATCHED && *info->stations[s].name && missing++ < NAMES_LISTED)
+    if (!has_solutions(match->term, match->antennas[s]) && *info->stations[s].name &&
+        missing++ < NAMES_LISTED)
       (void)snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "",
                      info->stations[s].name);
   }
@@ -121,9 +129,9 @@ static void check_times(const skw_gain_term *term, const uint8_t *used, double f
 }
 
 static skw_status check_feeds(const skw_observation *observation, const skw_input *input,
-                              const skw_gain_term *term) {
+                              const skw_gain_match *match) {
   const skw_set_info *info = input->reader->info;
-  for (size_t w = 0; term->feeds > 1 && w < info->window_count; w++)
+  for (size_t w = 0; match->feeds > 1 && w < info->window_count; w++)
     if (skw_input_reaches(input, w, observation->whole.channels) &&
         skw_is_stokes(info->windows[w].correlations[0]))
       return skw_fail(SKW_ERROR_INPUT,
@@ -134,7 +142,7 @@ static skw_status check_feeds(const skw_observation *observation, const skw_inpu
 static skw_status check_term(const skw_observation *observation, const skw_input *input,
                              const skw_gain_match *match, warnings *found) {
   SKW_TRY(check_stations(input->reader->info, match, found->stations));
-  SKW_TRY(check_feeds(observation, input, match->term));
+  SKW_TRY(check_feeds(observation, input, match));
   uint8_t *used = skw_allocate_zeroed(match->term->band_count, 1);
   if (!used)
     return SKW_ERROR_MEMORY;

@@ -57,6 +57,7 @@ skw_status skw_gains_match(const skw_observation *observation, skw_applied_table
     table->matches[i] = (skw_gain_match){
         .linear_in_time = chosen ? chosen == SKW_INTERPOLATE_LINEAR : held->table.interpolated,
         .linear_in_frequency = held->table.interpolated,
+        .averages_weights = held->table.averages_weights,
         .conjugated = held->name && input->reader->info->conjugated};
     SKW_TRY(skw_gain_match_find(input, &held->table.terms[i % terms], held, &table->matches[i]));
   }

@@ -112,6 +112,24 @@ static void accumulate(const skw_gain_match *match, double pivot, size_t count,
   }
 }
 
+static float mean_power(const spectrum *of) {
+  double total = 0;
+  size_t usable = 0;
+  for (size_t c = 0; c < of->band->channels; c++) {
+    const float amplitude = at(of, (ptrdiff_t)c);
+    total += isnan(amplitude) ? 0 : amplitude * amplitude;
+    usable += !isnan(amplitude);
+  }
+  return usable ? (float)(total / (double)usable) : NAN;
+}
+
+/* A mean of zero takes each channel's own power. */
+static void scale_powers(float mean, size_t count, const float *amplitudes, float *powers) {
+#pragma omp simd
+  for (size_t c = 0; c < count; c++)
+    powers[c] *= mean > 0 ? mean : amplitudes[c] * amplitudes[c];
+}
+
 /* For channels that one band serves. */
 static void apply_band(const skw_gain_match *match, const skw_gain_query *query, skw_range run,
                        const skw_gain_sum *sum) {
@@ -126,13 +144,18 @@ static void apply_band(const skw_gain_match *match, const skw_gain_query *query,
     return;
   }
   const spectrum first_feed = spectrum_at(match, band, &band->series[antenna], query->time);
+  const bool is_amplitude = match->term->kind == SKW_GAIN_AMPLITUDE;
+  float mean = 0;
   for (size_t feed = 0; feed < 2; feed++) {
-    if (feed < match->term->feeds) {
+    if (feed < match->feeds) {
       spectrum own = first_feed;
       own.before += feed * band->channels;
       own.after += feed * band->channels;
       resample(&own, match->linear_in_frequency, count, places, frequencies, sum->spare);
+      mean = is_amplitude && match->averages_weights ? mean_power(&own) : 0;
     }
+    if (is_amplitude)
+      scale_powers(mean, count, sum->spare, sum->powers[feed] + first);
     accumulate(match, band->pivot, count, frequencies, sum->spare, sum->amplitudes[feed] + first,
                sum->turns[feed] + first);
   }

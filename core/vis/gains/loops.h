@@ -2,18 +2,18 @@
 #ifndef SKW_VIS_GAINS_LOOPS_H
 #define SKW_VIS_GAINS_LOOPS_H
 
-#include <stdbool.h>
-
 #include "skyweft/simd.h"
 
 /* Arrays that `invert` takes have room for a multiple of this. */
 enum { SKW_GAIN_PADDING = 16 };
 
-/* Some numbers of one row. A station's factors are `count` real parts and then the imaginary. */
+/* Some numbers of one row. A station's factors are three planes of `count`: the real and imaginary
+ * parts of its inverse gain, which is zero where it is flagged, and its factor for the weights. */
+enum { SKW_GAIN_PLANES = 3 };
 typedef struct skw_gain_row {
   size_t count;
-  const float *first, *second; /* inverse gains; zero where flagged */
-  const skw_complex *model;    /* NULL for none */
+  const float *first, *second;
+  const skw_complex *model; /* NULL for none */
   skw_complex *data;
   float *weights;
 } skw_gain_row;
@@ -23,7 +23,7 @@ typedef struct skw_gain_loops {
   void (*invert)(size_t count, float *amplitudes, float *turns);
   /* Corrects the data, and then subtracts the model. Weights that are no drop marks yet are scaled
    * or marked. */
-  void (*correct)(const skw_gain_row *row, bool scales_weights);
+  void (*correct)(const skw_gain_row *row);
 } skw_gain_loops;
 
 SKW_DECLARE_VARIANTS(const skw_gain_loops, skw_gain_loops);

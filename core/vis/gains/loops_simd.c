@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 
 #include "vis/counts.h"
 
@@ -16,13 +17,14 @@ static void invert(size_t count, float *amplitudes, float *turns) {
   }
 }
 
-SKW_INLINE void correct_row(skw_gain_row row, bool subtracts, bool scales_weights) {
+SKW_INLINE void correct_row(skw_gain_row row, bool subtracts) {
   const float *first_im = row.first + row.count, *second_im = row.second + row.count;
+  const float *first_powers = first_im + row.count, *second_powers = second_im + row.count;
 #pragma omp simd
   for (size_t i = 0; i < row.count; i++) {
     const float re = row.first[i] * row.second[i] + first_im[i] * second_im[i];
     const float im = first_im[i] * row.second[i] - row.first[i] * second_im[i];
-    const float power = re * re + im * im, weight = row.weights[i];
+    const float weight = row.weights[i];
     float value_re = row.data[i].re * re - row.data[i].im * im;
     float value_im = row.data[i].re * im + row.data[i].im * re;
     if (subtracts) {
@@ -31,24 +33,20 @@ SKW_INLINE void correct_row(skw_gain_row row, bool subtracts, bool scales_weight
     }
     row.data[i].re = value_re;
     row.data[i].im = value_im;
-    float marked = scales_weights ? weight / power : weight;
+    float marked = weight * first_powers[i] * second_powers[i];
     const float size = fabsf(value_re) + fabsf(value_im) + 4 * marked;
     marked = marked > 0 ? marked : skw_drop_mark(SKW_DROP_NO_WEIGHT);
     marked = size <= FLT_MAX ? marked : skw_drop_mark(SKW_DROP_NOT_FINITE);
-    marked = power > 0 ? marked : skw_drop_mark(SKW_DROP_NO_GAIN);
+    marked = fabsf(re) + fabsf(im) > 0 ? marked : skw_drop_mark(SKW_DROP_NO_GAIN);
     row.weights[i] = weight > 0 ? marked : weight;
   }
 }
 
-static void correct(const skw_gain_row *row, bool scales_weights) {
-  if (row->model && scales_weights)
-    correct_row(*row, true, true);
-  else if (row->model)
-    correct_row(*row, true, false);
-  else if (scales_weights)
-    correct_row(*row, false, true);
+static void correct(const skw_gain_row *row) {
+  if (row->model)
+    correct_row(*row, true);
   else
-    correct_row(*row, false, false);
+    correct_row(*row, false);
 }
 
 const skw_gain_loops SKW_VARIANT(skw_gain_loops) = {invert, correct};

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "vis/hands.h"
+
 /* Of equal names, the set's second takes the table's second, and so on. */
 static int32_t find_antenna(const skw_set_info *info, size_t station, const skw_gain_term *term,
                             int (*compare)(const char *, const char *)) {
@@ -123,10 +125,21 @@ static skw_status place_channels(const skw_input *input, skw_held_table *held,
   return SKW_OK;
 }
 
+/* CASA puts the solutions of a lone correlation in the first feed, even those of YY or LL. */
+static size_t feeds_used(const skw_input *input, const skw_gain_term *term) {
+  const skw_set_info *info = input->reader->given_info;
+  for (size_t w = 0; w < info->window_count; w++)
+    if (input->windows[w] && (info->windows[w].correlation_count > 1 ||
+                              skw_hands_are_joined(input->reader, (uint32_t)w)))
+      return term->feeds;
+  return term->feeds == 2 && skw_gain_feed_is_solved(term, 1) ? 2 : 1;
+}
+
 skw_status skw_gain_match_find(const skw_input *input, const skw_gain_term *term,
                                skw_held_table *held, skw_gain_match *match) {
   const skw_set_info *info = input->reader->info;
   match->term = term;
+  match->feeds = feeds_used(input, term);
   match->antennas = skw_held_allocate(held, info->station_count, sizeof *match->antennas);
   match->places = skw_held_allocate(held, info->window_count, sizeof(skw_gain_place *));
   if (!match->antennas || !match->places)

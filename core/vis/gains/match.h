@@ -16,7 +16,8 @@ typedef struct skw_gain_place {
 
 typedef struct skw_gain_match {
   const skw_gain_term *term;
-  bool linear_in_time, linear_in_frequency;
+  size_t feeds; /* those of the term that are used */
+  bool linear_in_time, linear_in_frequency, averages_weights;
   bool conjugated;         /* the term is for the conjugates of what is read */
   int32_t *antennas;       /* [station_count], or SKW_UNMATCHED */
   skw_gain_place **places; /* [window_count][channels], in the file's order; NULL if not selected */
@@ -41,6 +42,7 @@ skw_status skw_gain_check_coverage(const skw_observation *observation, const skw
 /* One station's gain in some channels of a window, for each of two feeds. */
 typedef struct skw_gain_sum {
   float *amplitudes[2], *turns[2]; /* either is NaN where it is flagged */
+  float *powers[2];                /* what scales the weights */
   float *spare;
 } skw_gain_sum;
 

@@ -73,18 +73,24 @@ static skw_status module_for(const char *path, const skw_format **format) {
   return skw_fail(SKW_ERROR_INPUT, "this is neither a CASA calibration table nor an H5parm");
 }
 
+bool skw_gain_feed_is_solved(const skw_gain_term *term, size_t feed) {
+  for (const skw_gain_band *band = term->bands; band < term->bands + term->band_count; band++)
+    for (const skw_gain_series *own = band->series; own < band->series + term->antenna_count; own++)
+      for (size_t i = 0; i < own->count * band->channels; i++)
+        if (isfinite(own->values[(i / band->channels * term->feeds + feed) * band->channels +
+                                 i % band->channels]))
+          return true;
+  return false;
+}
+
 static skw_status check_term(const skw_gain_term *term) {
   if (term->direction_count != 1)
     return skw_fail(SKW_ERROR_UNSUPPORTED,
                     "it has solutions for %zu directions, and -apply-gains takes just one",
                     term->direction_count);
-  for (const skw_gain_band *band = term->bands; band < term->bands + term->band_count; band++)
-    for (size_t a = 0; a < term->antenna_count; a++) {
-      const skw_gain_series *series = &band->series[a];
-      for (size_t i = 0; i < series->count * term->feeds * band->channels; i++)
-        if (isfinite(series->values[i]))
-          return SKW_OK;
-    }
+  for (size_t feed = 0; feed < term->feeds; feed++)
+    if (skw_gain_feed_is_solved(term, feed))
+      return SKW_OK;
   return skw_fail(SKW_ERROR_INPUT, "it has no solution that is not flagged");
 }
 

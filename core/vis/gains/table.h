@@ -27,6 +27,9 @@ static inline void *skw_held_allocate(skw_held_table *held, size_t count, size_t
 skw_status skw_held_table_read(skw_context *context, const char *name, size_t length,
                                skw_held_table *held);
 
+/* Whether it has any solution that is not flagged. */
+bool skw_gain_feed_is_solved(const skw_gain_term *term, size_t feed);
+
 /* The module that writes an H5parm. */
 skw_status skw_h5parm_module(const skw_format **format);
 
