@@ -10,6 +10,7 @@ enum { SIDE_POINTS = 256, LONGEST_SIDE = 1 << 24 };
 
 #define TURN (2 * M_PI)
 #define SIN_RADIUS (10 * SKW_DEGREE) /* at which SIN squeezes a tile by 1.5 % */
+#define SIN_LIMIT (45 * SKW_DEGREE)
 
 /* The least and the greatest of each coordinate of the plane. NaN if the plane cannot hold it. */
 typedef struct extent {
@@ -176,8 +177,10 @@ static skw_status fit(const skw_tile *tiles, size_t count, skw_projection_kind k
   *projection = (skw_projection){.kind = kind};
   if (kind == SKW_PROJECTION_CEA)
     SKW_TRY(cut_cylinder(tiles, count, projection));
-  else
-    (void)centre_on_tiles(tiles, count, projection);
+  else if (centre_on_tiles(tiles, count, projection) > SIN_LIMIT && kind == SKW_PROJECTION_SIN)
+    return skw_fail(SKW_ERROR_INPUT,
+                    "the SIN projection cannot hold tiles over %.0f degrees from their middle",
+                    skw_degrees(SIN_LIMIT));
   extent whole;
   const skw_tile *outside = whole_extent(projection, tiles, count, &whole);
   if (outside)
