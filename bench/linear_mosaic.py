@@ -68,7 +68,7 @@ def join_in_python(tiles: list[Path]) -> float:
         weight = (map_coordinates(response, places, order=1) / noise) ** 2
         sums[:, :, columns] += weight * map_coordinates(image, places), weight
     with np.errstate(all="ignore"):
-        fits.writeto(folder / "peer.fits", np.float32([sums[0] / sums[1], sums[1] ** -0.5]))
+        fits.writeto(folder / "peer.fits", np.array([sums[0] / sums[1], sums[1] ** -0.5], "f4"))
     return time.process_time() - start
 
 

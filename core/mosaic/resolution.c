@@ -5,8 +5,10 @@
 #include "math/ordering.h"
 #include "math/units.h"
 
-/* Pixels across a beam. With fewer, interpolation changes a point's peak by over 3 %. */
+/* Pixels across a beam. With fewer, a point's sum depends on where it falls in the mosaic, and
+ * interpolating a tile changes its peak by over 1.5 %. */
 #define LEAST_SAMPLING 2.0
+#define GOOD_SAMPLING 2.5
 
 skw_ellipse skw_resolution_in_tile(const skw_projection *projection, const skw_tile *tile,
                                    skw_ellipse beam) {
@@ -66,7 +68,7 @@ static skw_status check_sampling(skw_context *context, double pixel, const skw_t
                     "pixels of %.4g asec would lose flux from a beam of %.4g asec: give a smaller "
                     "-scale, or a -beam-size of at least %.4g asec",
                     pixel / SKW_ARCSEC, minor / SKW_ARCSEC, LEAST_SAMPLING * pixel / SKW_ARCSEC);
-  if (fewest < LEAST_SAMPLING)
+  if (fewest < 0.999 * GOOD_SAMPLING)
     skw_log(context, SKW_LOG_WARNING,
             "%s has only %.2g pixels across its restoring beam, so regridding lowers its peaks",
             worst->path, fewest);

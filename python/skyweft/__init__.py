@@ -16,6 +16,8 @@ from ._errors import (
 from ._images import Image, Result
 from ._job import image
 from ._library import library as _c
+from ._mosaic import Mosaic, mosaic
+from ._photometry import read_photometry
 from ._plan import Plan
 from .wgridder import dirty2vis, vis2dirty
 
@@ -28,6 +30,7 @@ __all__ = [
     "Error",
     "Image",
     "InputError",
+    "Mosaic",
     "OutOfMemoryError",
     "OutputError",
     "Plan",
@@ -40,7 +43,9 @@ __all__ = [
     "gpu_count",
     "image",
     "is_gpu_available",
+    "mosaic",
     "predict_catalog",
+    "read_photometry",
     "vis2dirty",
     "wgridder",
 ]

@@ -1,19 +1,16 @@
 """Prediction from a source list, which may be in memory."""
 
-import os
-import re
-import tempfile
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import ArgumentError, InputError
-from ._job import Paths, Progress, paths_of, run_job
+from ._errors import ArgumentError
+from ._job import Paths, paths_of, run_job
 from ._library import JobModel, StrPath
-from ._sources import write_sources
+from ._sources import catalogue_files
+from ._worker import Progress
 
 Model = NDArray[np.complex64]
 
@@ -96,24 +93,14 @@ def predict_catalog(
     """
     if "predict_sources" in flags:
         raise ArgumentError("give the source list as `sources`, not as `predict_sources`")
+    if sources is None:
+        raise ArgumentError("there are no sources")
     if not isinstance(write_model, int | np.bool_) or write_model not in (0, 1):
         raise ArgumentError(f"write_model must be True or False, not {write_model!r}")
     if min_flux_jy is not None:
         if flags.get("min_flux") is not None:
             raise ArgumentError("give either min_flux_jy or min_flux")
         flags["min_flux"] = min_flux_jy
-    if isinstance(sources, str | os.PathLike):
-        return _predict(path, {**flags, "predict_sources": sources}, progress, write_model)
-    with tempfile.TemporaryDirectory(prefix="skyweft-") as folder:
-        catalogue = Path(folder, "sources")
-        first_line = write_sources(sources, catalogue)
-
-        def name_row(match: re.Match[str]) -> str:
-            row = int(match[1]) - first_line
-            return f"sources[{row}]" if row >= 0 else "sources"
-
-        try:
-            return _predict(path, {**flags, "predict_sources": catalogue}, progress, write_model)
-        except InputError as error:
-            message = re.sub(r"sources, line (\d+)", name_row, str(error).replace(f"{folder}/", ""))
-            raise InputError(message) from None
+    with catalogue_files({"sources": sources}, ["sources"]) as files:
+        flags["predict_sources"] = files.get("sources", sources)
+        return _predict(path, flags, progress, write_model)

@@ -15,7 +15,7 @@ def _values_of(flag: str) -> list[str] | None:
     return None if values is None else str(values.decode()).split()
 
 
-def _word(value: object) -> str:
+def word_of(value: object) -> str:
     return os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else str(value)
 
 
@@ -38,12 +38,12 @@ def _values(keyword: str, wanted: list[str], value: object) -> list[str]:
     if isinstance(value, bool | np.bool_):
         words = []
     elif items is not None:
-        words = [_word(item) for item in items]
+        words = [word_of(item) for item in items]
         words = [",".join(words)] if words and len(wanted) == 1 else words
     elif isinstance(value, str) and len(wanted) > 1:
         words = value.split()
     else:
-        words = [_word(value)] * (2 if wanted == ["WIDTH", "HEIGHT"] else 1)
+        words = [word_of(value)] * (2 if wanted == ["WIDTH", "HEIGHT"] else 1)
     obligatory = sum(not word.startswith("[") for word in wanted)
     if not obligatory <= len(words) <= len(wanted):
         raise ArgumentError(f"{keyword} takes {' '.join(wanted)}, not {value!r}")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._library import CHANNEL_MFS, JobImage, text_of
+from ._photometry import Table
 
 _CARD = 80
 
@@ -64,6 +65,10 @@ class Result:
     """By name, in the order that they were made."""
     statistics: dict[str, Any] = field(repr=False)
     """What `-report` writes as JSON."""
+    photometry: Table | None = field(default=None, repr=False)
+    """With `photometry`, a row for each position, interval, channel and polarisation."""
+    light_curves: Table | None = field(default=None, repr=False)
+    """The same for the whole band."""
 
     def main(self, kind: str = "image") -> Image:
         """The image of the whole band, in the first interval and polarisation."""

@@ -3,11 +3,13 @@
 import ctypes as c
 import json
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from ._errors import ArgumentError
-from ._flags import arguments_of
+from ._flags import arguments_of, word_of
 from ._images import Image, Result, copy_image
 from ._library import (
     ImageCallback,
@@ -16,17 +18,21 @@ from ._library import (
     JobOptions,
     ModelCallback,
     NoticeCallback,
-    ProgressCallback,
     StrPath,
     chars_of,
     library,
     sized,
     text_of,
 )
-from ._worker import Worker, warn
+from ._photometry import read_photometry
+from ._sources import catalogue_files
+from ._worker import Progress, Worker, warn
 
 Paths = StrPath | Iterable[StrPath]
-Progress = Callable[[str, float, float], object]
+
+_CATALOGUES = ("photometry", "mask_sources", "selfcal_model")
+# These read or write files under the default name, where the caller gives none.
+_NAMED = ("continue", "checkpoint", "report", "reuse_primary_beam", "save_source_list")
 
 
 class _Job:
@@ -66,10 +72,7 @@ def run_job(
     options.log = worker.log_callback
     # A keyword without effect must not go unnoticed where nobody reads the log.
     options.notice = NoticeCallback(lambda _user, line: worker.warn_caller(text_of(line)))
-    if progress is not None:
-        options.progress = ProgressCallback(
-            lambda _user, stage, *done: worker.shield(lambda: progress(text_of(stage), *done))
-        )
+    options.progress = worker.progress_callback(progress)
 
     def relay(function: Callable[[Any], None]) -> Callable[[object, Any], int]:
         def callback(_user: object, given: Any) -> int:
@@ -90,6 +93,28 @@ def run_job(
         worker.close()
 
 
+@contextmanager
+def _prefix_for_tables(flags: Mapping[str, object], write_fits: bool) -> Iterator[str | None]:
+    """A job that is to leave no files writes its tables in a folder that goes afterwards."""
+    given = {key.rstrip("_") for key, value in flags.items() if value is not None}
+    named = any(flags.get(key) or flags.get(f"{key}_") for key in _NAMED)
+    if write_fits or named or "name" in given or given.isdisjoint({"photometry", "selfcal"}):
+        yield None
+    else:
+        with tempfile.TemporaryDirectory(prefix="skyweft-") as folder:
+            yield os.path.join(folder, "job")
+
+
+def _tables(files: list[str], prefix: str) -> dict[str, Any]:
+    """The names among `files` have been made valid UTF-8, so they may not be those on the disk."""
+    written = sum(file.endswith("-photometry.csv") for file in files)
+    if written == 0:
+        return {}
+    channels = read_photometry(f"{prefix}-photometry.csv")
+    mean = read_photometry(f"{prefix}-MFS-photometry.csv") if written > 1 else channels
+    return {"photometry": channels, "light_curves": mean}
+
+
 def image(
     path: Paths,
     *,
@@ -105,20 +130,32 @@ def image(
     keep: the kinds of image to return, such as ("image", "psf"). Default: all.
     write_fits: whether to write the images as files too. Default: if `name` is given.
     flags: those of `skyweft -help`, with underscores for dashes: `size=2048`, `scale="3asec"`,
-        `weight=("briggs", 0.5)`, `field=[0, 3]`, `multiscale=True`, `continue_=True`.
+        `weight=("briggs", 0.5)`, `field=[0, 3]`, `multiscale=True`, `continue_=True`,
+        `apply_gains=["obs.B", "obs.G"]`, `selfcal=["p:60s", "ap:inf"]`. The catalogues of
+        `photometry`, `mask_sources` and `selfcal_model` may be in memory, as in `predict_catalog`.
     """
     kinds = keep if keep is None else {keep} if isinstance(keep, str) else set(keep)
     if write_fits is None:
         write_fits = flags.get("name") is not None
-    if flags.get("cube") and not write_fits:
-        raise ArgumentError("cube is a form of the FITS files: give `name` to write them")
+    for form in "cube", "time_cube":
+        if flags.get(form) and not write_fits:
+            raise ArgumentError(f"{form} is a form of the FITS files: give `name` to write them")
     images: dict[str, Image] = {}
 
     def receive(given: JobImage) -> None:
         if kinds is None or text_of(given.kind) in kinds:
             images[text_of(given.name)] = copy_image(given)
 
-    statistics = run_job(path, flags, progress, None if kinds == set() else receive, write_fits)
+    wanted = kinds != set() and not (kinds is None and flags.get("no_images"))
+    with (
+        _prefix_for_tables(flags, write_fits) as passing,
+        catalogue_files(flags, _CATALOGUES) as files,
+    ):
+        flags = {**flags, **files, "name": passing or flags.get("name")}
+        statistics = run_job(path, flags, progress, receive if wanted else None, write_fits)
+        prefix = "wsclean" if flags["name"] is None else word_of(flags["name"])
+        tables = _tables(statistics["files"], prefix)
+        statistics["files"] = [] if passing else statistics["files"]
     if missing := (kinds or set()) - {kept.kind for kept in images.values()}:
         warn(f"keep names {sorted(missing)}, but the job made no such image")
-    return Result(images, statistics)
+    return Result(images, statistics, **tables)

@@ -12,6 +12,7 @@ StrPath = str | os.PathLike[str]
 
 LOG_WARNING, LOG_INFO, LOG_VERBOSE = range(3)
 CHANNEL_MFS = -1
+PROJECTIONS = ("auto", "sin", "cea", "zea")
 PRECISION_SINGLE, PRECISION_DOUBLE = range(2)
 
 
@@ -158,6 +159,23 @@ class JobResult(c.Structure):
     )
 
 
+class MosaicOptions(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("prefix", c.c_char_p),
+        ("tile_count", c.c_size_t),
+        ("tiles", c.POINTER(c.c_char_p)),
+        ("pixel", c.c_double),
+        ("beam_major", c.c_double),
+        ("beam_minor", c.c_double),
+        ("beam_angle", c.c_double),
+        ("beam_limit", c.c_double),
+        ("projection", c.c_int),
+        ("join_bands", c.c_int),
+        ("tile_noise", c.POINTER(c.c_double)),
+    )
+
+
 def _check(status: Any, *_call: Any) -> Any:
     """The message stays with the thread that failed, so it is fetched at once."""
     if status:
@@ -189,6 +207,7 @@ _declare("skw_job_run", _Status, _Pointer)
 _declare("skw_job_cancel", None, _Pointer)
 _declare("skw_job_results", c.POINTER(JobResult), _Pointer)
 _declare("skw_job_destroy", None, _Pointer)
+_declare("skw_mosaic", _Status, _Pointer, c.POINTER(MosaicOptions))
 
 _Sized = TypeVar("_Sized", bound=c.Structure)
 

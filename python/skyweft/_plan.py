@@ -26,7 +26,7 @@ Reals = NDArray[np.floating[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 
 
-class _Handles:
+class Handles:
     def __init__(self, mask: NDArray[Any] | None) -> None:
         self.context, self.plan = c.c_void_p(), c.c_void_p()
         self.mask = mask  # the library reads it at every call
@@ -48,7 +48,7 @@ def _address(array: NDArray[Any] | None) -> int | None:
     return None if array is None else array.ctypes.data
 
 
-def _count(name: str, value: int) -> int:
+def checked_count(name: str, value: int) -> int:
     """ctypes would wrap a value that does not fit."""
     if not 0 <= operator.index(value) < 2**31:
         raise ArgumentError(f"{name} is out of range: {value}")
@@ -155,7 +155,7 @@ class Plan:
         trace: a file for a Chrome trace, complete after `close`.
         """
         uvw, frequencies = (np.require(a, None, ["C", "A"]) for a in coordinates(uvw, frequencies))
-        width, height = (_count("the image's size", side) for side in _pair("size", size))
+        width, height = (checked_count("the image's size", side) for side in _pair("size", size))
         self._image_shape, self._sample_shape = (height, width), (len(uvw), len(frequencies))
         if mask is not None:
             is_bool = getattr(mask, "dtype", None) == np.bool_
@@ -175,9 +175,9 @@ class Plan:
             "trace": trace,
         }
         given = {name: chars_of(text) for name, text in texts.items() if text is not None}
-        machine = sized(ContextOptions, _count("the number of threads", threads), **given)
+        machine = sized(ContextOptions, checked_count("the number of threads", threads), **given)
 
-        handles = self._handles = _Handles(mask)
+        handles = self._handles = Handles(mask)
         self._worker = Worker(handles, self._echo)
         self._release = weakref.finalize(self, self._worker.close)
         machine.log = self._worker.log_callback

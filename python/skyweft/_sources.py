@@ -1,13 +1,17 @@
 """Sources in memory, as a file that the library reads."""
 
 import csv
-from collections.abc import Mapping
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ._errors import ArgumentError
+from ._errors import ArgumentError, InputError
 
 
 def _title(name: object, unit: object) -> str:
@@ -65,7 +69,7 @@ def _write_csv(sources: object, path: Path) -> None:
         writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
 
 
-def write_sources(sources: Any, path: Path) -> int:
+def _write_sources(sources: Any, path: Path) -> int:
     """Returns the number of the line that holds the first source."""
     if not hasattr(sources, "colnames"):
         _write_csv(sources, path)
@@ -83,3 +87,26 @@ def write_sources(sources: Any, path: Path) -> int:
     table.write(path, format="ascii.ecsv")
     with path.open("rb") as file:
         return 1 + next(number for number, line in enumerate(file, 1) if line[:1] != b"#")
+
+
+@contextmanager
+def catalogue_files(given: Mapping[str, Any], keywords: Iterable[str]) -> Iterator[dict[str, Path]]:
+    """A file for each of those keywords whose value is in memory. Errors then name its rows."""
+    path_or_none = (str, bytes, os.PathLike, bool, type(None))
+    in_memory = [key for key in keywords if not isinstance(given.get(key), path_or_none)]
+    if not in_memory:
+        yield {}
+        return
+    with tempfile.TemporaryDirectory(prefix="skyweft-") as folder:
+        first_lines = {key: _write_sources(given[key], Path(folder, key)) for key in in_memory}
+
+        def name_row(match: re.Match[str]) -> str:
+            row = int(match[2]) - first_lines[match[1]]
+            return f"{match[1]}[{row}]" if row >= 0 else match[1]
+
+        try:
+            yield {key: Path(folder, key) for key in in_memory}
+        except InputError as error:
+            message = str(error).replace(f"{folder}/", "")
+            lines = rf"({'|'.join(in_memory)}), line (\d+)"
+            raise InputError(re.sub(lines, name_row, message)) from None

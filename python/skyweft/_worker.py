@@ -14,12 +14,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from typing import Protocol
+from typing import Any, Protocol
 
 from ._errors import ArgumentError, Error, SkyweftWarning
-from ._library import LOG_INFO, LOG_WARNING, LogCallback, text_of
+from ._library import LOG_INFO, LOG_WARNING, LogCallback, ProgressCallback, text_of
 
 logger = logging.getLogger("skyweft")
+
+Progress = Callable[[str, float, float], object]
 
 
 class Resource(Protocol):
@@ -98,6 +100,13 @@ class Worker:
             callback()
         except BaseException as error:
             self._fail(self._current, error)
+
+    def progress_callback(self, progress: Progress | None) -> Any:
+        if progress is None:
+            return ProgressCallback()
+        return ProgressCallback(
+            lambda _user, stage, *done: self.shield(lambda: progress(text_of(stage), *done))
+        )
 
     def warn_caller(self, message: str) -> None:
         """From a callback: the warning is raised on the thread that is waiting for the call."""

@@ -66,6 +66,8 @@ def test_the_declarations_agree_with_the_headers():
         "SKW_LOG_WARNING": _library.LOG_WARNING,
         "SKW_LOG_INFO": _library.LOG_INFO,
     }
+    for number, name in enumerate(_library.PROJECTIONS):
+        facts[f"SKW_PROJECTION_{name.upper()}"] = number
     for status, kind in _errors.BY_STATUS.items():
         name = kind.__name__.removeprefix("OutOf").removesuffix("Error")
         facts[f"SKW_ERROR_{name.upper()}"] = status
