@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "api/job_gains.h"
 #include "flags/job_flags.h"
 #include "job/tasks.h"
 #include "runtime/notice.h"
@@ -20,6 +21,7 @@ struct skw_job {
   skw_ranks *ranks;
   skw_context *context;
   skw_record record;
+  skw_job_gains *gains;
   bool started, succeeded;
 };
 
@@ -181,6 +183,9 @@ skw_status skw_job_run(skw_job *job) {
                                   .no_fits_files = job->options.no_fits_files};
   skw_status status = skw_run_job(job->context, job->ranks, &job->settings, &passed, &job->record);
   if (status == SKW_OK)
+    status = skw_job_gains_create(job->record.calibration, &job->gains);
+  job->record.result.gains = job->gains;
+  if (status == SKW_OK)
     status = skw_context_finish(job->context);
   skw_ranks_abort_if_alone(job->ranks, status);
   skw_plain_locale_leave(before);
@@ -210,6 +215,7 @@ void skw_job_destroy(skw_job *job) {
   skw_text_release(&job->storage);
   skw_text_release(&job->command_line);
   (void)pthread_mutex_destroy(&job->calling);
+  skw_release(job->gains);
   skw_release(job->words);
   skw_release(job);
 }

@@ -13,6 +13,7 @@ from ._errors import (
     SkyweftWarning,
     UnsupportedError,
 )
+from ._gains import Gains
 from ._images import Image, Result
 from ._job import image
 from ._library import library as _c
@@ -28,6 +29,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "Error",
+    "Gains",
     "Image",
     "InputError",
     "Mosaic",

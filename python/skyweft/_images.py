@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._gains import Gains
 from ._library import CHANNEL_MFS, JobImage, text_of
 from ._photometry import Table
 
@@ -69,6 +70,8 @@ class Result:
     """With `photometry`, a row for each position, interval, channel and polarisation."""
     light_curves: Table | None = field(default=None, repr=False)
     """The same for the whole band."""
+    gains: Gains | None = field(default=None, repr=False)
+    """With `selfcal`. `statistics["selfcal"]` has its rounds and its failed solutions."""
 
     def main(self, kind: str = "image") -> Image:
         """The image of the whole band, in the first interval and polarisation."""

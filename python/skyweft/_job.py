@@ -10,9 +10,11 @@ from typing import Any
 
 from ._errors import ArgumentError
 from ._flags import arguments_of, word_of
+from ._gains import copy_gains
 from ._images import Image, Result, copy_image
 from ._library import (
     ImageCallback,
+    JobGains,
     JobImage,
     JobModel,
     JobOptions,
@@ -62,6 +64,7 @@ def run_job(
     receive: Callable[[JobImage], None] | None = None,
     write_fits: bool = False,
     receive_model: Callable[[JobModel], None] | None = None,
+    receive_gains: Callable[[JobGains], None] | None = None,
 ) -> dict[str, Any]:
     """Returns the statistics."""
     words = [chars_of(word) for word in (*arguments_of(flags), "--", *paths_of(path))]
@@ -88,7 +91,10 @@ def run_job(
     try:
         worker.call(lambda: library.skw_job_create(len(words), arguments, options, job.handle))
         worker.call(lambda: library.skw_job_run(job.handle))
-        return dict(json.loads(text_of(library.skw_job_results(job.handle).contents.json)))
+        result = library.skw_job_results(job.handle).contents
+        if receive_gains is not None and result.gains:
+            receive_gains(result.gains.contents)
+        return dict(json.loads(text_of(result.json)))
     finally:
         worker.close()
 
@@ -141,6 +147,7 @@ def image(
         if flags.get(form) and not write_fits:
             raise ArgumentError(f"{form} is a form of the FITS files: give `name` to write them")
     images: dict[str, Image] = {}
+    extras: dict[str, Any] = {}
 
     def receive(given: JobImage) -> None:
         if kinds is None or text_of(given.kind) in kinds:
@@ -152,10 +159,17 @@ def image(
         catalogue_files(flags, _CATALOGUES) as files,
     ):
         flags = {**flags, **files, "name": passing or flags.get("name")}
-        statistics = run_job(path, flags, progress, receive if wanted else None, write_fits)
+        statistics = run_job(
+            path,
+            flags,
+            progress,
+            receive if wanted else None,
+            write_fits,
+            receive_gains=lambda given: extras.update(gains=copy_gains(given)),
+        )
         prefix = "wsclean" if flags["name"] is None else word_of(flags["name"])
-        tables = _tables(statistics["files"], prefix)
+        extras |= _tables(statistics["files"], prefix)
         statistics["files"] = [] if passing else statistics["files"]
     if missing := (kinds or set()) - {kept.kind for kept in images.values()}:
         warn(f"keep names {sorted(missing)}, but the job made no such image")
-    return Result(images, statistics, **tables)
+    return Result(images, statistics, **extras)

@@ -146,6 +146,18 @@ class JobOptions(c.Structure):
     )
 
 
+class JobGains(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("time_count", c.c_size_t),
+        ("antenna_count", c.c_size_t),
+        ("feeds", c.c_size_t),
+        ("times", c.POINTER(c.c_double)),
+        ("antennas", c.POINTER(c.c_char_p)),
+        ("values", c.POINTER(c.c_float)),
+    )
+
+
 class JobResult(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -156,6 +168,7 @@ class JobResult(c.Structure):
         ("samples_dropped", c.c_uint64),
         ("seconds", c.c_double),
         ("json", c.c_char_p),
+        ("gains", c.POINTER(JobGains)),
     )
 
 

@@ -1,14 +1,17 @@
 """Gains, self-calibration, photometry, masks and mosaics."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from astropy.io import fits
 from astropy.table import Table
+from casacore import tables as casacore
 
 import skyweft
+from skyweft._library import COMMAND
 
 SKY = {
     "name": ["=steady", 'the "flare", é'],
@@ -21,20 +24,15 @@ IMAGE = {"size": 96, "scale": "10asec", "niter": 300, "mgain": 0.8, "j": 2}
 IMAGE["update_model_required"] = False
 
 
-@pytest.fixture
-def observe(python):
-    def run(flags="", name="a.ms"):
-        Table(SKY).write("sky.ecsv", overwrite=True)
-        common = "simulate -sky sky.ecsv -times 4 -channels 2 -noise 0.05"
-        flare = ["-flare", SKY["name"][1], "0.5", "2", "4"]
-        python("-m", "skyweft", *common.split(), *flare, *flags.split(), name)
-        return name
-
-    return run
+def observe(flags="", flare=0):
+    Table(SKY).write("sky.ecsv", overwrite=True)
+    words = f"simulate -j 2 -sky sky.ecsv -times 4 -channels 2 -noise 0.05 {flags} a.ms".split()
+    subprocess.run([COMMAND, *words, "-flare", SKY["name"][1], str(flare), "2", "4"], check=True)
+    return "a.ms"
 
 
-def test_photometry_is_a_table_and_leaves_no_file(observe):
-    path = observe()
+def test_photometry_is_a_table_and_leaves_no_file():
+    path = observe(flare=0.5)
     places = {
         "name": [*SKY["name"], "far"],
         "ra_deg": [*SKY["ra_deg"], 10],
@@ -59,7 +57,7 @@ def test_photometry_is_a_table_and_leaves_no_file(observe):
     assert skyweft.image(path, size=32, scale="10asec").photometry is None
 
 
-def test_a_catalogues_faults_are_named(observe):
+def test_a_catalogues_faults_are_named():
     with pytest.raises(skyweft.InputError, match=r"^photometry\[1\]"):
         skyweft.image(observe(), **IMAGE, photometry={"ra_deg": [1, 2], "dec_deg": [3, "north"]})
     for text in "", "name;time_mjd;flux_jy\n", "name,time_mjd,flux_jy\na,1\n":
@@ -68,13 +66,42 @@ def test_a_catalogues_faults_are_named(observe):
             skyweft.read_photometry("odd.csv")
 
 
-def test_a_mask_in_memory_keeps_cleaning_near_its_sources(observe):
+def test_a_mask_in_memory_keeps_cleaning_near_its_sources():
     result = skyweft.image(observe(), **IMAGE, mask_sources=Table(SKY)[:1], mask_radius=30)
     y, x = np.nonzero(result.main("model").data)
     assert len(x) > 0 and np.hypot(x - 48, y - 48).max() <= 3.01
 
 
-def test_a_mosaic_is_mapped_from_its_files(observe):
+def data_of(path, *columns):
+    with casacore.table(path, ack=False) as table:
+        return [table.getcol(column) for column in columns]
+
+
+def test_solved_gains_are_arrays_that_explain_the_data():
+    (ideal,) = data_of(observe(), "DATA")
+    path = observe("-phase-errors 30 -amplitude-errors 0.1 -gain-interval 1800")
+    raw, first, second, times = data_of(path, "DATA", "ANTENNA1", "ANTENNA2", "TIME")
+    job = IMAGE | {"selfcal": ["p:1800s", "ap:1800s"], "selfcal_model": SKY}
+    before = set(os.listdir())
+    result = skyweft.image(path, **job, keep="residual")
+    gains, steps = result.gains, np.unique(times, return_inverse=True)
+    assert set(os.listdir()) == before and gains.values.shape == (4, 24, 2)
+    assert np.allclose(gains.time_mjd * 86400, steps[0], rtol=0, atol=1e-3)
+    assert gains.antennas == data_of(f"{path}/ANTENNA", "NAME")[0]
+    both = gains.values[steps[1], first] * gains.values[steps[1], second].conj()
+    assert np.linalg.norm(raw / both[:, None] - ideal) < 0.02 * np.linalg.norm(ideal)
+    assert [done["kept"] for done in result.statistics["selfcal"]["rounds"]] == [True] * 3
+
+    skyweft.image(path, **job, name="cal", no_images=True)
+    again = skyweft.image(path, **IMAGE, apply_gains=[Path("cal-gains.h5")])
+    assert again.gains is None
+    assert (
+        again.main("residual").data.std()
+        < 0.3 * skyweft.image(path, **IMAGE).main("residual").data.std()
+    )
+
+
+def test_a_mosaic_is_mapped_from_its_files():
     path = observe("-drift -step 20 -beam -dish 25")
     for field in 0, 1:
         skyweft.image(

@@ -87,6 +87,17 @@ typedef struct skw_job_plane {
   const char *stop; /* why cleaning ended, such as "threshold" or "diverged"; NULL without any */
 } skw_job_plane;
 
+/* What -selfcal found, at each time step of the data. A baseline's data are
+ * gain[first antenna] conj(gain[second antenna]) times the truth. */
+typedef struct skw_job_gains {
+  size_t struct_size;
+  size_t time_count, antenna_count;
+  size_t feeds;        /* 1 for both alike; or 2: X and Y, or R and L */
+  const double *times; /* MJD seconds */
+  const char *const *antennas;
+  const skw_complex *values; /* [time][antenna][feed]; NaN where a solution failed */
+} skw_job_gains;
+
 typedef struct skw_job_result {
   size_t struct_size;
   size_t plane_count;
@@ -95,7 +106,8 @@ typedef struct skw_job_result {
   const skw_job_plane *main_plane;
   uint64_t samples_used, samples_dropped; /* in the first polarisation */
   double seconds;
-  const char *json; /* all this and more, as -report writes it */
+  const char *json;           /* all this and more, as -report writes it */
+  const skw_job_gains *gains; /* NULL without -selfcal */
 } skw_job_result;
 
 /* The arguments are the command's flags and files, without the program's name; they are copied.
