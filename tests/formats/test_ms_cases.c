@@ -16,3 +16,7 @@ Test(ms, storage) {
 Test(ms, sharing) {
   run_cases("sharing");
 }
+
+Test(ms, gains) {
+  run_cases("gains");
+}
