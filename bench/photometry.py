@@ -72,7 +72,9 @@ def growth(cases):
         plain, _ = run(job)
         seconds, memory = run(f"{job} -photometry sky.csv -name p")
         cost = 1e6 * (seconds - plain) / (positions * snapshots)
-        print(f"{case}: {seconds:.1f} CPU s, {plain:.1f} without; {cost:.2f} us a row; {memory:.0f} MB")
+        print(
+            f"{case}: {seconds:.1f} CPU s, {plain:.1f} without; {cost:.2f} us a row; {memory:.0f} MB"
+        )
 
 
 with tempfile.TemporaryDirectory() as folder:

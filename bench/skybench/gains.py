@@ -59,7 +59,10 @@ def measure(folder: Path, threads: int) -> Iterator[Measure]:
         "-no-update-model-required"
     )
     seconds = np.array(
-        [[run(f"{job} {more} {quoted(data)}")[0] for more in ("", applying)] for _ in range(REPEATS)]
+        [
+            [run(f"{job} {more} {quoted(data)}")[0] for more in ("", applying)]
+            for _ in range(REPEATS)
+        ]
     )
     plain, corrected = seconds.min(axis=0)
     case = f"{observation.name} with K, B and G tables"

@@ -139,7 +139,10 @@ def measure_rounds(observation: Observation, folder: Path, threads: int) -> Iter
     path = simulate(observation, ERRORS, folder / f"{observation.name}-errors.ms")
     os.sync()
     costs = [
-        (job(observation, plain, threads, ""), job(observation, path, threads, f"-selfcal {ROUNDS}"))
+        (
+            job(observation, plain, threads, ""),
+            job(observation, path, threads, f"-selfcal {ROUNDS}"),
+        )
         for _ in range(PAIRS)
     ]
     case = f"{observation.name}, -selfcal {ROUNDS}"

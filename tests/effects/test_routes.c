@@ -126,7 +126,8 @@ Test(routes, go_by_what_an_effect_varies_with) {
   ASSERT_OK(skw_effects_sort(&all, &beams, &screens));
   cr_assert(beams.count == 1 && beams.items[0].user == all.items[1].user);
   cr_assert(screens.count == 2 && screens.items[1].user == all.items[2].user);
-  ASSERT_FAILS(skw_catalogue_predict(NULL, &(skw_catalogue_request){.effects = &all},
+  ASSERT_FAILS(skw_catalogue_predict(&(skw_observation){.context = test_context()},
+                                     &(skw_catalogue_request){.effects = &all},
                                      &(skw_catalogue_tally){0}),
                SKW_ERROR_ARGUMENT, "the made effect cannot be applied to a source list");
 }

@@ -155,7 +155,9 @@ def factors(name, applied):
     keys = (get(name, column) for column in ("ANTENNA1", "ANTENNA2", "TIME", "DATA_DESC_ID"))
     for a, b, time, window in zip(*keys, strict=True):
         pairs = [FEEDS[correlation] for correlation in correlations[window]]
-        both = [spectrum(a, p, time, window) * spectrum(b, q, time, window).conj() for p, q in pairs]
+        both = [
+            spectrum(a, p, time, window) * spectrum(b, q, time, window).conj() for p, q in pairs
+        ]
         gain, power = np.transpose(both)
         yield gain, np.nan_to_num(power.real)
 

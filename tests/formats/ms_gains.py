@@ -42,8 +42,8 @@ def _check(name, flags, applied, *said, scales_weights=True):
     assert _close(found, _dirty(f"-data-column DATA {wanted}")), flags
 
 
-def _refuse(arguments, *said):
-    run(f"{FRAME} {arguments}", *said, status=1)
+def _refuse(arguments, *said, status=1):
+    run(f"{FRAME} {arguments}", *said, status=status)
 
 
 def _gains(times=(0.5, 2.0, 2.7), flagged=0.0):
@@ -131,7 +131,7 @@ def a_table_holds_for_the_numbers_that_a_set_stores():
 def the_model_is_of_the_corrected_data():
     wanted = write_applied(_new("m.ms", WINDOWS[:1]), [CasaTable("M", "G", _gains())], "wanted.ms")
     add_column("m.ms", "DATA", get("m.ms", "DATA"), shape=(7, 4))
-    _dirty("-niter 5 -mgain 0.8 -apply-gains M -write-corrected m.ms")
+    _dirty("-niter 5 -mgain 0.8 -no-fit-beam -apply-gains M -write-corrected m.ms")
     residual = fits.getdata("p-residual.fits", memmap=False)
     assert _same_cells(cells("m.ms", "CORRECTED_DATA"), cells(wanted, "DATA"))
     assert abs(_dirty("-subtract-model -apply-gains M m.ms") - residual).max() < 1e-3
@@ -158,7 +158,9 @@ def the_corrected_column_keeps_what_is_not_selected():
     assert _same_cells(get("s.ms", "CORRECTED_DATA"), wanted)
     with edit("s.ms") as table:
         assert table.getcolkeywords("CORRECTED_DATA") == {"QuantumUnits": ["mJy"]}
-    _refuse("-apply-gains one -write-corrected -data-column CORRECTED_DATA s.ms", "overwrite")
+    _refuse(
+        "-apply-gains one -write-corrected -data-column CORRECTED_DATA s.ms", "overwrite", status=2
+    )
 
 
 def what_a_table_does_not_cover_is_named():
@@ -193,8 +195,6 @@ def other_kinds_of_table_are_named():
         "o.ms": "not a calibration table",
         "text": "neither",
         "absent": "No such file",
-        "good,good/": "twice",
-        "good,": "missing",
         "cut.h5": "cannot read",
         "x.h5": "facets, jones, short",
         "x.h5:jones": "full Jones",
@@ -206,6 +206,8 @@ def other_kinds_of_table_are_named():
     }
     for names, cause in causes.items():
         _refuse(f"-apply-gains {names} o.ms", names.split(",")[0], cause)
+    _refuse("-apply-gains good,good/ o.ms", "good twice", status=2)
+    _refuse("-apply-gains good, o.ms", "missing", status=2)
 
 
 run_cases(globals())

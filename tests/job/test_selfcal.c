@@ -5,6 +5,8 @@
 
 #define JOB FRAME CLEAN "-weight natural -no-update-model-required "
 #define ROUNDS "-selfcal p:1h,ap:1h "
+/* After phases alone, the clean's model would hold some of the amplitudes' errors. */
+#define EXACT "-selfcal ap:1h,p:1h "
 #define SKY "-selfcal-model sky.csv "
 
 static skw_simulation usual(void) {
@@ -30,7 +32,9 @@ static void write_sky(const char *name, const point *points, size_t count, doubl
 
 /* As ideal.ms and `raw`. The list has the wrong flux scale, which must not matter. */
 static void observe_both(skw_simulation simulation, const char *raw) {
-  observe("ideal.ms", &simulation, two_points, 2);
+  skw_simulation ideal = simulation;
+  ideal.gain_interval = 0;
+  observe("ideal.ms", &ideal, two_points, 2);
   simulation.phase_errors = 0.6;
   simulation.amplitude_errors = 0.1;
   observe(raw, &simulation, two_points, 2);
@@ -58,7 +62,7 @@ static void assert_ideal(const char *name, const char *ideal) {
 
 static void assert_recovers(const char *flags, const char *input, const char *product) {
   image(test_format(JOB "%s -name ideal ideal.ms", flags));
-  image(test_format(JOB ROUNDS SKY "-keep-weights %s -name s %s", flags, input));
+  image(test_format(JOB EXACT SKY "-keep-weights %s -name s %s", flags, input));
   assert_ideal(test_format("s-%s.fits", product), test_format("ideal-%s.fits", product));
 }
 
@@ -71,7 +75,7 @@ Test(selfcal, recovers_every_product_and_saves_gains_that_do_the_same) {
   cr_assert_gt(difference("raw-image.fits", "ideal-image.fits"), 0.3);
 
   /* Weights that follow the amplitudes change the PSF. */
-  image(JOB ROUNDS SKY "-write-corrected -report -selfcal-refant 3 -name s raw.ms");
+  image(JOB EXACT SKY "-write-corrected -report -selfcal-refant 3 -name s raw.ms");
   image(JOB "-apply-gains s-gains.h5 -name again raw.ms");
   cr_assert_gt(difference("s-psf.fits", "ideal-psf.fits"), 2e-3);
   cr_assert_lt(difference("s-psf.fits", "again-psf.fits"), 1e-4);
@@ -98,7 +102,7 @@ Test(selfcal, starts_from_its_own_clean_or_from_an_image_of_any_size) {
   image(JOB "-selfcal p:1h,p:1h,ap:1h,ap:1h -keep-weights -auto-threshold 3 -name own raw.ms");
   cr_assert_lt(difference("own-image.fits", "ideal-image.fits"), 0.04);
   image(JOB "-size 160 160 -name large ideal.ms");
-  image(JOB ROUNDS "-selfcal-model large-model.fits -keep-weights -name s raw.ms");
+  image(JOB EXACT "-selfcal-model large-model.fits -keep-weights -name s raw.ms");
   assert_ideal("s-image.fits", "ideal-image.fits");
 }
 
@@ -121,7 +125,7 @@ Test(selfcal, inputs_share_their_antennas) {
   test_shell_ok("mv ideal.ms low.ms");
   observe_both(simulation, "high.ms");
   image(JOB "-name ideal low.ms ideal.ms");
-  image(JOB ROUNDS SKY "-keep-weights -report -name s raw.ms high.ms");
+  image(JOB EXACT SKY "-keep-weights -report -name s raw.ms high.ms");
   assert_ideal("s-image.fits", "ideal-image.fits");
   cr_assert_eq(json_integer_value(item(report_of("s"), "rounds", 1, "solutions")), 3 * 24 * 2);
 }
@@ -132,7 +136,9 @@ Test(selfcal, sees_a_drifting_sky_through_the_beam) {
   simulation.step = 20;
   simulation.gain_interval = 40;
   observe_both(simulation, "raw.ms");
-  const char *flags = JOB "-field all -grid-with-beam -beam-model airy";
+  const char *flags =
+      test_format(JOB "-field all -grid-with-beam -beam-model airy -phase-centre %.12frad %.12frad",
+                  simulation.ra, simulation.dec);
   image(test_format("%s -name ideal ideal.ms", flags));
   image(test_format("%s -selfcal ap:40s " SKY "-keep-weights -name s raw.ms", flags));
   assert_ideal("s-image-pb.fits", "ideal-image-pb.fits");
@@ -181,7 +187,8 @@ Test(selfcal, a_bad_round_is_undone) {
   observe_both(usual(), "raw.ms");
   image(JOB "-name ideal ideal.ms");
   write_sky("faint.csv", two_points + 1, 1, 1);
-  assert_undone("-selfcal ap:1h -selfcal-model faint.csv -selfcal-min-snr 0", "made the image worse");
+  assert_undone("-selfcal ap:1h -selfcal-model faint.csv -selfcal-min-snr 0",
+                "made the image worse");
   assert_undone("-selfcal p:1h -selfcal-min-snr 1e9", "most of its solutions failed");
   assert_undone("-selfcal p:1h -selfcal-minuv-l 1e6", "most of its solutions failed");
   assert_undone("-selfcal p:1h -selfcal-maxuv-l 10", "most of its solutions failed");

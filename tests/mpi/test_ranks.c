@@ -164,7 +164,7 @@ Test(failures, what_is_refused_is_said_once) {
                    "error: rank 1 on ");
   flag_rows("T");
   assert_ends_with("-n 2 " SHARED FRAME "-channels-out 4 a.ms", "dropped: 13248 flagged");
-  cr_assert_str_eq(test_shell("ls").out, "a.ms\nelsewhere\n");
+  cr_assert_str_eq(test_shell("ls").out, "a.ms\nelsewhere\nsky.csv\n");
   assert_refused("-mpi -restore a b c", "-mpi shares out visibilities");
 }
 

@@ -2,8 +2,8 @@
 #include <complex.h>
 
 #include "rig.h"
-#include "vis/input.h"
 #include "vis/gains/solutions.h"
+#include "vis/input.h"
 
 enum { STATIONS = 8, INTERVALS = 3, CHANNELS = 2, FEEDS = 2, FLAGGED_STATION = 5 };
 
@@ -39,7 +39,8 @@ static void corrupt_row(made_set *set, size_t window, size_t row, size_t interva
     const double complex value = gain * (cells->data[i].re + I * cells->data[i].im);
     if (undone) {
       cells->weights[i] *= (float)creal(gain * conj(gain));
-      cells->flags[i] |= interval == 1 && (pair[0] == FLAGGED_STATION || pair[1] == FLAGGED_STATION);
+      cells->flags[i] |=
+          interval == 1 && (pair[0] == FLAGGED_STATION || pair[1] == FLAGGED_STATION);
     } else {
       cells->data[i] = (skw_complex){(float)creal(value), (float)cimag(value)};
     }
@@ -64,15 +65,16 @@ static scene *make_scene(void) {
     for (int32_t a = 0; a < STATIONS; a++)
       for (size_t i = 0; i < (size_t)CHANNELS * FEEDS; i++) {
         const double complex gain = gain_of(k, a, i / FEEDS, i % FEEDS);
-        s->values[k][a][i / FEEDS][i % FEEDS] = (skw_complex){(float)creal(gain), (float)cimag(gain)};
+        s->values[k][a][i / FEEDS][i % FEEDS] =
+            (skw_complex){(float)creal(gain), (float)cimag(gain)};
         s->flags[k][a][i / FEEDS][i % FEEDS] = k == 1 && a == FLAGGED_STATION;
       }
   }
   corrupt(s, false);
   s->path = made_set_write(s->set, "raw.ms");
   corrupt(s, true);
-  s->solutions = (skw_solutions){INTERVALS, STATIONS, CHANNELS, FEEDS, s->intervals, s->antennas,
-                                 frequencies, ***s->values, ***s->flags};
+  s->solutions = (skw_solutions){INTERVALS,   STATIONS,    CHANNELS,     FEEDS,      s->intervals,
+                                 s->antennas, frequencies, ***s->values, ***s->flags};
   return s;
 }
 
@@ -95,7 +97,8 @@ Test(solutions, give_the_true_image_from_memory_with_each_instruction_set) {
   static const char *const sets[] = {"portable", "avx2", ""};
   for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
     cr_assert_eq(setenv("SKYWEFT_ISA", sets[i], 1), 0);
-    rig r = {{s->path}, {.polarization_count = 1, .polarizations = {SKW_CORR_U}},
+    rig r = {{s->path},
+             {.polarization_count = 1, .polarizations = {SKW_CORR_U}},
              .context = test_context_with((skw_context_options){0})};
     open_scene(s, &r);
     const skw_solutions twice[] = {s->solutions, s->solutions};
