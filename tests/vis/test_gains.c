@@ -110,12 +110,12 @@ Test(solutions, give_the_true_image_from_memory_with_each_instruction_set) {
 
 Test(solutions, give_the_true_image_from_their_file) {
   scene *s = make_scene();
-  rig writer = {{s->path}};
+  rig writer = {.paths = {s->path}};
   open_scene(s, &writer);
   ASSERT_FAILS(skw_solutions_check_output(test_path("no/g.h5")), SKW_ERROR_OUTPUT, "no/g.h5");
   ASSERT_OK(skw_solutions_write(writer.observation, &s->solutions, test_path("g.h5")));
   rig_close(&writer);
-  rig r = {{s->path}, {.gain_tables = test_path("g.h5")}};
+  rig r = {.paths = {s->path}, .selection = {.gain_tables = test_path("g.h5")}};
   ASSERT_OK(rig_open(&r));
   check_and_close(s, &r, SKW_CORR_I);
   cr_assert_null(strstr(test_log(), "warning"), "%s", test_log());
