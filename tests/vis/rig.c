@@ -64,8 +64,8 @@ skw_status rig_load(rig *r, size_t interval, size_t first_channel, size_t end_ch
   const size_t place = r->by_channel ? first_channel : 0;
   if (place == 0)
     SKW_TRY(make_feed(r, group));
-  SKW_TRY(
-      skw_operator_load(r->op, &(skw_load){group, r->feed, place, r->band_weights, r->coverage}));
+  const skw_load load = {group, r->feed, place, r->band_weights, .coverage = r->coverage};
+  SKW_TRY(skw_operator_load(r->op, &load));
   skw_usable_count usable = {r->observation, &r->settings,
                              r->observation->selection.channels_out /
                                  skw_range_size(group.channels),
