@@ -14,13 +14,14 @@ from pathlib import Path
 import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS
+from numpy.typing import ArrayLike
 
 SKYWEFT = str(Path(sys.argv[1]).resolve())
 ARRAYS = [("small", 16, "uniform"), ("dsa", 2, "briggs 0"), ("dsa", 2, "natural")]
 CLEAN = "-niter 100000 -mgain 0.8 -threshold 0.01"
 
 
-def run(arguments):
+def run(arguments: str) -> tuple[float, float]:
     """Returns the command's CPU seconds, and its peak memory in MB."""
     process = subprocess.Popen([SKYWEFT, *arguments.split()], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -29,7 +30,7 @@ def run(arguments):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def write_catalogue(offsets, scale):
+def write_catalogue(offsets: ArrayLike, scale: float) -> None:
     """Sources of 1 Jy, at these pixels from the middle of a simulation's image."""
     wcs = WCS(naxis=2)
     wcs.wcs.ctype, wcs.wcs.crval = ["RA---SIN", "DEC--SIN"], [202.78, 30]
@@ -38,7 +39,7 @@ def write_catalogue(offsets, scale):
     Path("sky.csv").write_text("ra_deg,dec_deg,flux_jy\n" + "".join(rows))
 
 
-def errors(flags):
+def errors(flags: str) -> list[float]:
     """In per cent: of the measured flux, and of the image's brightest pixel."""
     run(f"{flags} -photometry sky.csv -name p a.uvfits")
     with Path("p-photometry.csv").open(newline="") as file:
@@ -46,7 +47,7 @@ def errors(flags):
     return [100 * abs(value - 1) for value in (flux, fits.getdata("p-image.fits").max())]
 
 
-def accuracy():
+def accuracy() -> None:
     print("array, weights, pixels a beam: worst error in %, dirty and cleaned (brightest pixel's)")
     for layout, times, weights in ARRAYS:
         simulate = f"simulate -layout {layout} -times {times} -channels 2 -band 1.39GHz 1.41GHz"
@@ -63,7 +64,7 @@ def accuracy():
             print(layout, weights, across, "{:.2f} ({:.0f}), {:.2f} ({:.0f})".format(*worst))
 
 
-def growth(cases):
+def growth(cases: list[str]) -> None:
     run("simulate -times 1000 -step 10 -channels 1 -noise 0.1 a.uvfits")
     for case in cases or ["10000x100", "100000x100", "10000x1000"]:
         positions, snapshots = map(int, case.split("x"))
@@ -72,9 +73,8 @@ def growth(cases):
         plain, _ = run(job)
         seconds, memory = run(f"{job} -photometry sky.csv -name p")
         cost = 1e6 * (seconds - plain) / (positions * snapshots)
-        print(
-            f"{case}: {seconds:.1f} CPU s, {plain:.1f} without; {cost:.2f} us a row; {memory:.0f} MB"
-        )
+        times = f"{seconds:.1f} CPU s, {plain:.1f} without"
+        print(f"{case}: {times}; {cost:.2f} us a row; {memory:.0f} MB")
 
 
 with tempfile.TemporaryDirectory() as folder:

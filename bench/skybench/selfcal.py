@@ -61,9 +61,9 @@ def true_gains(observation: Observation, folder: Path) -> Gains:
     for name, flags in ("with", f"{small} {ERRORS}"), ("without", small):
         path = simulate(observation, flags, folder / f"{observation.name}-{name}-errors.ms")
         with tables.table(str(path), ack=False) as table:
-            with table.query("ANTENNA1 == 0 && ANTENNA2 > 0") as rows:
-                antennas = rows.getcol("ANTENNA2").max()
-                columns.append(rows.getcol("DATA").reshape(-1, antennas, 2)[::STEPS])
+            rows = table.query("ANTENNA1 == 0 && ANTENNA2 > 0")
+            antennas = rows.getcol("ANTENNA2").max()
+            columns.append(rows.getcol("DATA").reshape(-1, antennas, 2)[::STEPS])
     others: Gains = np.conj(columns[0] / columns[1])
     return np.concatenate([np.ones_like(others[:, :1]), others], axis=1)
 

@@ -14,7 +14,7 @@ static void sieve(size_t count, const double *wavenumbers, const double range[2]
     moment += weight * wavenumber;
     largest = weight > largest ? weight : largest;
     used += weight > 0;
-    own[c] = (wavenumber >= lowest) & (wavenumber <= highest) ? kept : 0;
+    own[c] = ((wavenumber >= lowest) & (wavenumber <= highest)) ? kept : 0;
   }
   *row = (skw_hand_row){
       .used = used, .imaging = imaging_sum, data_sum, largest, .wavenumbers = moment};

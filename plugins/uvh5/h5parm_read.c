@@ -91,7 +91,7 @@ static skw_status read_sources(h5parm_file *file, const char *set) {
   if (file->sources &&
       H5Dread(count ? dataset : -1, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, file->sources) >= 0)
     file->source_count = count;
-  for (size_t s = 0; s < file->source_count; s++)
+  for (size_t s = 0; file->sources && s < file->source_count; s++)
     file->sources[s].name[H5PARM_NAME_SIZE - 1] = 0;
   H5Tclose(type);
   H5Sclose(space);
@@ -115,7 +115,7 @@ static skw_status find_kind(const h5parm_file *file, const char *path, size_t *k
 
 static skw_status read_tables(h5parm_file *file, const char *part) {
   skw_gain_table *table = file->table;
-  char set[H5PARM_PATH_SIZE], chosen[H5PARM_PATH_SIZE], path[H5PARM_PATH_SIZE];
+  char set[H5PARM_PATH_SIZE] = "", chosen[H5PARM_PATH_SIZE] = "", path[H5PARM_PATH_SIZE];
   SKW_TRY(choose(file, part, set, chosen));
   SKW_TRY(read_sources(file, set));
   skw_gain_term *terms = table->allocate(table, KINDS, sizeof *terms);

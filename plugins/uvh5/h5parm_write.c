@@ -77,7 +77,7 @@ static int put_axes(skw_gain_table *table, hid_t group, const skw_gain_term *ter
                    term->bands->frequencies) &&
          put_names(table, group, "ant", term->antenna_count, term->antennas) &&
          put_names(table, group, "dir", term->direction_count, directions) &&
-         (term->feeds == 1 || put_names(table, group, "pol", term->feeds, feeds));
+         (term->feeds == 1 || put_names(table, group, "pol", 2, feeds));
 }
 
 static int put_values(skw_gain_table *table, hid_t group, const skw_gain_term *term,

@@ -25,7 +25,7 @@ class Gains:
 def copy_gains(given: JobGains) -> Gains:
     shape = (given.time_count, given.antenna_count, 2 * given.feeds)
     return Gains(
-        time_mjd=np.ctypeslib.as_array(given.times, shape[:1]) / 86400,
+        time_mjd=np.asarray(np.ctypeslib.as_array(given.times, shape[:1]) / 86400, np.float64),
         antennas=[text_of(name) for name in given.antennas[: given.antenna_count]],
         values=np.ctypeslib.as_array(given.values, shape).view(np.complex64).copy(),
     )

@@ -7,8 +7,8 @@ Test(catalogues, positions_need_no_fluxes_in_any_format) {
       "ra,dec\n10,20\n",
       "My targets\n\nName;RA (deg);Dec (deg);Flux (mJy)\r\na;10,0;20,0;n/a\r\nTotal;;;\r\n",
       "Format = Name, Type, Ra, Dec\na, POINT, 00:40:00, +20.00.00\n",
-      "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: ra, unit: deg, datatype: float64}\n"
-      "# - {name: dec, unit: deg, datatype: float64}\nra dec\n10 20\n"};
+      ("# %ECSV 1.0\n# ---\n# datatype:\n# - {name: ra, unit: deg, datatype: float64}\n"
+       "# - {name: dec, unit: deg, datatype: float64}\nra dec\n10 20\n")};
   for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
     skw_sky sky = {0};
     const char *path = test_write_file("list.txt", texts[i]);

@@ -27,7 +27,7 @@ static void put_row(const table *self, const skw_listing *listing, skw_text *tex
   const skw_measurement *value = listing->target < 0 ? NULL : &self->values[listing->target];
   const char *reason = skw_photometry_reason(self->photometry, self->plane, value);
   char numbers[96] = ",,,";
-  if (!reason)
+  if (value && !reason)
     (void)snprintf(numbers, sizeof numbers, "%.7g,%.4g,%.4g,%.6g", value->peak / value->response,
                    value->noise / value->response, value->noise, value->response);
   else if (value && self->plane->has_samples && isfinite(value->response))

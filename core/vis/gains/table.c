@@ -99,7 +99,9 @@ static skw_status read_table(skw_context *context, char *path, skw_held_table *h
   if (part)
     *part++ = 0;
   const skw_format *format = NULL;
-  SKW_TRY(module_for(path, &format));
+  const skw_status found = module_for(path, &format);
+  if (found != SKW_OK || !format)
+    return found;
   SKW_TRY(format->read_gains(skw_context_services(context), path, part, &held->table));
   for (size_t t = 0; t < held->table.term_count; t++)
     SKW_TRY(check_term(&held->table.terms[t]));
