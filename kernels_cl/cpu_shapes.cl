@@ -108,17 +108,12 @@ degrid_bricks(__global const brick_job *bricks, __global const patch_job *jobs,
   }
 }
 
-/* Barriers would only cost time here, and PoCL 3.1 miscompiles those of minor_loop. */
+/* Barriers would only cost time here. */
 KERNEL(1, 1)
 minor_loop_alone(__global const int2 *points, __global float *values,
                  __global const float *emphasis, __global const float *psf,
                  __global const float *mixing, __global run_summary *runs,
                  __global minor_outcome *outcome, minor_parameters p) {
   const short_list given = {points, values, emphasis, psf, mixing, runs, outcome, 0, 0};
-  const short_list list = with_records(given, p);
-  for (uint done = 0;; done++) {
-    const candidate best = sweep_runs(list, done, 0, 1, p);
-    if (take_peak(list, best, done, 0, 1, p))
-      return;
-  }
+  loop_alone(with_records(given, p), p);
 }

@@ -132,15 +132,26 @@ static inline bool take_peak(short_list list, candidate best, uint done, uint it
          (p.stop_negative && now.joined < 0.0f) || done == p.iterations;
 }
 
+static inline void loop_alone(short_list list, minor_parameters p) {
+  bool stop = false;
+  for (uint done = 0; !stop; done++)
+    stop = take_peak(list, sweep_runs(list, done, 0, 1, p), done, 0, 1, p);
+}
+
 /* One work-group runs the whole loop, so an iteration costs three barriers and no launch. */
 KERNEL(GROUP, 1)
 minor_loop(__global const int2 *points, __global float *values, __global const float *emphasis,
            __global const float *psf, __global const float *mixing, __global run_summary *runs,
            __global minor_outcome *outcome, minor_parameters p) {
-  __local candidate leaders[GROUP], finalists[BLOCK];
   const short_list given = {points, values, emphasis, psf, mixing, runs, outcome, 0, 0};
   const short_list list = with_records(given, p);
   const uint item = get_local_id(0);
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__NVPTX__)
+  /* For a CPU, PoCL 3.1 compiles this loop's barriers into code that writes out of bounds. */
+  if (item == 0)
+    loop_alone(list, p);
+#else
+  __local candidate leaders[GROUP], finalists[BLOCK];
   bool stop = false;
   for (uint done = 0; !stop; done++) {
     candidate best = sweep_runs(list, done, item, GROUP, p);
@@ -158,6 +169,7 @@ minor_loop(__global const int2 *points, __global float *values, __global const f
     stop = take_peak(list, best, done, item, GROUP, p);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
+#endif
 }
 
 static inline float sample_between(__global const float *samples, raster r, int x, int y,

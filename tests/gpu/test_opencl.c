@@ -30,13 +30,14 @@ Test(opencl, both_kinds_of_layer_hold_the_tightest_tolerance) {
   ASSERT_CONTAINS(test_log(), "plain layers");
 }
 
-/* PoCL 3.1 miscompiles the barriers of the GPU's minor loop, so this leaves cleaning out. */
-Test(opencl, the_gridder_of_a_gpu_can_be_forced) {
+Test(opencl, the_kernels_of_a_gpu_can_be_forced) {
   setenv("SKYWEFT_OPENCL_SHAPES", "gpu", 1);
   const skw_processor *processor = open_processor("opencl", "64MB");
   ASSERT_CONTAINS(test_log(), "for a GPU");
   force_layers(processor, COLLAPSED_LAYERS, 128);
   assert_shape_accurate(processor, (skw_problem_shape){128, 128, 0.1, 600, 3000, 1}, 1e-6);
+  assert_conforms(processor, "clean/minor cycle");
+  assert_conforms(processor, "clean/round of");
 }
 
 Test(opencl, a_job_matches_the_cpu) {
