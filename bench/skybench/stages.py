@@ -16,7 +16,7 @@ from .results import Measure
 
 PLAN = re.compile(
     r"Gridder: (\d+) samples, support (\d+) on a grid of (\d+) x \d+; .* subgrids of (\d+); "
-    r"(\d+) bricks of (\d+) planes, (\d+) towers, (\d+) \w+ layers with (\d+) columns"
+    r"(\d+) bricks of (\S+) planes \((\S+) a sample\), (\d+) towers, (\d+) \w+ layers with (\d+) "
 )
 LIMITS = {"fma": "the FMA rate", "cache_update": "the L1 update rate", "memory": "memory bandwidth"}
 
@@ -31,13 +31,14 @@ def machine_limits(folder: Path, threads: int) -> dict[str, float]:
 def least_work(log: list[str], samples: int, size: int) -> dict[str, tuple[str, float]]:
     """For each stage, the limit that binds it and what it must do, in that limit's unit."""
     plan = next(filter(None, map(PLAN.match, log)))
-    nodes, support, grid, side, bricks, planes, towers, layers, columns = map(int, plan.groups())
+    figures = map(float, plan.groups())
+    nodes, support, grid, side, bricks, planes, reached, towers, layers, columns = figures
     # A subgrid's transform is three sweeps along each axis, over eight bytes a point.
     subgrid_bytes = (bricks * planes + towers) * side**2 * 8 * 6
     return {
         "compress": ("memory", 12 * samples + 8 * nodes),
         "sort": ("memory", 3 * 16 * nodes),
-        "towers": ("cache_update", 64 * support**2 * nodes + subgrid_bytes),
+        "towers": ("cache_update", 8 * reached * support**2 * nodes + subgrid_bytes),
         "grid to image": ("fma", (columns + layers * size) * 2.5 * grid * math.log2(grid)),
     }
 

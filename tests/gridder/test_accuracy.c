@@ -113,6 +113,28 @@ Test(accuracy, pixels_beyond_the_horizon_are_zero_and_predict_nothing) {
     cr_assert(s->values[i].re == 0 && s->values[i].im == 0);
 }
 
+/* As in a real array, most baselines are short, and w grows with their length. */
+Test(accuracy, holds_where_bricks_take_fewer_planes) {
+  scene_recipe recipe = usual;
+  recipe.width = recipe.height = 640;
+  recipe.rows = 30000;
+  recipe.channels = 1;
+  recipe.w_turns = 4;
+  scene *s = scene_make(recipe);
+  for (size_t i = 0; i < 3 * s->block.rows; i++)
+    s->uvw[i] *= pow((double)(i - i % 3 + 3) / (double)(3 * s->block.rows), i % 3 == 2 ? 9 : 3);
+  static const double tolerances[] = {1e-2, 1e-4, 1e-6};
+  int mixed = 0;
+  for (size_t t = 0; t < sizeof tolerances / sizeof *tolerances; t++) {
+    const size_t earlier = strlen(test_log());
+    scene_check(s, tolerances[t]);
+    const char *bricks = strstr(test_log() + earlier, "bricks of ");
+    const double of_brick = strtod(bricks + strlen("bricks of "), NULL);
+    mixed += strtod(strchr(bricks, '(') + 1, NULL) != of_brick;
+  }
+  cr_assert_geq(mixed, 2, "equal means show that all bricks were alike: %s", test_log());
+}
+
 /* Its bricks are thin and start at every w, and those near a layer's own take narrower subgrids. */
 Test(accuracy, holds_for_a_snapshot_whose_w_is_a_tilted_plane) {
   scene_recipe recipe = usual;

@@ -8,6 +8,9 @@ static const skw_tiling_costs costs = {.struct_size = sizeof costs,
                                        .grid_point = 1.0,
                                        .pixel = 1.0};
 
+/* Narrower vectors pass over a cell's second bank if it is not in use. */
+static const double half_saving = 0.45;
+
 enum { PATCH = 8 };
 
 static void drop_scratch(skw_device *device) {
@@ -29,7 +32,8 @@ void *gridder_scratch(const skw_gridder *gridder, size_t bytes) {
 static void free_subgrid(skw_gridder *gridder) {
   lane_fft_free(gridder->services, &gridder->subgrid_fft);
   gridder->services->release(gridder->subgrid_depth);
-  gridder->services->release(gridder->w_plane_phases);
+  for (size_t set = 0; set < SKW_TILING_MAX_PLANES; set++)
+    gridder->services->release(gridder->w_plane_phases[set]);
 }
 
 static void destroy_gridder(skw_gridder *gridder) {
@@ -102,7 +106,9 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
                                      .patch = PATCH,
                                      .image_domain = idg,
                                      .screens = idg ? request->screens : NULL,
-                                     .narrows = true};
+                                     .narrows = true,
+                                     .half_saving =
+                                         services->isa == SKW_ISA_AVX512 ? 0 : half_saving};
   SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
   SKW_TRY(plan_axes(gridder));

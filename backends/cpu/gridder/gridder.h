@@ -15,8 +15,9 @@ struct skw_gridder {
 
   /* In the order that a subgrid's transform has, which depends on the vector width. */
   double *subgrid_depth;
-  void *w_plane_phases;   /* for the first half of the planes; the others are their conjugates */
-  void *subgrid_pixels;   /* for image-domain gridding, in place of those two */
+  /* For each plane set, those of the first half of its planes; the others are their conjugates. */
+  void *w_plane_phases[SKW_TILING_MAX_PLANES];
+  void *subgrid_pixels;   /* for image-domain gridding, in place of the above */
   uint32_t *pixel_places; /* where the transform has the real part of each, in floats */
 
   struct narrow_gridder *narrower; /* beside the tiling's */

@@ -14,6 +14,7 @@ typedef union batch_floats {
 
 typedef struct batch {
   size_t count, groups, banks;
+  const skw_thin_brick *brick;
   const skw_tiled_sample *samples;
   const skw_complex *phasors;
   int32_t offset[BATCH]; /* of the first cell */
@@ -37,6 +38,7 @@ SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
   const int32_t pitch = window->pitch, origin = window->v * pitch + window->u;
   const skw_tiled_sample *samples = b->samples;
   const size_t count = b->count;
+  const float middle = b->brick->middle, stretch = b->brick->stretch;
 #pragma omp simd
   for (size_t s = 0; s < count; s++) {
     const uint32_t u = samples[s].u & ~SKW_TILED_CONJUGATE, v = samples[s].v;
@@ -44,7 +46,7 @@ SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
                    (int32_t)(u >> SKW_TILED_FRACTION_BITS) - origin;
     b->u.each[s] = (float)(int32_t)(u & fraction) * to_argument - 1;
     b->v.each[s] = (float)(int32_t)(v & fraction) * to_argument - 1;
-    b->t.each[s] = samples[s].t;
+    b->t.each[s] = (samples[s].t - middle) * stretch;
     b->sign.each[s] = samples[s].u & SKW_TILED_CONJUGATE ? -1.0F : 1.0F;
   }
   for (size_t s = 0; b->phasors && s < count; s++) {
@@ -72,6 +74,7 @@ SKW_INLINE void sum_series(const float *series, size_t stride, size_t terms, siz
 }
 
 SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch *b) {
+  const skw_plane_set *set = &tiling->plane_sets[b->brick->planes - 1];
   for (size_t g = 0; g < b->groups; g++) {
     skw_floats sums[BANK_FLOATS];
     sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support, 4,
@@ -85,8 +88,8 @@ SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch
     for (size_t i = 0; i < support; i++)
       b->kernel_v[i].group[g] = sums[i];
     for (size_t bank = 0; bank < b->banks; bank++) {
-      sum_series((const float *)tiling->plane_weight + bank * BANK_PLANES, CELL_FLOATS,
-                 tiling->plane_terms, BANK_FLOATS, SKW_TILING_MAX_PLANES, b->t.group[g], sums);
+      sum_series((const float *)set->weight + bank * BANK_PLANES, CELL_FLOATS, set->terms,
+                 BANK_FLOATS, SKW_TILING_MAX_PLANES, b->t.group[g], sums);
       SKW_UNROLL
       for (size_t i = 0; i < BANK_FLOATS; i++)
         b->plane_weight[g][bank * BANK_FLOATS + i] = sums[i];
@@ -352,7 +355,8 @@ void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
   const brick_shape shape = brick_shape_of(tiling);
   const cell_window whole = {work->source + shape.inset, work->target + shape.inset,
                              (int32_t)shape.pitch, 0, 0};
-  visit v = {.pass = pass, .add_to_values = add_to_values, .batch.banks = banks_used(tiling)};
+  const skw_thin_brick *thin = &tiling->thin_bricks[brick];
+  visit v = {pass, add_to_values, {.banks = banks_used(thin), .brick = thin}};
   for (size_t g = 0; g < GROUPS; g++) {
     v.batch.re.group[g] = skw_splat(pass->model ? 0 : 1);
     v.batch.weight.group[g] = skw_splat(1);

@@ -22,8 +22,8 @@ SKW_INLINE size_t real_part_of(size_t plane) {
   return plane / BANK_PLANES * BANK_FLOATS + plane % BANK_PLANES;
 }
 
-SKW_INLINE size_t banks_used(const skw_tiling *tiling) {
-  return tiling->planes > BANK_PLANES ? 2 : 1;
+SKW_INLINE size_t banks_used(const skw_thin_brick *brick) {
+  return brick->planes > BANK_PLANES ? 2 : 1;
 }
 
 SKW_INLINE size_t parts_used(size_t banks) {

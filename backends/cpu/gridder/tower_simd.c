@@ -26,8 +26,9 @@ static reach reach_of(const skw_tiling *tiling, size_t brick) {
 }
 
 /* Exchanges, in place, between a plane in each lane and a column in each lane. */
-static void turn_cells(const skw_tiling *tiling, brick_cell *cells, reach box) {
-  const size_t pitch = brick_shape_of(tiling).pitch, parts = parts_used(banks_used(tiling));
+static void turn_cells(const skw_tiling *tiling, size_t brick, brick_cell *cells, reach box) {
+  const size_t pitch = brick_shape_of(tiling).pitch;
+  const size_t parts = parts_used(banks_used(&tiling->thin_bricks[brick]));
   for (size_t row = box.first_row; row < box.end_row; row++)
     for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES)
       for (size_t part = 0; part < parts; part++) {
@@ -138,17 +139,17 @@ typedef struct plane_pair {
   const skw_complexes *phases;
 } plane_pair;
 
-static plane_pair pair_of(const skw_gridder *gridder, size_t plane, reach box,
+static plane_pair pair_of(const skw_gridder *gridder, size_t planes, size_t plane, reach box,
                           const workspace *work) {
   const skw_tiling *tiling = gridder->tiling;
-  const size_t mirror = tiling->planes - 1 - plane, columns = box.end_column - box.first_column;
+  const size_t mirror = planes - 1 - plane, columns = box.end_column - box.first_column;
   return (plane_pair){plane < mirror ? 2 : 1,
                       {plane, mirror},
                       brick_shape_of(tiling).first_column + box.first_column,
                       columns,
                       {work->halves, work->halves + tiling->subgrid / SKW_LANES * columns},
                       {work->line, work->line + tiling->subgrid},
-                      (const skw_complexes *)gridder->w_plane_phases +
+                      (const skw_complexes *)gridder->w_plane_phases[planes - 1] +
                           plane * subgrid_vectors(tiling)};
 }
 
@@ -195,8 +196,9 @@ static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, 
                            const workspace *work) {
   const skw_tiling *tiling = gridder->tiling;
   const lane_fft *fft = &gridder->subgrid_fft;
-  for (size_t plane = 0; 2 * plane < tiling->planes; plane++) {
-    const plane_pair pair = pair_of(gridder, plane, box, work);
+  const skw_thin_brick *thin = &tiling->thin_bricks[brick];
+  for (size_t plane = 0; 2 * plane < thin->planes; plane++) {
+    const plane_pair pair = pair_of(gridder, thin->planes, plane, box, work);
     for (size_t u = 0; u < pair.columns; u += SKW_LANES)
       for (size_t k = 0; k < pair.count; k++) {
         plane_to_line(tiling, work->target, box, box.first_column + u, pair.planes[k], work->line);
@@ -205,18 +207,17 @@ static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, 
     for (size_t band = 0; band < fft->length / SKW_LANES; band++)
       collapse_band(fft, &pair, band, plane > 0, work->brick_sum + band * fft->length);
   }
-  apply_brick_w_phase(gridder, tiling->bricks[brick].w, work->image_tower, work->brick_sum, add,
-                      work->line);
+  apply_brick_w_phase(gridder, thin->w, work->image_tower, work->brick_sum, add, work->line);
 }
 
 static void expand_brick(const skw_gridder *gridder, size_t brick, reach box,
                          const workspace *work) {
   const skw_tiling *tiling = gridder->tiling;
   const lane_fft *fft = &gridder->subgrid_fft;
-  apply_brick_w_phase(gridder, -tiling->bricks[brick].w, work->brick_sum, work->model_tower, false,
-                      work->line);
-  for (size_t plane = 0; 2 * plane < tiling->planes; plane++) {
-    const plane_pair pair = pair_of(gridder, plane, box, work);
+  const skw_thin_brick *thin = &tiling->thin_bricks[brick];
+  apply_brick_w_phase(gridder, -thin->w, work->brick_sum, work->model_tower, false, work->line);
+  for (size_t plane = 0; 2 * plane < thin->planes; plane++) {
+    const plane_pair pair = pair_of(gridder, thin->planes, plane, box, work);
     for (size_t band = 0; band < fft->length / SKW_LANES; band++)
       expand_band(fft, &pair, band, work->brick_sum + band * fft->length);
     for (size_t u = 0; u < pair.columns; u += SKW_LANES)
@@ -307,11 +308,11 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
         expand_brick(gridder, brick, box, work);
       else
         load_w_plane(tiling, tower, model, box, work);
-      turn_cells(tiling, work->source, box);
+      turn_cells(tiling, brick, work->source, box);
     }
     visit_samples(pass, brick, plane > 0, work);
     if (pass->image) {
-      turn_cells(tiling, work->target, box);
+      turn_cells(tiling, brick, work->target, box);
       if (plane < 0)
         collapse_brick(gridder, brick, box, b > 0, work);
       else
@@ -325,11 +326,8 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
 skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
   const skw_tiling *tiling = gridder->tiling;
   const size_t side = tiling->subgrid, vectors = subgrid_vectors(tiling);
-  const size_t pairs = (tiling->planes + 1) / 2;
   double *depth = gridder->subgrid_depth = gridder->services->allocate(side * side, sizeof *depth);
-  skw_complexes *phases = gridder->w_plane_phases =
-      gridder->services->allocate(pairs * vectors, sizeof *phases);
-  if (!depth || !phases)
+  if (!depth)
     return SKW_ERROR_MEMORY;
   const uint32_t *position = gridder->subgrid_fft.position;
   for (size_t y = 0; y < side; y++) {
@@ -337,7 +335,15 @@ skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
     for (size_t x = 0; x < side; x++)
       lane[(size_t)position[x] * SKW_LANES] = tiling->subgrid_depth[y * side + x];
   }
-  for (size_t plane = 0; plane < pairs; plane++)
-    make_w_phase(depth, tiling->plane_offsets[plane], 1, vectors, phases + plane * vectors);
+  for (size_t s = 0; s < tiling->planes; s++) {
+    const skw_plane_set *set = &tiling->plane_sets[s];
+    const size_t pairs = set->terms ? s / 2 + 1 : 0;
+    skw_complexes *phases = gridder->w_plane_phases[s] =
+        gridder->services->allocate(pairs * vectors, sizeof *phases);
+    if (!phases)
+      return SKW_ERROR_MEMORY;
+    for (size_t plane = 0; plane < pairs; plane++)
+      make_w_phase(depth, set->offsets[plane], 1, vectors, phases + plane * vectors);
+  }
   return SKW_OK;
 }

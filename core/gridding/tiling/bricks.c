@@ -11,15 +11,34 @@ void skw_bricks_thin_bins(skw_tile_layout *layout, size_t samples) {
   layout->thickness /= layout->span;
 }
 
-static size_t count_bricks(const skw_tile_layout *layout, const uint32_t *counts, uint32_t span,
-                           int threads) {
+/* The planes of a brick whose samples start in the first of these bins. */
+static uint32_t planes_of(const skw_tile_layout *layout, const uint32_t *counts, size_t bins,
+                          uint32_t most) {
+  while (layout->thins && counts[bins - 1] == 0)
+    bins--;
+  const uint32_t planes =
+      layout->thins ? skw_tile_layout_planes(layout, (double)bins * layout->thickness) : most;
+  return planes < most ? planes : most;
+}
+
+/* In transforms of a subgrid. */
+static double cost_of_bricks(const skw_tile_layout *layout, const uint32_t *counts, uint32_t span,
+                             uint32_t planes, int threads) {
   const size_t keys = skw_tile_layout_keys(layout), bins = layout->w_bins_per_stack;
-  size_t bricks = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : bricks) if (keys > FREE_KEYS)
+  double cost = 0;
+#pragma omp parallel for num_threads(threads) reduction(+ : cost) if (keys > FREE_KEYS)
   for (size_t tile = 0; tile < keys; tile += bins)
     for (size_t bin = 0; bin < bins; bin += counts[tile + bin] ? span : 1)
-      bricks += counts[tile + bin] != 0;
-  return bricks;
+      if (counts[tile + bin])
+        cost += SKW_BRICK_OVERHEAD + planes_of(layout, counts + tile + bin,
+                                               bins - bin < span ? bins - bin : span, planes);
+  return cost;
+}
+
+/* The widest span of bins that so many planes carry. */
+static uint32_t span_of(const skw_tile_layout *layout, uint32_t planes) {
+  return (uint32_t)fmin(layout->carried[planes - 1] / layout->thickness,
+                        fmin(layout->w_bins_per_stack, UINT8_MAX));
 }
 
 void skw_bricks_choose_planes(skw_tile_layout *layout, const uint32_t *counts, int threads) {
@@ -28,14 +47,12 @@ void skw_bricks_choose_planes(skw_tile_layout *layout, const uint32_t *counts, i
   const uint32_t first_span = layout->span, first_planes = layout->planes;
   double least = INFINITY;
   for (uint32_t planes = 1; planes <= SKW_TILING_MAX_PLANES; planes++) {
-    const double fits = fmin(layout->carried[planes - 1] / layout->thickness,
-                             fmin(layout->w_bins_per_stack, UINT8_MAX));
     /* Rounding must not rule out the layout as it was chosen. */
-    const uint32_t span = (uint32_t)fmax(fits, planes == first_planes ? first_span : 0);
+    const uint32_t span =
+        (uint32_t)fmax(span_of(layout, planes), planes == first_planes ? first_span : 0);
     if (span == 0)
       continue;
-    const double cost =
-        (double)count_bricks(layout, counts, span, threads) * (planes + SKW_BRICK_OVERHEAD);
+    const double cost = cost_of_bricks(layout, counts, span, planes, threads);
     if (cost < least) {
       least = cost;
       layout->planes = planes;
@@ -44,10 +61,19 @@ void skw_bricks_choose_planes(skw_tile_layout *layout, const uint32_t *counts, i
   }
 }
 
+static bool is_dense(const skw_tile_layout *layout, const uint32_t *counts, uint32_t bins) {
+  size_t samples = 0;
+  for (uint32_t bin = 0; bin < bins; bin++)
+    samples += counts[bin];
+  return (double)samples > layout->dense;
+}
+
 void skw_bricks_place_bins(const skw_tile_layout *layout, const uint32_t *counts, int threads,
                            skw_bin_place *places) {
   const size_t keys = skw_tile_layout_keys(layout);
   const uint32_t bins = layout->w_bins_per_stack;
+  const bool cuts = layout->dense > 0 && layout->span > 1 && layout->planes > SKW_HALF_PLANES;
+  const uint32_t thin = cuts ? span_of(layout, SKW_HALF_PLANES) : 0;
 #pragma omp parallel for num_threads(threads) if (keys > FREE_KEYS)
   for (size_t tile = 0; tile < keys; tile += bins)
     for (uint32_t bin = 0, first = 0, end = 0; bin < bins; bin++) {
@@ -55,7 +81,9 @@ void skw_bricks_place_bins(const skw_tile_layout *layout, const uint32_t *counts
         continue;
       if (bin >= end) {
         first = bin;
-        end = bin + layout->span;
+        const bool dense =
+            thin && bin + thin <= bins && is_dense(layout, counts + tile + bin, thin);
+        end = bin + (dense ? thin : layout->span);
       }
       places[tile + bin] =
           (skw_bin_place){(uint8_t)(bin - first), (uint8_t)(bin - skw_brick_bottom(layout, first))};

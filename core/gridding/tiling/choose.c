@@ -51,13 +51,6 @@ static double smear_allowed(const planner *p, const skw_kernel_design *kernel, u
   return low;
 }
 
-static uint32_t planes_for(const skw_tile_layout *layout, double thickness) {
-  uint32_t planes = 1;
-  while (planes < SKW_TILING_MAX_PLANES && layout->carried[planes - 1] < thickness)
-    planes++;
-  return planes;
-}
-
 /* Cuts the range of w into equal bins, and those into stacks no thicker than `stack_limit`. */
 static bool cut_w_bins(const planner *p, double stack_limit, skw_tile_layout *layout) {
   const double range = p->survey->high[2] - p->survey->low[2];
@@ -70,7 +63,7 @@ static bool cut_w_bins(const planner *p, double stack_limit, skw_tile_layout *la
   layout->w_bins_per_stack = (uint32_t)w_bins;
   layout->first_w = p->survey->low[2];
   layout->thickness = range / (stacks * w_bins);
-  layout->planes = planes_for(layout, layout->thickness);
+  layout->planes = skw_tile_layout_planes(layout, layout->thickness);
   return true;
 }
 
@@ -142,6 +135,10 @@ static double subgrid_penalty(uint32_t side) {
   return side <= 96 ? 0.8 : pow(side / 128.0, 0.8);
 }
 
+static double transform_cost(const skw_tiling_request *request, const skw_tile_layout *layout) {
+  return pow(layout->subgrid, 2) * subgrid_penalty(layout->subgrid) * request->costs->subgrid_point;
+}
+
 static double box_side(const skw_tile_layout *layout, int axis) {
   return (layout->tile_count[axis] - 1.0) * layout->tile + layout->subgrid;
 }
@@ -159,7 +156,7 @@ static double count_transforms(const skw_tile_layout *layout, double tiles, doub
     return 2 * bins * layout->planes;
   const double range =
       fmin(fmax(bins / tiles - 1, 0.1) * wider_than_mean, layout->w_bins_per_stack);
-  const uint32_t planes = planes_for(
+  const uint32_t planes = skw_tile_layout_planes(
       layout, layout->w_bins_per_stack > 1 ? range * layout->thickness : layout->thickness);
   return tiles * SKW_TOWER_OVERHEAD + fmax(tiles, bins - tiles / 2) * (planes + SKW_BRICK_OVERHEAD);
 }
@@ -191,9 +188,8 @@ static double estimate_cost(const planner *p, const skw_tile_layout *layout, occ
   const double passes = layout->collapsed ? 1 : layout->planes;
 
   const double spreading = passes * samples * support * support * costs->spread_cell;
-  const double bricklaying = count_transforms(layout, fmax(tiles, 1), bricks) *
-                             pow(layout->subgrid, 2) * subgrid_penalty(layout->subgrid) *
-                             costs->subgrid_point;
+  const double bricklaying =
+      count_transforms(layout, fmax(tiles, 1), bricks) * transform_cost(p->request, layout);
   const double layer = skw_layer_cost(p->request, layout);
   const double cost = spreading + bricklaying + passes * fmin(layout->stack_count, bricks) * layer;
 
@@ -252,6 +248,13 @@ static skw_status pick_cheapest(planner *p, int threads, skw_tile_layout *layout
   return SKW_OK;
 }
 
+static double samples_worth_a_brick(const skw_tiling_request *request,
+                                    const skw_tile_layout *layout) {
+  const double brick = (SKW_HALF_PLANES + SKW_BRICK_OVERHEAD) * transform_cost(request, layout);
+  return brick /
+         (pow(layout->kernel->support, 2) * request->costs->spread_cell * request->half_saving);
+}
+
 skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
                                   const skw_tile_survey *survey, double caution, int threads,
                                   skw_tile_layout *layout) {
@@ -279,5 +282,8 @@ skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_t
   SKW_TRY(pick_cheapest(&p, threads, layout));
   if (request->narrows && layout->collapsed && layout->thickness > 0)
     add_narrower(&p, layout);
+  layout->thins = request->narrows;
+  if (request->half_saving > 0)
+    layout->dense = samples_worth_a_brick(request, layout);
   return SKW_OK;
 }

@@ -12,6 +12,8 @@
 #define SKW_BRICK_OVERHEAD 1.5
 #define SKW_TOWER_OVERHEAD 1.5
 
+enum { SKW_HALF_PLANES = SKW_TILING_MAX_PLANES / 2 };
+
 typedef struct skw_tile_layout {
   const skw_kernel_design *kernel;
   uint32_t grid[2];
@@ -22,6 +24,8 @@ typedef struct skw_tile_layout {
   uint32_t planes, span;                  /* of a brick, which spans so many bins */
   double carried[SKW_TILING_MAX_PLANES];  /* the range of w that one plane can carry, two, ... */
   uint32_t stack_count, w_bins_per_stack; /* a stack is the bins that share a layer */
+  bool thins;   /* each brick will take only the planes that its samples need */
+  double dense; /* so many samples are worth a brick of their own with half the planes; or 0 */
 
   int32_t first_tile[2];
   uint32_t tile_count[2];
@@ -40,6 +44,14 @@ static inline double skw_tile_layout_offset(const skw_tile_layout *layout) {
 static inline size_t skw_tile_layout_keys(const skw_tile_layout *layout) {
   return (size_t)layout->stack_count * layout->tile_count[1] * layout->tile_count[0] *
          layout->w_bins_per_stack;
+}
+
+/* The fewest planes that carry a range of w, or else the most that a brick can have. */
+static inline uint32_t skw_tile_layout_planes(const skw_tile_layout *layout, double thickness) {
+  uint32_t planes = 1;
+  while (planes < SKW_TILING_MAX_PLANES && layout->carried[planes - 1] < thickness)
+    planes++;
+  return planes;
 }
 
 /* The least side of a padded grid that the transforms and the tiles allow. */

@@ -1,5 +1,7 @@
 #include "gridding/tiling/kernel.h"
 
+#include <string.h>
+
 #include "gridding/tiling/budget.h"
 #include "math/interpolation.h"
 
@@ -73,12 +75,12 @@ double skw_w_planes_thickness(int planes, double depth_range, double tolerance) 
          (M_PI * depth_range);
 }
 
-void skw_w_planes_fill(int planes, double thickness, double depth_range, double tolerance,
-                       skw_tiling *tiling) {
+void skw_w_planes_design(int planes, double thickness, double depth_range, double tolerance,
+                         skw_plane_set *set) {
   skw_interpolation interpolation;
   skw_interpolation_design(planes - 1, SKW_SHARE_PLANES * tolerance, &interpolation);
   for (int k = 0; k < planes; k++)
-    tiling->plane_offsets[k] = 0.5 * thickness * interpolation.nodes[k];
+    set->offsets[k] = 0.5 * thickness * interpolation.nodes[k];
 
   /* Depth runs from -depth_range to 0, and the interpolation is for a band about zero. A phase
    * factor in the weights moves that band down. */
@@ -95,7 +97,16 @@ void skw_w_planes_fill(int planes, double thickness, double depth_range, double 
     }
     skw_chebyshev_accumulate(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS, point, weights);
   }
+  set->terms = store_series(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS,
+                            SKW_SHARE_SERIES * tolerance, (float *)set->weight);
+}
+
+void skw_w_planes_fill(int planes, double thickness, double depth_range, double tolerance,
+                       skw_tiling *tiling) {
+  skw_plane_set set = {0};
+  skw_w_planes_design(planes, thickness, depth_range, tolerance, &set);
   tiling->planes = (uint32_t)planes;
-  tiling->plane_terms = store_series(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS,
-                                     SKW_SHARE_SERIES * tolerance, (float *)tiling->plane_weight);
+  tiling->plane_terms = set.terms;
+  memcpy(tiling->plane_weight, set.weight, sizeof set.weight);
+  memcpy(tiling->plane_offsets, set.offsets, sizeof set.offsets);
 }

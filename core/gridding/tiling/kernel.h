@@ -23,6 +23,8 @@ double skw_kernel_correction(const skw_kernel_design *design, double x);
 void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tiling *tiling);
 void skw_w_planes_fill(int planes, double thickness, double depth_range, double tolerance,
                        skw_tiling *tiling);
+void skw_w_planes_design(int planes, double thickness, double depth_range, double tolerance,
+                         skw_plane_set *set);
 
 /* The thickest bin of w that so many planes can carry, when depth spans `depth_range`. */
 double skw_w_planes_thickness(int planes, double depth_range, double tolerance);

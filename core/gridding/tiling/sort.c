@@ -119,13 +119,16 @@ static uint32_t patch_of(skw_tiled_sample sample, int shift, uint32_t across) {
   return (sample.v >> shift) * across + ((sample.u & ~SKW_TILED_CONJUGATE) >> shift);
 }
 
-static void sort_brick(const skw_tiling *tiling, skw_tiled_sample *samples, uint32_t count,
-                       skw_tiled_sample *scratch, uint32_t *ends) {
+static skw_brick_extent sort_brick(const skw_tiling *tiling, skw_tiled_sample *samples,
+                                   uint32_t count, skw_tiled_sample *scratch, uint32_t *ends) {
   const uint32_t across = tiling->tile / tiling->patch, patches = across * across;
   const int shift = SKW_TILED_FRACTION_BITS + __builtin_ctz(tiling->patch);
   memset(ends, 0, patches * sizeof *ends);
+  skw_brick_extent extent = {1, -1};
   for (uint32_t i = 0; i < count; i++) {
     scratch[i] = samples[i];
+    extent.low = scratch[i].t < extent.low ? scratch[i].t : extent.low;
+    extent.high = scratch[i].t > extent.high ? scratch[i].t : extent.high;
     ends[patch_of(scratch[i], shift, across)]++;
   }
   for (uint32_t patch = 0, start = 0; patch < patches; patch++) {
@@ -135,9 +138,11 @@ static void sort_brick(const skw_tiling *tiling, skw_tiled_sample *samples, uint
   }
   for (uint32_t i = 0; i < count; i++)
     samples[ends[patch_of(scratch[i], shift, across)]++] = scratch[i];
+  return extent;
 }
 
-skw_status skw_sort_by_patch(const skw_services *services, skw_tiling *tiling) {
+skw_status skw_sort_by_patch(const skw_services *services, skw_tiling *tiling,
+                             skw_brick_extent *extents) {
   const size_t across = tiling->tile / tiling->patch, patches = across * across;
   size_t largest = 0;
   for (size_t b = 0; b < tiling->brick_count; b++)
@@ -149,9 +154,10 @@ skw_status skw_sort_by_patch(const skw_services *services, skw_tiling *tiling) {
   if (ends && scratch) {
 #pragma omp parallel for num_threads(services->threads) schedule(dynamic, 2)
     for (size_t b = 0; b < tiling->brick_count; b++)
-      sort_brick(tiling, (skw_tiled_sample *)tiling->samples + tiling->bricks[b].first_sample,
-                 tiling->bricks[b].sample_count, scratch + (size_t)omp_get_thread_num() * largest,
-                 ends + b * patches);
+      extents[b] =
+          sort_brick(tiling, (skw_tiled_sample *)tiling->samples + tiling->bricks[b].first_sample,
+                     tiling->bricks[b].sample_count,
+                     scratch + (size_t)omp_get_thread_num() * largest, ends + b * patches);
   }
   skw_release(scratch);
   return ends && scratch ? SKW_OK : SKW_ERROR_MEMORY;

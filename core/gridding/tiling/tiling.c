@@ -124,6 +124,16 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
   return tiling->correction_x && tiling->correction_y ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
+static skw_status order_bricks(const skw_services *services, const skw_tiling_request *request,
+                               const skw_tile_layout *layout, skw_tiling *tiling) {
+  skw_brick_extent *extents = skw_allocate(tiling->brick_count, sizeof *extents);
+  skw_status status = extents ? skw_sort_by_patch(services, tiling, extents) : SKW_ERROR_MEMORY;
+  if (status == SKW_OK && request->narrows)
+    status = skw_thin_bricks_make(layout, extents, request->tolerance, tiling);
+  skw_release(extents);
+  return status;
+}
+
 static skw_status arrange(const skw_services *services, const skw_tiling_request *request,
                           skw_tile_layout *layout, skw_tiling *tiling) {
   uint32_t *key_ends = skw_allocate(skw_tile_layout_keys(layout), sizeof *key_ends);
@@ -145,7 +155,7 @@ static skw_status arrange(const skw_services *services, const skw_tiling_request
   skw_release(key_ends);
   SKW_TRY(status);
   return request->image_domain ? skw_idg_add_screens(services, request, tiling)
-                               : skw_sort_by_patch(services, tiling);
+                               : order_bricks(services, request, layout, tiling);
 }
 
 static skw_status add_phasors(const skw_services *services, const skw_coordinates *coordinates,
@@ -172,13 +182,19 @@ static void log_choice(const skw_services *services, const skw_tiling *tiling) {
                   tiling->tower_count, tiling->subgrid, tiling->screen_count, tiling->layer_count);
     return;
   }
-  services->log(services, SKW_LOG_VERBOSE,
-                "Gridder: %zu samples, support %u on a grid of %u x %u; tiles of %u in subgrids of "
-                "%u; %zu bricks of %u planes, %zu towers, %zu %s layers with %zu columns",
-                tiling->sample_count, tiling->support, tiling->grid_width, tiling->grid_height,
-                tiling->tile, tiling->subgrid, tiling->brick_count, tiling->planes,
-                tiling->tower_count, tiling->layer_count,
-                tiling->subgrid_depth ? "collapsed" : "plain", columns);
+  double of_brick = 0, of_sample = 0;
+  for (size_t b = 0; b < tiling->brick_count; b++) {
+    const double planes = tiling->thin_bricks ? tiling->thin_bricks[b].planes : tiling->planes;
+    of_brick += planes / (double)tiling->brick_count;
+    of_sample += planes * tiling->bricks[b].sample_count / (double)tiling->sample_count;
+  }
+  services->log(
+      services, SKW_LOG_VERBOSE,
+      "Gridder: %zu samples, support %u on a grid of %u x %u; tiles of %u in subgrids of "
+      "%u; %zu bricks of %.2g planes (%.2g a sample), %zu towers, %zu %s layers with %zu columns",
+      tiling->sample_count, tiling->support, tiling->grid_width, tiling->grid_height, tiling->tile,
+      tiling->subgrid, tiling->brick_count, of_brick, of_sample, tiling->tower_count,
+      tiling->layer_count, tiling->subgrid_depth ? "collapsed" : "plain", columns);
 }
 
 static skw_status fill_tiling(const skw_services *services, const skw_tiling_request *request,
@@ -230,7 +246,8 @@ void skw_tiling_destroy(skw_tiling *tiling) {
   const void *const parts[] = {tiling->subgrid_depth, tiling->correction_x, tiling->correction_y,
                                tiling->layers,        tiling->towers,       tiling->bricks,
                                tiling->samples,       tiling->phasors,      tiling->patch_ends,
-                               tiling->pixels,        tiling->pairs,        tiling->gains};
+                               tiling->pixels,        tiling->pairs,        tiling->gains,
+                               tiling->thin_bricks,   tiling->plane_sets};
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
     skw_release((void *)parts[i]);
   for (uint32_t n = 0; n < tiling->narrower_count; n++)

@@ -66,7 +66,8 @@ typedef struct skw_tiling_request {
 
   int image_domain;           /* plan for that; `patch` and `subgrid` then play no part */
   const skw_screens *screens; /* for image-domain gridding, or NULL */
-  int narrows;                /* the backend makes use of `narrower` */
+  int narrows;                /* the backend makes use of `narrower` and `thin_bricks` */
+  double half_saving; /* the share of spread_cell that is saved with up to half the most planes */
 } skw_tiling_request;
 
 /* u and v are fixed-point: the cell (cu, cv) within the tile, above SKW_TILED_FRACTION_BITS of a
@@ -115,6 +116,21 @@ typedef struct skw_narrow_subgrid {
   const double *subgrid_depth;
 } skw_narrow_subgrid;
 
+/* Stands in for a tiling's plane_terms, plane_weight and plane_offsets. */
+typedef struct skw_plane_set {
+  uint32_t terms; /* 0 if no brick uses the set */
+  float weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES];
+  double offsets[SKW_TILING_MAX_PLANES];
+} skw_plane_set;
+
+/* A brick may take this w, and plane_sets[planes - 1] with (t - middle) * stretch for each t. It
+ * then has fewer planes, if its samples fill only part of its range of w. */
+typedef struct skw_thin_brick {
+  double w;
+  float middle, stretch;
+  uint32_t planes;
+} skw_thin_brick;
+
 typedef struct skw_tiling {
   size_t struct_size;
   const skw_geometry *geometry;
@@ -155,6 +171,8 @@ typedef struct skw_tiling {
 
   uint32_t narrower_count;
   skw_narrow_subgrid narrower[SKW_TILING_MAX_NARROWER]; /* each smaller than the last */
+  const skw_thin_brick *thin_bricks;                    /* beside `bricks` */
+  const skw_plane_set *plane_sets;                      /* [planes] */
 } skw_tiling;
 
 /* For the u or v of a sample in image-domain gridding, whose tile is SKW_TILING_ALIGNMENT wide. */
