@@ -18,6 +18,12 @@ using std::to_string;
 /* The rows of one window, by antenna and time. A later row replaces one of the same time. */
 using WindowRows = std::vector<std::map<double, size_t>>;
 
+/* Where a row's solutions go: delays alone, or amplitudes and then phases. */
+struct Cell {
+  const std::vector<size_t> *order;
+  float *first, *second;
+};
+
 class GainReader {
 public:
   GainReader(const Caller &who, skw_gain_table &into)
@@ -48,9 +54,10 @@ private:
   std::map<size_t, WindowRows> sort_rows() const;
   std::vector<size_t> describe_band(size_t window, skw_gain_band &band);
   void widen_if_combined(const std::map<size_t, WindowRows> &solved, skw_gain_band &band) const;
-  void read_cell(size_t row, const std::vector<size_t> &order, float *first, float *second) const;
-  void read_band(size_t window, const WindowRows &rows, skw_gain_band &first,
-                 skw_gain_band *second);
+  void read_cell(size_t row, const Cell &cell, const View::Numbers &flags) const;
+  void read_cells() const;
+  void lay_out_band(size_t window, const WindowRows &rows, skw_gain_band &first,
+                    skw_gain_band *second);
 
   const Caller &caller;
   skw_gain_table &gains;
@@ -59,6 +66,8 @@ private:
   const bool is_delay;
   const size_t feeds;
   const View windows, antennas;
+  std::map<size_t, std::vector<size_t>> orders; /* of each window's channels */
+  std::map<size_t, Cell> cells;                 /* by row */
 };
 
 std::string GainReader::checked_type() const {
@@ -165,11 +174,9 @@ void GainReader::widen_if_combined(const std::map<size_t, WindowRows> &solved,
   }
 }
 
-/* Delays alone, or amplitudes and then phases. */
-void GainReader::read_cell(size_t row, const std::vector<size_t> &order, float *first,
-                           float *second) const {
-  const View::Numbers flags = table.numbers("FLAG", row),
-                      delays = is_delay ? table.numbers("FPARAM", row) : View::Numbers();
+void GainReader::read_cell(size_t row, const Cell &cell, const View::Numbers &flags) const {
+  const std::vector<size_t> &order = *cell.order;
+  const View::Numbers delays = is_delay ? table.numbers("FPARAM", row) : View::Numbers();
   const auto values = is_delay ? std::vector<std::complex<float>>(delays.begin(), delays.end())
                                : table.complexes("CPARAM", row);
   const size_t stored = values.size() / order.size();
@@ -183,15 +190,30 @@ void GainReader::read_cell(size_t row, const std::vector<size_t> &order, float *
       const size_t place = order[c] * stored + feed % stored;
       const float size = is_delay ? 1e-9F * values[place].real() : std::abs(values[place]);
       const bool usable = flags[place] == 0 && std::isfinite(size);
-      first[i] = usable ? size : NAN;
-      if (second)
-        second[i] = usable ? std::arg(values[place]) : NAN;
+      cell.first[i] = usable ? size : NAN;
+      if (cell.second)
+        cell.second[i] = usable ? std::arg(values[place]) : NAN;
     }
 }
 
-void GainReader::read_band(size_t window, const WindowRows &rows, skw_gain_band &first,
-                           skw_gain_band *second) {
-  const std::vector<size_t> order = describe_band(window, first);
+/* Rows go in order, and a column at a time, or each cell would refill casacore's one buffer. */
+void GainReader::read_cells() const {
+  constexpr size_t rows_at_once = 256;
+  for (auto cell = cells.begin(); cell != cells.end();) {
+    caller.check_cancelled();
+    std::vector<View::Numbers> flags;
+    for (auto ahead = cell; ahead != cells.end() && flags.size() < rows_at_once; ++ahead)
+      flags.push_back(table.numbers("FLAG", ahead->first));
+    for (const View::Numbers &own : flags) {
+      read_cell(cell->first, cell->second, own);
+      ++cell;
+    }
+  }
+}
+
+void GainReader::lay_out_band(size_t window, const WindowRows &rows, skw_gain_band &first,
+                              skw_gain_band *second) {
+  const std::vector<size_t> &order = orders[window] = describe_band(window, first);
   const size_t size = feeds * order.size(), terms = second ? 2 : 1;
   auto *series = allocate<skw_gain_series>(terms * rows.size());
   first.series = series;
@@ -200,7 +222,6 @@ void GainReader::read_band(size_t window, const WindowRows &rows, skw_gain_band 
     second->series = series + rows.size();
   }
   for (size_t a = 0; a < rows.size(); a++) {
-    caller.check_cancelled();
     const size_t count = rows[a].size();
     auto *times = allocate<double>(count);
     auto *values = allocate<float>(terms * count * size);
@@ -208,7 +229,7 @@ void GainReader::read_band(size_t window, const WindowRows &rows, skw_gain_band 
       series[t * rows.size() + a] = {count, times, values + t * count * size};
     for (const auto &[time, row] : rows[a]) {
       *times++ = time;
-      read_cell(row, order, values, second ? values + count * size : nullptr);
+      cells[row] = {&order, values, second ? values + count * size : nullptr};
       values += size;
     }
   }
@@ -231,11 +252,12 @@ void GainReader::read() {
                 sorted.size(), names, nullptr,         bands + t * sorted.size()};
   }
   for (const auto &[window, rows] : sorted) {
-    read_band(window, rows, *bands, is_delay ? nullptr : bands + sorted.size());
+    lay_out_band(window, rows, *bands, is_delay ? nullptr : bands + sorted.size());
     for (size_t t = 0; t < gains.term_count; t++)
       widen_if_combined(sorted, bands[t * sorted.size()]);
     bands++;
   }
+  read_cells();
 }
 
 } // namespace
