@@ -12,7 +12,7 @@ from workday import DEEP
 from .observations import OBSERVATIONS, SKYWEFT, quoted, run, seconds_by_span, simulated
 from .results import Measure
 
-REPEATS = 3
+PAIRS = 9
 
 
 def write_table(path: Path, data: Path, kind: str, times: Any) -> None:
@@ -61,11 +61,11 @@ def measure(folder: Path, threads: int) -> Iterator[Measure]:
     seconds = np.array(
         [
             [run(f"{job} {more} {quoted(data)}")[0] for more in ("", applying)]
-            for _ in range(REPEATS)
+            for _ in range(PAIRS)
         ]
     )
-    plain, corrected = seconds.min(axis=0)
+    plain, corrected = seconds.T
     case = f"{observation.name} with K, B and G tables"
-    yield Measure(f"{observation.name} without gains", plain, "s")
-    yield Measure(f"{case}, added", 100 * (corrected / plain - 1), "%")
+    yield Measure(f"{observation.name} without gains", float(np.median(plain)), "s")
+    yield Measure(f"{case}, added", 100 * (float(np.median(corrected / plain)) - 1), "%")
     yield Measure(f"{case}, interpolating", seconds_by_span(trace)["interpolate gains"], "s")

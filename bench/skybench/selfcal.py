@@ -28,7 +28,7 @@ DP3 = os.environ.get("SKYWEFT_DP3", "DP3")
 STEPS = 5  # in a solution interval of 60 s
 ERRORS = f"-phase-errors 20deg -amplitude-errors 0.05 -gain-interval {STEPS * 12.885}"
 ROUNDS = "p:60s,p:30s,ap:inf"
-PAIRS = 3
+PAIRS = 5
 
 Gains = NDArray[np.complex128]  # [interval][antenna][feed]
 
@@ -47,9 +47,13 @@ def simulate(observation: Observation, flags: str, path: Path) -> Path:
     return path
 
 
-def with_model(observation: Observation, flags: str, path: Path) -> Path:
+def with_errors(observation: Observation, flags: str, path: Path) -> Path:
     sky = quoted(path.with_suffix(".txt"))
-    simulate(observation, f"{ERRORS} {flags} -save-sky {sky}", path)
+    return simulate(observation, f"{ERRORS} {flags} -save-sky {sky}", path)
+
+
+def with_model(observation: Observation, flags: str, path: Path) -> Path:
+    sky = quoted(with_errors(observation, flags, path).with_suffix(".txt"))
     run(f"{quoted(SKYWEFT)} -predict-sources {sky} -grid-with-beam {quoted(path)}")
     return path
 
@@ -89,7 +93,8 @@ def time_dp3(path: Path, threads: int, truth: Gains) -> Timing:
     solutions = path.with_suffix(".h5")
     solutions.unlink(missing_ok=True)
     seconds, gigabytes = run(
-        f"{DP3} numthreads={threads} msin={quoted(path)} msout= steps=[gaincal]"
+        f"env OPENBLAS_NUM_THREADS=1 {DP3} numthreads={threads}"  # it refuses a threaded BLAS
+        f" msin={quoted(path)} msout= steps=[gaincal]"
         f" gaincal.caltype=diagonalphase gaincal.usemodelcolumn=true gaincal.solint={STEPS}"
         f" gaincal.nchan=0 gaincal.parmdb={quoted(solutions)}"
     )
@@ -123,8 +128,8 @@ def time_our_solve(
 
 def measure_solves(observation: Observation, folder: Path, threads: int) -> Iterator[Race]:
     truth = true_gains(observation, folder)
-    # DP3 takes one spectral window at a time, so it gets the same channels as one.
-    for suffix, flags in ("errors", ""), ("one-window", "-windows 1 -channels 768"):
+    # DP3 takes only one spectral window and four correlations, so it has a set of its own.
+    for suffix, flags in ("errors", ""), ("for-dp3", "-windows 1 -channels 768 -correlations 4"):
         path = with_model(observation, flags, folder / f"{observation.name}-{suffix}.ms")
         os.sync()
         solve, with_reading = time_our_solve(observation, path, threads, truth)
@@ -136,7 +141,7 @@ def measure_solves(observation: Observation, folder: Path, threads: int) -> Iter
 def measure_rounds(observation: Observation, folder: Path, threads: int) -> Iterator[Measure]:
     """The plain job is that of data without gain errors, as they would lengthen its clean."""
     plain = simulate(observation, "", folder / f"{observation.name}.ms")
-    path = simulate(observation, ERRORS, folder / f"{observation.name}-errors.ms")
+    path = with_errors(observation, "", folder / f"{observation.name}-errors.ms")
     os.sync()
     costs = [
         (
