@@ -59,10 +59,7 @@ def measure(folder: Path, threads: int) -> Iterator[Measure]:
         "-no-update-model-required"
     )
     seconds = np.array(
-        [
-            [run(f"{job} {more} {quoted(data)}")[0] for more in ("", applying)]
-            for _ in range(PAIRS)
-        ]
+        [[run(f"{job} {more} {quoted(data)}")[0] for more in ("", applying)] for _ in range(PAIRS)]
     )
     plain, corrected = seconds.T
     case = f"{observation.name} with K, B and G tables"
