@@ -121,12 +121,8 @@ skw_status skw_gain_axes_find(const skw_gain_axes *axes, const skw_observation *
 }
 
 static uint32_t step_at(const skw_gain_axes *axes, double time) {
-  size_t low = 0;
-  for (size_t high = axes->step_count; high - low > 1;) {
-    const size_t middle = (low + high) / 2;
-    *(axes->times[middle] <= time ? &low : &high) = middle;
-  }
-  return (uint32_t)low;
+  const size_t count = skw_count_up_to(axes->times, axes->step_count, time);
+  return (uint32_t)(count > 0 ? count - 1 : 0);
 }
 
 bool skw_gain_axes_place(const skw_gain_axes *axes, const skw_slab *slab, size_t row,

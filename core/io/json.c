@@ -50,3 +50,10 @@ void skw_json_write(json_t *value, skw_text *text) {
   skw_text_print(text, "\n");
   json_decref(value);
 }
+
+json_t *skw_json_numbers(const double *values, size_t count, double unit, int digits) {
+  json_t *list = json_array();
+  for (size_t i = 0; i < count; i++)
+    skw_json_append(&list, skw_json_number(values[i] / unit, digits));
+  return list;
+}

@@ -16,13 +16,6 @@ static json_t *with_agreement(json_t *object, const skw_agreement *own) {
   return object;
 }
 
-static json_t *numbers(const double *values, size_t count) {
-  json_t *array = json_array();
-  for (size_t i = 0; i < count; i++)
-    skw_json_append(&array, skw_json_number(values[i], DIGITS));
-  return array;
-}
-
 static json_t *curve_of(const skw_light_curve *curve, size_t intervals) {
   const skw_source *source = &curve->source;
   json_t *object = json_object();
@@ -33,8 +26,8 @@ static json_t *curve_of(const skw_light_curve *curve, size_t intervals) {
   skw_json_set(&object, "mean_flux_jy", skw_json_number(curve->mean, DIGITS));
   skw_json_set(&object, "reduced_chi_square", skw_json_number(curve->chi_square, DIGITS));
   skw_json_set(&object, "modulation", skw_json_number(curve->modulation, DIGITS));
-  skw_json_set(&object, "flux_jy", numbers(curve->fluxes, intervals));
-  skw_json_set(&object, "error_jy", numbers(curve->errors, intervals));
+  skw_json_set(&object, "flux_jy", skw_json_numbers(curve->fluxes, intervals, 1, DIGITS));
+  skw_json_set(&object, "error_jy", skw_json_numbers(curve->errors, intervals, 1, DIGITS));
   return object;
 }
 

@@ -25,13 +25,6 @@ static json_t *round_of(const skw_calibration *calibration, size_t round) {
       count_of(outcome->iterations), "major_cycles", count_of(outcome->major_cycles));
 }
 
-static json_t *list_of(const double *values, size_t count, double unit, int digits) {
-  json_t *list = json_array();
-  for (size_t i = 0; i < count; i++)
-    skw_json_append(&list, skw_json_number(values[i] / unit, digits));
-  return list;
-}
-
 static json_t *antenna_of(const skw_calibration *calibration, const skw_gain_times *times,
                           size_t antenna, const skw_antenna_summary *summary) {
   json_t *failed = json_array(), *amplitudes = json_array(), *phases = json_array();
@@ -39,8 +32,8 @@ static json_t *antenna_of(const skw_calibration *calibration, const skw_gain_tim
     skw_json_append(&failed, count_of(skw_round_counts(calibration, round)[antenna].failed));
   for (size_t feed = 0; feed < calibration->axes.feeds; feed++) {
     const skw_gain_curve curve = skw_gain_curve_of(&calibration->gains, times, antenna, feed);
-    skw_json_append(&amplitudes, list_of(curve.amplitudes, times->count, 1, DIGITS));
-    skw_json_append(&phases, list_of(curve.degrees, times->count, 1, DIGITS));
+    skw_json_append(&amplitudes, skw_json_numbers(curve.amplitudes, times->count, 1, DIGITS));
+    skw_json_append(&phases, skw_json_numbers(curve.degrees, times->count, 1, DIGITS));
   }
   return json_pack("{so so so so so so so so so}", "name",
                    skw_json_string(calibration->axes.antennas[antenna]), "solutions",
@@ -66,10 +59,10 @@ json_t *skw_selfcal_json(const skw_calibration *calibration) {
       skw_json_append(&antennas, antenna_of(calibration, &times, a, &summary));
   }
   const size_t reference = calibration->reference;
-  return json_pack("{so so so so so so so}", "model", skw_json_string(calibration->settings.model),
-                   "reference_antenna",
-                   skw_json_string(reference == SIZE_MAX ? NULL : axes->antennas[reference]),
-                   "feeds", count_of(axes->feeds), "rounds", rounds, "intervals",
-                   count_of(times.intervals), "time_mjd",
-                   list_of(times.seconds, times.count, 86400, ALL_DIGITS), "antennas", antennas);
+  return json_pack(
+      "{so so so so so so so}", "model", skw_json_string(calibration->settings.model),
+      "reference_antenna",
+      skw_json_string(reference == SIZE_MAX ? NULL : axes->antennas[reference]), "feeds",
+      count_of(axes->feeds), "rounds", rounds, "intervals", count_of(times.intervals), "time_mjd",
+      skw_json_numbers(times.seconds, times.count, 86400, ALL_DIGITS), "antennas", antennas);
 }

@@ -14,10 +14,11 @@ void skw_bricks_thin_bins(skw_tile_layout *layout, size_t samples) {
 /* The planes of a brick whose samples start in the first of these bins. */
 static uint32_t planes_of(const skw_tile_layout *layout, const uint32_t *counts, size_t bins,
                           uint32_t most) {
-  while (layout->thins && counts[bins - 1] == 0)
+  if (!layout->thins)
+    return most;
+  while (counts[bins - 1] == 0)
     bins--;
-  const uint32_t planes =
-      layout->thins ? skw_tile_layout_planes(layout, (double)bins * layout->thickness) : most;
+  const uint32_t planes = skw_tile_layout_planes(layout, (double)bins * layout->thickness);
   return planes < most ? planes : most;
 }
 

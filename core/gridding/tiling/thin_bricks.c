@@ -5,8 +5,9 @@
 #include "gridding/tiling/depth.h"
 #include "runtime/memory.h"
 
-/* A set takes about as long to design and to prepare as a few bricks take to transform. */
-enum { FEWEST_BRICKS = 6 };
+/* A set takes about as long to design and to prepare as a few bricks take to transform. A crowded
+ * brick saves more, and counts once again for each so many samples. */
+enum { FEWEST_BRICKS = 6, SAMPLES_A_BRICK = 8192 };
 
 static uint32_t planes_needed(const skw_tile_layout *layout, skw_brick_extent extent) {
   const double range = 0.5 * (extent.high - extent.low) * layout->span * layout->thickness;
@@ -19,7 +20,8 @@ static void choose_sets(const skw_tile_layout *layout, const skw_brick_extent *e
                         const skw_tiling *tiling, uint32_t *taken) {
   size_t users[SKW_TILING_MAX_PLANES + 1] = {0};
   for (size_t b = 0; b < tiling->brick_count; b++)
-    users[planes_needed(layout, extents[b])] += 1 + tiling->bricks[b].sample_count / 8192;
+    users[planes_needed(layout, extents[b])] +=
+        1 + tiling->bricks[b].sample_count / SAMPLES_A_BRICK;
   const double thickness = layout->span * layout->thickness;
   for (uint32_t planes = 1, first = 1; planes <= layout->planes; planes++) {
     if (planes == layout->planes ||

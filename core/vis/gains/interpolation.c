@@ -3,6 +3,7 @@
  * Time comes first, and a flag on either side flags the result. Flagged channels are then bridged.
  * Beyond the ends of either axis the nearest value holds, and phases go the shorter way round.
  */
+#include "math/ordering.h"
 #include "vis/gains/match.h"
 
 static const float half_turn = (float)M_PI;

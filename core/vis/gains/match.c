@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "math/ordering.h"
 #include "vis/hands.h"
 
 /* Of equal names, the set's second takes the table's second, and so on. */
@@ -66,17 +67,6 @@ static void score_bands(const skw_gain_term *term, const skw_set_info *info, con
   }
   for (size_t b = 0; b < term->band_count; b++)
     scores[b] = has_own ? fmax(scores[b], 0) : fabs(scores[b]);
-}
-
-size_t skw_count_up_to(const double *ascending, size_t count, double limit) {
-  size_t low = 0;
-  while (count > 0) {
-    const size_t half = count / 2;
-    const bool beyond = ascending[low + half] <= limit;
-    low += beyond ? half + 1 : 0;
-    count = beyond ? count - half - 1 : half;
-  }
-  return low;
 }
 
 static skw_gain_place place_of(const skw_gain_term *term, const double *scores, double frequency) {

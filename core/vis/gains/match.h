@@ -27,9 +27,6 @@ typedef struct skw_gain_match {
 skw_status skw_gain_match_find(const skw_input *input, const skw_gain_term *term,
                                skw_held_table *held, skw_gain_match *match);
 
-/* How many of some ascending numbers are not above `limit`. */
-size_t skw_count_up_to(const double *ascending, size_t count, double limit);
-
 /* How far a frequency lies outside a band. */
 static inline double skw_gain_band_distance(const skw_gain_band *band, double frequency) {
   return fmax(0, fmax(band->low - frequency, frequency - band->high));
