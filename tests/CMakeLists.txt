@@ -18,9 +18,11 @@ target_link_libraries(skyweft-test-support PUBLIC skyweft-static PkgConfig::CRIT
 # Leaks and undefined behaviour would otherwise pass. Spinning threads would starve other tests.
 # LeakSanitizer can crash on the thread-local storage of a plugin, unless it is told not to track it.
 # LLVM gives the thread that opens PoCL a signal stack, which ASan would take for its own.
+# Of the OpenCL drivers that a machine may have, the tests open only PoCL: others leak in their own ways.
 set(asan abort_on_error=1:new_delete_type_mismatch=0:allocator_may_return_null=1)
 set(SKW_TEST_ENVIRONMENT
   OMP_WAIT_POLICY=passive
+  OCL_ICD_VENDORS=pocl.icd
   ASAN_OPTIONS=${asan}:intercept_tls_get_addr=0:use_sigaltstack=0
   UBSAN_OPTIONS=print_stacktrace=1
   LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt)
