@@ -108,7 +108,9 @@ skw_status skw_share_out(skw_imaging *task) {
                     !skw_fits_suits_threads();
   shares->runners = 1;
   shares->runner = task->gridding.memory;
-  shares->feed.columns = skw_operator_columns(&task->gridding);
+  shares->feed.columns =
+      skw_operator_columns(&task->gridding) |
+      (skw_follows_tracks(&task->gridding) ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0);
   const skw_amount group = largest_group(task);
   expect_work(task, group);
   /* Otherwise they open while the input is read. */

@@ -156,9 +156,9 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
     return SKW_OK;
   skw_weight_grid_clear(&plane->grid);
   for (skw_weighted_nodes *nodes = plane->nodes; nodes; nodes = nodes->next) {
+    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, op->compressor, &op->settings));
     skw_log(op->context, SKW_LOG_VERBOSE, "%.6g MHz: %" PRIu64 " samples became %zu nodes",
             1e-6 * plane->channel->frequency, plane->samples, nodes->set.count);
-    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, &op->settings));
     skw_nodes_allow_tiers(op, nodes);
   }
   return SKW_OK;

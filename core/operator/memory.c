@@ -11,10 +11,10 @@ enum {
   MEGABYTE = 1 << 20,
   PROGRAM_BYTES = 56 * MEGABYTE, /* code, libraries, the readers' caches, interpolation matrices */
   THREAD_BYTES = 4 * MEGABYTE,
-  FILE_ROW_BYTES = 20, /* a reader's index, and the row numbers of a scan */
-  PACKED_ROW_BYTES = 40,
-  HAND_ROW_BYTES = sizeof(skw_hand_row) + 16, /* with its stations and its time */
-  PLANNED_NODE_BYTES = 24,                    /* the plan, and what a pass may need beside it */
+  FILE_ROW_BYTES = 20,   /* a reader's index, and the row numbers of a scan */
+  PACKED_ROW_BYTES = 56, /* with its stations and its time */
+  HAND_ROW_BYTES = sizeof(skw_hand_row),
+  PLANNED_NODE_BYTES = 24, /* the plan, and what a pass may need beside it */
   LARGEST_SLAB = 48 * MEGABYTE,
   SLABS_IN_ROOM = 12 /* so that the nodes of one always fit beside it */
 };

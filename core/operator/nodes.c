@@ -69,6 +69,7 @@ void skw_node_set_clear(skw_node_set *set) {
   skw_transform_destroy(set->transform);
   skw_node_beams_clear(&set->beams);
   destroy_packings(set);
+  skw_tracks_destroy(set->tracks);
   skw_release(set->parts);
   skw_release(set->blocks);
   *set = (skw_node_set){0};
@@ -144,6 +145,7 @@ skw_status skw_weighted_nodes_add(skw_context *context, skw_weighted_nodes *node
 
 /* A node is left out of the plan only if it has no weight in any polarisation. */
 static skw_status merge_masks(skw_weighted_nodes *nodes, int threads) {
+  skw_release(nodes->mask);
   nodes->mask = skw_allocate(nodes->set.count, sizeof *nodes->mask);
   if (!nodes->mask)
     return SKW_ERROR_MEMORY;
@@ -168,7 +170,7 @@ static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
     return SKW_ERROR_MEMORY;
 #pragma omp parallel num_threads(skw_context_threads(context))
   for (size_t b = 0, first = 0; b < nodes->set.coordinates.block_count; b++) {
-    const skw_block *block = &nodes->set.blocks[b];
+    const skw_block *block = &nodes->set.coordinates.blocks[b];
 #pragma omp for nowait
     for (size_t r = 0; r < block->rows; r++) {
       const double *uvw = block->uvw + 3 * r;
@@ -183,11 +185,47 @@ static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
   return skw_transform_attach_values(nodes->set.transform, nodes->centre, &nodes->attached_centre);
 }
 
+/* One array at a time, so that little more memory is needed. */
+static skw_status shorten(const skw_tracks *tracks, size_t width, void *array) {
+  float *old = *(float **)array;
+  float *fewer =
+      skw_allocate(skw_coordinates_count(skw_tracks_nodes(tracks)), width * sizeof *fewer);
+  if (!fewer)
+    return SKW_ERROR_MEMORY;
+  skw_tracks_compress(tracks, width, old, fewer);
+  skw_release(old);
+  *(float **)array = fewer;
+  return SKW_OK;
+}
+
+static skw_status compress_tracks(skw_weighted_nodes *nodes, skw_compressor *compressor,
+                                  int threads) {
+  skw_node_set *set = &nodes->set;
+  SKW_TRY(skw_tracks_create(compressor, &set->coordinates,
+                            nodes->mask ? nodes->mask : nodes->weights[0][0], &set->tracks));
+  if (!set->tracks)
+    return SKW_OK;
+  for (size_t p = 0; p < nodes->polarizations; p++) {
+    SKW_TRY(shorten(set->tracks, 2, (void *)&nodes->values[p]));
+    for (size_t t = 0; t < nodes->terms; t++)
+      SKW_TRY(shorten(set->tracks, 1, (void *)&nodes->weights[p][t]));
+  }
+  skw_tracks_settle(set->tracks);
+  destroy_packings(set);
+  set->coordinates = *skw_tracks_nodes(set->tracks);
+  nodes->capacity = set->count = skw_coordinates_count(&set->coordinates);
+  return nodes->mask ? merge_masks(nodes, threads) : SKW_OK;
+}
+
 skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
+                                   skw_compressor *compressor,
                                    const skw_operator_settings *settings) {
   if (nodes->polarizations > 1 || nodes->hands) /* gains will change the weights */
     SKW_TRY(merge_masks(nodes, skw_context_threads(context)));
   SKW_TRY(skw_node_set_close(&nodes->set));
+  if (skw_follows_tracks(settings))
+    SKW_TRY(SKW_TIMED(context, "compress in time",
+                      compress_tracks(nodes, compressor, skw_context_threads(context))));
   SKW_TRY(skw_node_set_plan(&nodes->set, context, settings,
                             nodes->mask ? nodes->mask : nodes->weights[0][0]));
   if (nodes->set.beams.plan)

@@ -3,7 +3,7 @@
 #define SKW_OPERATOR_NODES_H
 
 #include "devices/transform.h"
-#include "gridding/compress.h"
+#include "gridding/tracks.h"
 #include "operator/beam_plan.h"
 #include "operator/settings.h"
 #include "vis/slab.h"
@@ -23,6 +23,7 @@ typedef struct skw_node_set {
   size_t count;
   size_t part_count, part_capacity;
   skw_node_part *parts;
+  skw_tracks *tracks; /* if not NULL, its fewer nodes have replaced those of the parts */
   skw_block *blocks;
   skw_coordinates coordinates;
   skw_transform *transform;
@@ -75,7 +76,9 @@ void skw_weighted_nodes_destroy(skw_weighted_nodes *nodes);
 skw_status skw_weighted_nodes_add(skw_context *context, skw_weighted_nodes *nodes,
                                   const skw_slab *slab, const skw_output_channel *channel,
                                   skw_packing *packing);
+/* The compressor is that of the packings. */
 skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *context,
+                                   skw_compressor *compressor,
                                    const skw_operator_settings *settings);
 
 static inline bool skw_is_shifted(const skw_geometry *geometry) {

@@ -65,6 +65,13 @@ static inline bool skw_takes_no_shortcut(const skw_gridding *gridding) {
   return gridding->screens || gridding->method == SKW_GRIDDING_DIRECT;
 }
 
+/* Whether imaging compresses along time. Gains and gridded beams change from one row to the next.
+ */
+static inline bool skw_follows_tracks(const skw_operator_settings *settings) {
+  return !skw_takes_no_shortcut(&settings->gridding) && !settings->hands.axes &&
+         !skw_beams_are_gridded(settings->effects.beams);
+}
+
 /* The columns that its slabs need. */
 static inline unsigned skw_operator_columns(const skw_operator_settings *settings) {
   const skw_gain_axes *axes = settings->hands.axes;

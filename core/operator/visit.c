@@ -12,7 +12,7 @@ typedef struct visiting {
 static skw_status flush(const visiting *state) {
   skw_operator *op = state->op;
   for (skw_weighted_nodes *nodes = state->plane->nodes; nodes; nodes = nodes->next) {
-    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, &op->settings));
+    SKW_TRY(skw_weighted_nodes_plan(nodes, op->context, op->compressor, &op->settings));
     SKW_TRY(skw_hands_correct(op, nodes));
     SKW_TRY(state->visit(state->user, nodes));
   }

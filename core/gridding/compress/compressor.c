@@ -9,7 +9,8 @@
 
 enum { CLASSES_AN_OCTAVE = 6 };
 
-/* With the gridder's share, the squares add up to less than one. */
+/* Along frequency, and again along time. With the gridder's share, the squares add up to less than
+ * one. */
 static const double share_of_tolerance = 0.3;
 
 /* The turns of phase across the band that the first class allows. */
@@ -56,10 +57,10 @@ skw_status skw_compressor_nest(skw_compressor *compressor, const skw_geometry *g
   return SKW_OK;
 }
 
-void skw_compressor_forget(skw_compressor *compressor) {
-  while (compressor->lists) {
-    skw_channel_list *list = compressor->lists;
-    compressor->lists = list->next;
+static void free_lists(skw_channel_list **lists) {
+  while (*lists) {
+    skw_channel_list *list = *lists;
+    *lists = list->next;
     for (int c = 0; c < SKW_ROW_CLASSES; c++)
       skw_scheme_free(&list->schemes[c]);
     skw_release(list->wavenumbers);
@@ -67,18 +68,23 @@ void skw_compressor_forget(skw_compressor *compressor) {
   }
 }
 
+void skw_compressor_forget(skw_compressor *compressor) {
+  free_lists(&compressor->lists);
+}
+
 void skw_compressor_destroy(skw_compressor *compressor) {
   if (!compressor)
     return;
   skw_compressor_forget(compressor);
+  free_lists(&compressor->steps);
   skw_bases_free(&compressor->bases);
   skw_release(compressor);
 }
 
-skw_status skw_compressor_list(skw_compressor *compressor, const skw_block *rows,
-                               skw_channel_list **list) {
+static skw_status find_list(skw_channel_list **lists, const skw_block *rows,
+                            skw_channel_list **list) {
   const size_t bytes = rows->channels * sizeof *rows->wavenumbers;
-  for (*list = compressor->lists; *list; *list = (*list)->next)
+  for (*list = *lists; *list; *list = (*list)->next)
     if ((*list)->channels == rows->channels &&
         memcmp((const void *)(*list)->wavenumbers, (const void *)rows->wavenumbers, bytes) == 0)
       return SKW_OK;
@@ -92,16 +98,36 @@ skw_status skw_compressor_list(skw_compressor *compressor, const skw_block *rows
     skw_release(wavenumbers);
     return SKW_ERROR_MEMORY;
   }
-  added->next = compressor->lists;
+  added->next = *lists;
   added->channels = rows->channels;
   added->wavenumbers = memcpy(wavenumbers, rows->wavenumbers, bytes);
   added->width = ends[1] - ends[0];
-  *list = compressor->lists = added;
+  *list = *lists = added;
+  return SKW_OK;
+}
+
+skw_status skw_compressor_list(skw_compressor *compressor, const skw_block *rows,
+                               skw_channel_list **list) {
+  return find_list(&compressor->lists, rows, list);
+}
+
+skw_status skw_compressor_steps(skw_compressor *compressor, size_t count, const double *times,
+                                skw_channel_list **list) {
+  SKW_TRY(
+      find_list(&compressor->steps, &(skw_block){.channels = count, .wavenumbers = times}, list));
+  free_lists(&(*list)->next);
   return SKW_OK;
 }
 
 static double path_bound(const double extent[3], const double uvw[3]) {
   return fabs(uvw[0]) * extent[0] + fabs(uvw[1]) * extent[1] + fabs(uvw[2]) * extent[2];
+}
+
+int skw_class_of_turns(double turns) {
+  const double level = CLASSES_AN_OCTAVE * log2(turns / fewest_turns);
+  if (!(level < SKW_CLASS_UNCOMPRESSED))
+    return SKW_CLASS_UNCOMPRESSED;
+  return level > 0 ? (int)ceil(level) : 0;
 }
 
 int skw_compressor_class(const skw_compressor *compressor, const skw_channel_list *list,
@@ -113,10 +139,7 @@ int skw_compressor_class(const skw_compressor *compressor, const skw_channel_lis
   if (compressor->compression == SKW_COMPRESS_RESIDUALS)
     delay = fmax(delay, path_bound(compressor->range, uvw));
   delay += compressor->factor_delay;
-  const double level = CLASSES_AN_OCTAVE * log2(delay * list->width / fewest_turns);
-  if (!(level < SKW_CLASS_UNCOMPRESSED))
-    return SKW_CLASS_UNCOMPRESSED;
-  return level > 0 ? (int)ceil(level) : 0;
+  return skw_class_of_turns(delay * list->width);
 }
 
 skw_status skw_compressor_scheme(skw_compressor *compressor, skw_channel_list *list, int row_class,

@@ -25,11 +25,16 @@ struct skw_compressor {
   bool nested;
   double slopes[2]; /* of 1 - n, where the values are phased to */
   skw_bases bases;
-  skw_channel_list *lists;
+  skw_channel_list *lists, *steps;
 };
 
 skw_status skw_compressor_list(skw_compressor *compressor, const skw_block *rows,
                                skw_channel_list **list);
+/* A list of times, which must be positive, in place of the one before. */
+skw_status skw_compressor_steps(skw_compressor *compressor, size_t count, const double *times,
+                                skw_channel_list **list);
+/* For a phase that turns so often from one end of a list to the other. */
+int skw_class_of_turns(double turns);
 int skw_compressor_class(const skw_compressor *compressor, const skw_channel_list *list,
                          const double uvw[3]);
 skw_status skw_compressor_scheme(skw_compressor *compressor, skw_channel_list *list, int row_class,
