@@ -5,6 +5,8 @@
 #include "cpu.h"
 #include "lanes/padded_fft.h"
 
+enum { LARGEST_SUBGRID = 256 };
+
 struct skw_gridder {
   skw_device *device;
   const skw_services *services;
@@ -13,9 +15,11 @@ struct skw_gridder {
   lane_fft subgrid_fft;
   padded_fft grid_fft[2];
 
-  /* In the order that a subgrid's transform has, which depends on the vector width. */
+  /* In bands of the rows that a subgrid's transform has in one vector. Columns keep their order. */
   double *subgrid_depth;
-  /* For each plane set, those of the first half of its planes; the others are their conjugates. */
+  uint8_t depth_places[LARGEST_SUBGRID]; /* a column with the depth of each transformed element */
+  /* For each plane set, those of the first half of its planes, in the transform's order; the others
+   * are their conjugates. */
   void *w_plane_phases[SKW_TILING_MAX_PLANES];
   void *subgrid_pixels;   /* for image-domain gridding, in place of the above */
   uint32_t *pixel_places; /* where the transform has the real part of each, in floats */

@@ -24,7 +24,7 @@ SKW_INLINE size_t burst_cells(const skw_tiling *tiling) {
 }
 
 SKW_INLINE size_t line_length(const skw_tiling *tiling) {
-  return larger(larger(tiling->grid_width, tiling->grid_height), 2 * (size_t)tiling->subgrid);
+  return larger(larger(tiling->grid_width, tiling->grid_height), tiling->subgrid);
 }
 
 /* In whole cache lines of w_term_column, too. */

@@ -56,7 +56,7 @@ typedef struct workspace {
   skw_complexes *model_tower, *image_tower, *brick_sum;
   skw_complexes *halves; /* two w planes, transformed along v only, for just the columns in use;
                           * scratch for image-domain gridding */
-  skw_complexes *line;   /* as long as a side of the grid, or two of the subgrid */
+  skw_complexes *line;   /* as long as a side of the grid, or of the subgrid */
   skw_floats *pixels;    /* SKW_LANES rows of the image, one in each lane */
   w_term_column *w_columns;
 } workspace;

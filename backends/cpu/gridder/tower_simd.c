@@ -1,5 +1,6 @@
 /* Between a tower's bricks and the padded grid: the planes collapse in a small image. */
 #include "gridder/steps.h"
+#include "lanes/screened_fft.h"
 
 /* The part of a brick's memory that its samples reach. Columns are in whole vectors. */
 typedef struct reach {
@@ -111,19 +112,25 @@ static void make_w_phase(const double *depth, double w, float gain, size_t count
   }
 }
 
+/* Along a row of the subgrid. Unless the image is shifted that way, its two halves are alike. */
+static size_t distinct_depths(const skw_tiling *tiling) {
+  return tiling->geometry->centre_l == 0 ? tiling->subgrid / 2 + 1 : tiling->subgrid;
+}
+
 /* to = or += from times the brick's own phase, with the normalisation of the tower's inverse
  * transform. */
 static void apply_brick_w_phase(const skw_gridder *gridder, double w, skw_complexes *to,
                                 const skw_complexes *from, bool add, skw_complexes *line) {
   const size_t side = gridder->tiling->subgrid;
+  const size_t distinct = distinct_depths(gridder->tiling);
   const float gain = 1 / (float)(side * side);
   for (size_t i = 0; w == 0 && i < side; i++)
     line[i] = (skw_complexes){skw_splat(gain), skw_splat(0)};
   for (size_t start = 0; start < subgrid_vectors(gridder->tiling); start += side) {
     if (w != 0)
-      make_w_phase(gridder->subgrid_depth + start * SKW_LANES, w, gain, side, line);
+      make_w_phase(gridder->subgrid_depth + start * SKW_LANES, w, gain, distinct, line);
     for (size_t i = 0; i < side; i++) {
-      const skw_complexes term = skw_multiply(from[start + i], line[i]);
+      const skw_complexes term = skw_multiply(from[start + i], line[gridder->depth_places[i]]);
       to[start + i].re = add ? to[start + i].re + term.re : term.re;
       to[start + i].im = add ? to[start + i].im + term.im : term.im;
     }
@@ -135,7 +142,7 @@ static void apply_brick_w_phase(const skw_gridder *gridder, double w, skw_comple
 typedef struct plane_pair {
   size_t count, planes[2];
   size_t first, columns; /* those of the subgrid that the brick reaches */
-  skw_complexes *halves[2], *lines[2];
+  skw_complexes *halves[2];
   const skw_complexes *phases;
 } plane_pair;
 
@@ -148,48 +155,30 @@ static plane_pair pair_of(const skw_gridder *gridder, size_t planes, size_t plan
                       brick_shape_of(tiling).first_column + box.first_column,
                       columns,
                       {work->halves, work->halves + tiling->subgrid / SKW_LANES * columns},
-                      {work->line, work->line + tiling->subgrid},
                       (const skw_complexes *)gridder->w_plane_phases[planes - 1] +
                           plane * subgrid_vectors(tiling)};
 }
 
+static lane_window window_of(const plane_pair *pair, size_t k, size_t band) {
+  return (lane_window){pair->halves[k] + band * pair->columns, pair->first, pair->columns};
+}
+
 static void collapse_band(const lane_fft *fft, const plane_pair *pair, size_t band, bool add,
-                          skw_complexes *sum) {
-  const size_t side = fft->length, end = pair->first + pair->columns;
-  for (size_t k = 0; k < pair->count; k++) {
-    lane_zero(pair->lines[k], pair->first);
-    lane_copy(pair->lines[k] + pair->first, pair->halves[k] + band * pair->columns, pair->columns);
-    lane_zero(pair->lines[k] + end, side - end);
-    SKW_VARIANT(lane_fft_forward)(fft, pair->lines[k]);
-  }
-  if (pair->count == 1)
-    lane_zero(pair->lines[1], side);
-  const skw_complexes *a = pair->lines[0], *b = pair->lines[1], *phase = pair->phases + band * side;
-  for (size_t i = 0; i < side; i++) {
-    const skw_floats re = (a[i].re + b[i].re) * phase[i].re - (a[i].im - b[i].im) * phase[i].im;
-    const skw_floats im = (a[i].im + b[i].im) * phase[i].re + (a[i].re - b[i].re) * phase[i].im;
-    sum[i].re = add ? sum[i].re + re : re;
-    sum[i].im = add ? sum[i].im + im : im;
-  }
+                          const workspace *work) {
+  const size_t start = band * fft->length;
+  for (size_t k = 0; k < pair->count; k++)
+    SKW_VARIANT(screened_fft_forward)
+  (fft, window_of(pair, k, band),
+   (lane_screen){pair->phases + start, k == 1, work->brick_sum + start}, add || k == 1, work->line);
 }
 
 static void expand_band(const lane_fft *fft, const plane_pair *pair, size_t band,
-                        const skw_complexes *sum) {
-  const size_t side = fft->length;
-  const skw_complexes *phase = pair->phases + band * side;
-  skw_complexes *a = pair->lines[0], *b = pair->lines[1];
-  for (size_t i = 0; i < side; i++) {
-    const skw_complexes one = skw_multiply_conjugate(sum[i], phase[i]);
-    const skw_complexes other = skw_multiply(sum[i], phase[i]);
-    a[i].re = one.re;
-    a[i].im = one.im;
-    b[i].re = other.re;
-    b[i].im = other.im;
-  }
-  for (size_t k = 0; k < pair->count; k++) {
-    SKW_VARIANT(lane_fft_backward)(fft, pair->lines[k]);
-    lane_copy(pair->halves[k] + band * pair->columns, pair->lines[k] + pair->first, pair->columns);
-  }
+                        const workspace *work) {
+  const size_t start = band * fft->length;
+  for (size_t k = 0; k < pair->count; k++)
+    SKW_VARIANT(screened_fft_backward)
+  (fft, (lane_screen){pair->phases + start, k == 1, work->brick_sum + start},
+   window_of(pair, k, band), work->line);
 }
 
 static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, bool add,
@@ -205,7 +194,7 @@ static void collapse_brick(const skw_gridder *gridder, size_t brick, reach box, 
         line_to_image(fft, work->line, pair.halves[k] + u, pair.columns);
       }
     for (size_t band = 0; band < fft->length / SKW_LANES; band++)
-      collapse_band(fft, &pair, band, plane > 0, work->brick_sum + band * fft->length);
+      collapse_band(fft, &pair, band, plane > 0, work);
   }
   apply_brick_w_phase(gridder, thin->w, work->image_tower, work->brick_sum, add, work->line);
 }
@@ -219,7 +208,7 @@ static void expand_brick(const skw_gridder *gridder, size_t brick, reach box,
   for (size_t plane = 0; 2 * plane < thin->planes; plane++) {
     const plane_pair pair = pair_of(gridder, thin->planes, plane, box, work);
     for (size_t band = 0; band < fft->length / SKW_LANES; band++)
-      expand_band(fft, &pair, band, work->brick_sum + band * fft->length);
+      expand_band(fft, &pair, band, work);
     for (size_t u = 0; u < pair.columns; u += SKW_LANES)
       for (size_t k = 0; k < pair.count; k++) {
         image_to_line(fft, work->line, pair.halves[k] + u, pair.columns);
@@ -323,6 +312,17 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
     store_tower(&gridder->subgrid_fft, tower, image, work);
 }
 
+static void make_plane_phase(const skw_gridder *gridder, double w, skw_complexes *phase) {
+  const size_t side = gridder->tiling->subgrid;
+  skw_complexes line[LARGEST_SUBGRID];
+  for (size_t start = 0; start < subgrid_vectors(gridder->tiling); start += side) {
+    make_w_phase(gridder->subgrid_depth + start * SKW_LANES, w, 1, distinct_depths(gridder->tiling),
+                 line);
+    for (size_t i = 0; i < side; i++)
+      lane_copy(phase + start + i, line + gridder->depth_places[i], 1);
+  }
+}
+
 skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
   const skw_tiling *tiling = gridder->tiling;
   const size_t side = tiling->subgrid, vectors = subgrid_vectors(tiling);
@@ -333,7 +333,8 @@ skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
   for (size_t y = 0; y < side; y++) {
     double *lane = depth + position[y] / SKW_LANES * side * SKW_LANES + position[y] % SKW_LANES;
     for (size_t x = 0; x < side; x++)
-      lane[(size_t)position[x] * SKW_LANES] = tiling->subgrid_depth[y * side + x];
+      lane[x * SKW_LANES] = tiling->subgrid_depth[y * side + x];
+    gridder->depth_places[position[y]] = (uint8_t)(y < distinct_depths(tiling) ? y : side - y);
   }
   for (size_t s = 0; s < tiling->planes; s++) {
     const skw_plane_set *set = &tiling->plane_sets[s];
@@ -343,7 +344,7 @@ skw_status SKW_VARIANT(gridder_prepare_phases)(skw_gridder *gridder) {
     if (!phases)
       return SKW_ERROR_MEMORY;
     for (size_t plane = 0; plane < pairs; plane++)
-      make_w_phase(depth, set->offsets[plane], 1, vectors, phases + plane * vectors);
+      make_plane_phase(gridder, set->offsets[plane], phases + plane * vectors);
   }
   return SKW_OK;
 }

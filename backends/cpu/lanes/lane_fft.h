@@ -35,6 +35,12 @@ void SKW_VARIANT(lane_fft_forward)(const lane_fft *fft, skw_complexes *data);
 /* The adjoint: scrambled to natural, with no normalisation. */
 void SKW_VARIANT(lane_fft_backward)(const lane_fft *fft, skw_complexes *data);
 
+/* One stage of those, over `length` elements. */
+void SKW_VARIANT(lane_fft_stage_forward)(const lane_fft_stage *stage, skw_complexes *data,
+                                         size_t length);
+void SKW_VARIANT(lane_fft_stage_backward)(const lane_fft_stage *stage, skw_complexes *data,
+                                          size_t length);
+
 /* Turns a square of SKW_LANES elements, so that the next transform runs along the other axis. */
 SKW_INLINE void lane_transpose(skw_complexes *to, const skw_complexes *from) {
   skw_floats rows[SKW_LANES];

@@ -1,125 +1,17 @@
 /* Mixed-radix butterflies, depth first so that a long transform soon fits in the cache. */
-#include <stdbool.h>
-
+#include "lanes/butterflies.h"
 #include "lanes/lane_fft.h"
 
-SKW_INLINE skw_complexes plus(skw_complexes a, skw_complexes b) {
-  return (skw_complexes){a.re + b.re, a.im + b.im};
-}
-
-SKW_INLINE skw_complexes minus(skw_complexes a, skw_complexes b) {
-  return (skw_complexes){a.re - b.re, a.im - b.im};
-}
-
-/* a + factor b */
-SKW_INLINE skw_complexes plus_times(skw_complexes a, float factor, skw_complexes b) {
-  return (skw_complexes){a.re + factor * b.re, a.im + factor * b.im};
-}
-
-SKW_INLINE skw_complexes times(float factor, skw_complexes a) {
-  return (skw_complexes){factor * a.re, factor * a.im};
-}
-
-SKW_INLINE skw_complexes times_minus_i(skw_complexes a) {
-  return (skw_complexes){a.im, -a.re};
-}
-
-SKW_INLINE void butterfly_2(skw_complexes *x) {
-  const skw_complexes first = x[0];
-  x[0] = plus(first, x[1]);
-  x[1] = minus(first, x[1]);
-}
-
-SKW_INLINE void butterfly_3(skw_complexes *x) {
-  const float sine = 0.86602540378F;
-  const skw_complexes sum = plus(x[1], x[2]), turned = times_minus_i(minus(x[1], x[2]));
-  const skw_complexes middle = plus_times(x[0], -0.5F, sum);
-  x[0] = plus(x[0], sum);
-  x[1] = plus_times(middle, sine, turned);
-  x[2] = plus_times(middle, -sine, turned);
-}
-
-SKW_INLINE void butterfly_4(skw_complexes *x) {
-  const skw_complexes even_sum = plus(x[0], x[2]), even_difference = minus(x[0], x[2]);
-  const skw_complexes odd_sum = plus(x[1], x[3]), turned = times_minus_i(minus(x[1], x[3]));
-  x[0] = plus(even_sum, odd_sum);
-  x[1] = plus(even_difference, turned);
-  x[2] = minus(even_sum, odd_sum);
-  x[3] = minus(even_difference, turned);
-}
-
-SKW_INLINE void butterfly_5(skw_complexes *x) {
-  const float cos1 = 0.30901699437F, cos2 = -0.80901699437F;
-  const float sin1 = 0.95105651630F, sin2 = 0.58778525229F;
-  const skw_complexes sum1 = plus(x[1], x[4]), turned1 = times_minus_i(minus(x[1], x[4]));
-  const skw_complexes sum2 = plus(x[2], x[3]), turned2 = times_minus_i(minus(x[2], x[3]));
-  const skw_complexes even1 = plus_times(plus_times(x[0], cos1, sum1), cos2, sum2);
-  const skw_complexes even2 = plus_times(plus_times(x[0], cos2, sum1), cos1, sum2);
-  const skw_complexes odd1 = plus_times(times(sin1, turned1), sin2, turned2);
-  const skw_complexes odd2 = plus_times(times(sin2, turned1), -sin1, turned2);
-  x[0] = plus(x[0], plus(sum1, sum2));
-  x[1] = plus(even1, odd1);
-  x[2] = plus(even2, odd2);
-  x[3] = minus(even2, odd2);
-  x[4] = minus(even1, odd1);
-}
-
-SKW_INLINE void butterfly_8(skw_complexes *x) {
-  const float root_half = 0.70710678119F;
-  skw_complexes even[4] = {x[0], x[2], x[4], x[6]}, odd[4] = {x[1], x[3], x[5], x[7]};
-  butterfly_4(even);
-  butterfly_4(odd);
-  const skw_complexes odd1 = plus(odd[1], times_minus_i(odd[1]));
-  const skw_complexes odd3 = minus(times_minus_i(odd[3]), odd[3]);
-  x[0] = plus(even[0], odd[0]);
-  x[4] = minus(even[0], odd[0]);
-  x[1] = plus_times(even[1], root_half, odd1);
-  x[5] = plus_times(even[1], -root_half, odd1);
-  x[2] = plus(even[2], times_minus_i(odd[2]));
-  x[6] = minus(even[2], times_minus_i(odd[2]));
-  x[3] = plus_times(even[3], root_half, odd3);
-  x[7] = plus_times(even[3], -root_half, odd3);
-}
-
-SKW_INLINE void apply_twiddles(skw_complexes *x, size_t radix, const skw_complex *twiddles) {
-  SKW_UNROLL
-  for (size_t q = 1; q < radix; q++) {
-    const skw_complex twiddle = twiddles[q - 1];
-    x[q] = skw_multiply(x[q], (skw_complexes){skw_splat(twiddle.re), skw_splat(twiddle.im)});
-  }
-}
-
-/* Exchanging the real and imaginary parts on the way in and out reverses the sign. */
-SKW_INLINE skw_complexes exchanged_if(bool backward, skw_complexes a) {
-  return backward ? (skw_complexes){a.im, a.re} : a;
-}
-
-SKW_INLINE void butterfly(skw_complexes *data, size_t radix, size_t stride,
-                          const skw_complex *twiddles, bool twiddled, bool backward) {
-  skw_complexes x[8];
+SKW_INLINE void in_place(skw_complexes *data, size_t radix, size_t stride,
+                         const skw_complex *twiddles, bool twiddled, bool backward) {
+  skw_complexes x[LARGEST_RADIX];
   SKW_UNROLL
   for (size_t q = 0; q < radix; q++)
-    x[q] = exchanged_if(backward, (skw_complexes){data[q * stride].re, data[q * stride].im});
-  if (twiddled && backward)
-    apply_twiddles(x, radix, twiddles);
-  if (radix == 2)
-    butterfly_2(x);
-  else if (radix == 3)
-    butterfly_3(x);
-  else if (radix == 4)
-    butterfly_4(x);
-  else if (radix == 5)
-    butterfly_5(x);
-  else
-    butterfly_8(x);
-  if (twiddled && !backward)
-    apply_twiddles(x, radix, twiddles);
+    x[q] = fetch_element(data + q * stride);
+  butterfly(x, radix, twiddles, twiddled, backward);
   SKW_UNROLL
-  for (size_t q = 0; q < radix; q++) {
-    const skw_complexes result = exchanged_if(backward, x[q]);
-    data[q * stride].re = result.re;
-    data[q * stride].im = result.im;
-  }
+  for (size_t q = 0; q < radix; q++)
+    put_element(data + q * stride, x[q]);
 }
 
 SKW_INLINE void sweep_radix(const lane_fft_stage *stage, size_t radix, skw_complexes *data,
@@ -127,9 +19,9 @@ SKW_INLINE void sweep_radix(const lane_fft_stage *stage, size_t radix, skw_compl
   const size_t stride = stage->stride;
   const skw_complex *twiddles = stage->twiddles;
   for (skw_complexes *group = data; group < data + length; group += radix * stride) {
-    butterfly(group, radix, stride, NULL, false, backward);
+    in_place(group, radix, stride, NULL, false, backward);
     for (size_t j = 1; j < stride; j++)
-      butterfly(group + j, radix, stride, twiddles + j * (radix - 1), true, backward);
+      in_place(group + j, radix, stride, twiddles + j * (radix - 1), true, backward);
   }
 }
 
@@ -148,6 +40,16 @@ SKW_INLINE void sweep(const lane_fft_stage *stage, skw_complexes *data, size_t l
     sweep_radix(stage, 2, data, length, backward);
 }
 
+void SKW_VARIANT(lane_fft_stage_forward)(const lane_fft_stage *stage, skw_complexes *data,
+                                         size_t length) {
+  sweep(stage, data, length, false);
+}
+
+void SKW_VARIANT(lane_fft_stage_backward)(const lane_fft_stage *stage, skw_complexes *data,
+                                          size_t length) {
+  sweep(stage, data, length, true);
+}
+
 /* Pieces of this many elements stay in the first-level cache, and go through a stage whole. */
 enum { CACHED_LENGTH = 32768 / sizeof(skw_complexes) };
 
@@ -157,7 +59,7 @@ static size_t piece_length(const lane_fft_stage *stage, size_t length) {
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as there are stages */
 static void forward_from(const lane_fft_stage *stage, skw_complexes *data, size_t length) {
-  sweep(stage, data, length, false);
+  SKW_VARIANT(lane_fft_stage_forward)(stage, data, length);
   const size_t piece = piece_length(stage, length);
   for (size_t start = 0; stage->stride > 1 && start < length; start += piece)
     forward_from(stage + 1, data + start, piece);
@@ -167,7 +69,7 @@ static void backward_to(const lane_fft_stage *stage, skw_complexes *data, size_t
   const size_t piece = piece_length(stage, length);
   for (size_t start = 0; stage->stride > 1 && start < length; start += piece)
     backward_to(stage + 1, data + start, piece);
-  sweep(stage, data, length, true);
+  SKW_VARIANT(lane_fft_stage_backward)(stage, data, length);
 }
 /* NOLINTEND(misc-no-recursion) */
 
