@@ -4,7 +4,7 @@
 
 #include "cpu.h"
 
-enum { BYTES_PER_PIECE = 2 << 20 };
+enum { BYTES_PER_PIECE = 2 << 20, PAGE = 4096 };
 
 skw_status cpu_check_features(const skw_services *services, uint64_t required) {
   if (required == 0)
@@ -71,6 +71,17 @@ static void release_buffer(skw_device *device, skw_buffer *buffer) {
   device->services->release(buffer);
 }
 
+/* Pages that are zero already are not written, so that those of a sparse model stay unmapped. */
+static void clear(char *to, size_t bytes) {
+  static const char zeros[PAGE];
+  for (size_t length = 0; bytes > 0; to += length, bytes -= length) {
+    length = PAGE - (uintptr_t)to % PAGE;
+    length = length < bytes ? length : bytes;
+    if (memcmp(to, zeros, length) != 0)
+      memset(to, 0, length);
+  }
+}
+
 /* Copies, or zeroes if `from` is NULL. All the threads take part, to spread the first touch. */
 static skw_status fill(const skw_device *device, char *to, const char *from, size_t bytes) {
   if (to == from)
@@ -81,7 +92,7 @@ static skw_status fill(const skw_device *device, char *to, const char *from, siz
     if (from)
       memcpy(to + start, from + start, length);
     else
-      memset(to + start, 0, length);
+      clear(to + start, length);
   }
   return SKW_OK;
 }

@@ -41,6 +41,13 @@ void skw_group_release(skw_group *group) {
   skw_release(group->responses);
 }
 
+skw_status skw_group_model_image(const skw_group *group, skw_mirror *image) {
+  SKW_TRY(skw_image_create(group->primary, group->pixels, image));
+  if (!group->task->setup->settings->clean.multiscale)
+    skw_expect_sparse(image->host);
+  return SKW_OK;
+}
+
 skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, skw_mirror *images,
                            skw_plane_model *model) {
   skw_deconvolver *deconvolver = group->deconvolver;
@@ -49,7 +56,7 @@ skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, sk
     return SKW_OK;
   model->term_count = deconvolver ? term_count : 1;
   for (size_t term = 0; term < model->term_count; term++) {
-    SKW_TRY(skw_image_create(group->primary, group->pixels, &images[term]));
+    SKW_TRY(skw_group_model_image(group, &images[term]));
     skw_buffer *buffer = images[term].buffer;
     SKW_TRY(deconvolver ? skw_deconvolver_draw(deconvolver, plane % group->set_size, term, buffer)
                         : skw_buffer_zero(group->primary, buffer, images[term].bytes));

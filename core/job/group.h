@@ -35,6 +35,9 @@ typedef struct skw_group {
 skw_status skw_group_allocate(skw_group *group);
 void skw_group_release(skw_group *group);
 
+/* As skw_image_create, for an image that a model will be drawn in. */
+skw_status skw_group_model_image(const skw_group *group, skw_mirror *image);
+
 /* Draws the first `term_count` terms of the model of a plane of the set in hand, as far as it has
  * any, into `images`, which are created if need be. */
 skw_status skw_group_model(skw_group *group, size_t plane, size_t term_count, skw_mirror *images,

@@ -79,7 +79,7 @@ static skw_status draw_model(skw_group *group, skw_image_kind kind, size_t plane
     return skw_group_model(group, plane, skw_job_model_terms(group->task->setup->settings), terms,
                            model);
   *model = (skw_plane_model){1, {terms}};
-  SKW_TRY(skw_image_create(group->primary, group->pixels, terms));
+  SKW_TRY(skw_group_model_image(group, terms));
   return SKW_TIMED(
       group->context, "draw model",
       skw_deconvolver_draw_change(group->deconvolver, plane % group->set_size, terms->buffer));

@@ -38,9 +38,7 @@ static header *map_block(size_t bytes) {
   if (mapping == MAP_FAILED)
     return NULL;
   header *block = (header *)(mapping + (HUGE_PAGE - (uintptr_t)mapping % HUGE_PAGE) % HUGE_PAGE);
-#ifdef MADV_HUGEPAGE
   (void)madvise(block, bytes + ALIGNMENT, MADV_HUGEPAGE);
-#endif
   *block = (header){bytes, bytes, mapping, mapping_bytes};
   return block;
 }
@@ -118,6 +116,12 @@ void *skw_allocate(size_t count, size_t item_size) {
 
 void *skw_allocate_zeroed(size_t count, size_t item_size) {
   return allocate(count, item_size, true);
+}
+
+void skw_expect_sparse(void *memory) {
+  header *block = header_of(memory);
+  if (block->mapping && block->capacity > SKW_RECYCLED_BYTES / 2)
+    (void)madvise(block, block->capacity + ALIGNMENT, MADV_NOHUGEPAGE);
 }
 
 void *skw_reallocate(void *memory, size_t count, size_t item_size) {

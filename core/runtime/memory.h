@@ -9,6 +9,10 @@
 void *skw_allocate(size_t count, size_t item_size);
 void *skw_allocate_zeroed(size_t count, size_t item_size);
 
+/* For a large block that will stay mostly zero: only the small pages that are written take memory.
+ */
+void skw_expect_sparse(void *memory);
+
 /* As realloc: the old block stays valid if NULL comes back. */
 void *skw_reallocate(void *memory, size_t count, size_t item_size);
 void skw_release(void *memory);

@@ -55,21 +55,53 @@ SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
   }
 }
 
-/* Sums `width` Chebyshev series at once. Each four are `gap` after the last four. */
-SKW_INLINE void sum_series(const float *series, size_t stride, size_t terms, size_t width,
-                           size_t gap, skw_floats x, skw_floats *sums) {
+/* The Chebyshev series of a bank's weights: their real parts, then their imaginary ones. */
+SKW_INLINE void sum_plane_weights(const skw_plane_set *set, size_t bank, skw_floats x,
+                                  skw_floats *sums) {
   SKW_UNROLL
-  for (size_t i = 0; i < width; i++)
-    sums[i] = skw_splat(series[i / 4 * gap + i % 4]);
+  for (size_t i = 0; i < BANK_FLOATS; i++)
+    sums[i] = skw_splat(set->weight[0][i / BANK_PLANES][bank * BANK_PLANES + i % BANK_PLANES]);
   skw_floats previous = skw_splat(1), current = x;
-  for (size_t n = 1; n < terms; n++) {
-    series += stride;
+  for (size_t n = 1; n < set->terms; n++) {
     SKW_UNROLL
-    for (size_t i = 0; i < width; i++)
-      sums[i] += series[i / 4 * gap + i % 4] * current;
+    for (size_t i = 0; i < BANK_FLOATS; i++)
+      sums[i] += set->weight[n][i / BANK_PLANES][bank * BANK_PLANES + i % BANK_PLANES] * current;
     const skw_floats next = 2 * x * current - previous;
     previous = current;
     current = next;
+  }
+}
+
+/* Along u and v at once. A cell's series is its mirror's with the odd terms negated, so only half
+ * of the cells are summed. */
+SKW_INLINE void sum_kernels(const skw_tiling *tiling, size_t support, batch *b, size_t g) {
+  enum { HALF = SKW_TILING_MAX_SUPPORT / 2 };
+  const size_t half = (support + 1) / 2;
+  batch_floats *const kernels[2] = {b->kernel_u, b->kernel_v};
+  SKW_UNROLL
+  for (size_t axis = 0; axis < 2; axis++) {
+    const skw_floats x = axis ? b->v.group[g] : b->u.group[g], second = 2 * x * x - 1;
+    const skw_floats twice = 2 * second;
+    /* T(n + 2) = 2 T(2) T(n) - T(n - 2), and T(-n) = T(n). */
+    skw_floats even = skw_splat(1), odd = x, even_before = second, odd_before = x;
+    skw_floats evens[HALF] = {0}, odds[HALF] = {0};
+    for (size_t n = 0; n < tiling->kernel_terms; n += 2) {
+      SKW_UNROLL
+      for (size_t i = 0; i < half; i++) {
+        evens[i] += tiling->kernel[n][i] * even;
+        odds[i] += tiling->kernel[n + 1][i] * odd;
+      }
+      const skw_floats next_even = twice * even - even_before, next_odd = twice * odd - odd_before;
+      even_before = even;
+      odd_before = odd;
+      even = next_even;
+      odd = next_odd;
+    }
+    SKW_UNROLL
+    for (size_t i = 0; i < half; i++) {
+      kernels[axis][support - 1 - i].group[g] = evens[i] - odds[i];
+      kernels[axis][i].group[g] = evens[i] + odds[i];
+    }
   }
 }
 
@@ -77,19 +109,9 @@ SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch
   const skw_plane_set *set = &tiling->plane_sets[b->brick->planes - 1];
   for (size_t g = 0; g < b->groups; g++) {
     skw_floats sums[BANK_FLOATS];
-    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support, 4,
-               b->u.group[g], sums);
-    SKW_UNROLL
-    for (size_t i = 0; i < support; i++)
-      b->kernel_u[i].group[g] = sums[i];
-    sum_series(tiling->kernel[0], SKW_TILING_MAX_SUPPORT, tiling->kernel_terms, support, 4,
-               b->v.group[g], sums);
-    SKW_UNROLL
-    for (size_t i = 0; i < support; i++)
-      b->kernel_v[i].group[g] = sums[i];
+    sum_kernels(tiling, support, b, g);
     for (size_t bank = 0; bank < b->banks; bank++) {
-      sum_series((const float *)set->weight + bank * BANK_PLANES, CELL_FLOATS, set->terms,
-                 BANK_FLOATS, SKW_TILING_MAX_PLANES, b->t.group[g], sums);
+      sum_plane_weights(set, bank, b->t.group[g], sums);
       SKW_UNROLL
       for (size_t i = 0; i < BANK_FLOATS; i++)
         b->plane_weight[g][bank * BANK_FLOATS + i] = sums[i];

@@ -7,7 +7,7 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { CLASSES_AN_OCTAVE = 6 };
+enum { CLASSES_AN_OCTAVE = 6 }; /* as skw_class_of_turns assumes */
 
 /* Along frequency, and again along time. With the gridder's share, the squares add up to less than
  * one. */
@@ -124,10 +124,13 @@ static double path_bound(const double extent[3], const double uvw[3]) {
 }
 
 int skw_class_of_turns(double turns) {
-  const double level = CLASSES_AN_OCTAVE * log2(turns / fewest_turns);
-  if (!(level < SKW_CLASS_UNCOMPRESSED))
+  /* The exponent of its sixth power costs less than a logarithm. */
+  const double ratio = turns / fewest_turns, cube = ratio * ratio * ratio, power = cube * cube;
+  if (!(power < 0x1p126))
     return SKW_CLASS_UNCOMPRESSED;
-  return level > 0 ? (int)ceil(level) : 0;
+  uint64_t bits = 0;
+  memcpy(&bits, &power, sizeof bits);
+  return power > 1 ? (int)(bits >> 52) - 1022 : 0;
 }
 
 int skw_compressor_class(const skw_compressor *compressor, const skw_channel_list *list,

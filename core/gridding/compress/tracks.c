@@ -10,7 +10,8 @@
 
 enum { CURVE_POINTS = 4, TRACKS_A_JOB = 32 };
 
-static const double least_saving = 0.1;
+/* Of the nodes, to pay for copying them: before one or two passes, and before many. */
+static const double least_saving = 0.15, least_saving_in_cycles = 0.05;
 /* The nodes carry a little more than the fastest phase, and so many turns beyond that, for the
  * bend of the track. */
 static const double speed_margin = 1.06, bend_turns = 0.02;
@@ -167,7 +168,8 @@ static bool saves_enough(const skw_tracks *tracks, bool tries) {
     saved += channels * (double)(t->count - t->kept);
     all += channels * t->count;
   }
-  return saved > least_saving * all;
+  const bool cycles = tracks->compressor->compression == SKW_COMPRESS_RESIDUALS;
+  return saved > (cycles ? least_saving_in_cycles : least_saving) * all;
 }
 
 /* From a near origin, so that the nodes between them keep their precision. */

@@ -130,9 +130,9 @@ static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
 }
 
 /* What one point of a subgrid costs, relative to one of the side that the costs are for. Larger
- * ones have more stages and leave the cache; in smaller ones, more goes on starting each loop. */
+ * ones leave the cache. */
 static double subgrid_penalty(uint32_t side) {
-  return side <= 96 ? 0.8 : pow(side / 128.0, 0.8);
+  return 0.8 + 0.2 * pow(side / 128.0, 2.25);
 }
 
 static double transform_cost(const skw_tiling_request *request, const skw_tile_layout *layout) {

@@ -66,6 +66,7 @@ void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tili
     skw_chebyshev_accumulate(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT, k, weights);
   }
   tiling->support = (uint32_t)design->support;
+  memset(tiling->kernel, 0, sizeof tiling->kernel);
   tiling->kernel_terms = store_series(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT,
                                       SKW_SHARE_SERIES * tolerance, (float *)tiling->kernel);
 }
