@@ -4,7 +4,7 @@
 
 #include "cpu.h"
 
-enum { BYTES_PER_PIECE = 2 << 20, PAGE = 4096 };
+enum { BYTES_PER_PIECE = 2 << 20, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 skw_status cpu_check_features(const skw_services *services, uint64_t required) {
   if (required == 0)
@@ -71,13 +71,14 @@ static void release_buffer(skw_device *device, skw_buffer *buffer) {
   device->services->release(buffer);
 }
 
-/* Pages that are zero already are not written, so that those of a sparse model stay unmapped. */
+/* Pages that are zero already are not written, so that those of a sparse model stay unmapped.
+ * But a huge page that is read before it is written would come as small ones. */
 static void clear(char *to, size_t bytes) {
   static const char zeros[PAGE];
   for (size_t length = 0; bytes > 0; to += length, bytes -= length) {
     length = PAGE - (uintptr_t)to % PAGE;
     length = length < bytes ? length : bytes;
-    if (memcmp(to, zeros, length) != 0)
+    if ((uintptr_t)to % HUGE_PAGE == 0 || memcmp(to, zeros, length) != 0)
       memset(to, 0, length);
   }
 }

@@ -9,8 +9,10 @@
 /* What a predicting pass of the CPU's gridder costs at the least, in terms of the direct sum: for
  * each pixel and for each node, at each decade of tolerance. */
 static const double pixel_cost = 2.5, node_cost = 15;
+/* What the sum costs for each node before its first term. */
+static const double start_cost = 24;
 
-enum { NODES_A_THREAD = 1 << 16, PROBES = 251 };
+enum { NODES_A_THREAD = 1 << 18, LISTED_AT_ONCE = 1 << 13, PROBES = 251 };
 
 /* Counts the lit pixels of each row, but gives up once there are more than `most` in all. */
 static size_t count_pixels(const skw_geometry *g, const float *pixels, size_t most, int threads,
@@ -94,7 +96,7 @@ skw_status skw_sparse_find(const skw_operator_settings *settings, double toleran
   const double pixels =
       (double)skw_pixel_count(&settings->geometry) * w_factor(&settings->geometry, nodes);
   const double decade = node_cost + pixel_cost * pixels / (double)(count + 64);
-  const size_t most = (size_t)fmin(-log10(tolerance) * decade, 1 << 16);
+  const size_t most = (size_t)fmin(fdim(-log10(tolerance) * decade, start_cost), 1 << 16);
   uint32_t *counts = skw_allocate(settings->geometry.height, sizeof *counts);
   if (!counts)
     return SKW_ERROR_MEMORY;
@@ -134,9 +136,9 @@ skw_status skw_sparse_predict(skw_context *context, const skw_sparse_model *mode
   skw_span_begin(context, "sum components");
   for (size_t first = 0; status == SKW_OK && first < count; first += longest) {
     block.rows = count - first < longest ? count - first : longest;
-#pragma omp parallel for num_threads(threads)
-    for (size_t t = 0; t < threads; t++) {
-      const size_t from = block.rows * t / threads, to = block.rows * (t + 1) / threads;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (size_t from = 0; from < block.rows; from += LISTED_AT_ONCE) {
+      const size_t to = block.rows - from < LISTED_AT_ONCE ? block.rows : from + LISTED_AT_ONCE;
       list_positions(nodes, (skw_range){first + from, first + to}, positions + 3 * from);
     }
     status = skw_predict_components(context, &request, values + first);

@@ -160,7 +160,7 @@ static void collect_piece(const population *all, size_t start, bracket *range, s
 
 static void collect(const population *all, int threads, bracket *range) {
   size_t valid = 0, below = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : valid, below) if (all->size > SAMPLES)
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 256) reduction(+ : valid, below) if (all->size > SAMPLES)
   for (size_t start = 0; start < all->size; start += PIECE)
     collect_piece(all, start, range, &valid, &below);
   range->valid = valid;

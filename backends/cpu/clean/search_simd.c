@@ -58,7 +58,8 @@ static void piece_maxima(const skw_search *search, int x0, int y0, int blocks, f
 skw_status SKW_VARIANT(cpu_maxima)(skw_cleaner *cleaner, const skw_search *search, float *maxima) {
   const int width = (int)search->planes->width, height = (int)search->planes->height;
   const int across = (width + BLOCK - 1) / BLOCK;
-#pragma omp parallel for num_threads(cleaner->services->threads) if (height > 128)
+#pragma omp parallel for num_threads(cleaner->services->threads)                                   \
+    schedule(dynamic, 2) if (height > 128)
   for (int y0 = 0; y0 < height; y0 += BLOCK)
     for (int x0 = 0; x0 < width; x0 += PIECE)
       piece_maxima(search, x0, y0, cpu_least(across - x0 / BLOCK, PIECE / BLOCK),
@@ -91,7 +92,8 @@ skw_status SKW_VARIANT(cpu_select)(skw_cleaner *cleaner, const skw_search *searc
                                    size_t capacity, skw_point *points, size_t *count) {
   const int width = (int)search->planes->width, height = (int)search->planes->height;
   *count = 0;
-#pragma omp parallel for num_threads(cleaner->services->threads) if (height > 128)
+#pragma omp parallel for num_threads(cleaner->services->threads)                                   \
+    schedule(dynamic, 32) if (height > 128)
   for (int j = 0; j < height; j++)
     for (int x0 = 0; x0 < width; x0 += PIECE)
       select_piece(search, x0, j, limit, capacity, points, count);

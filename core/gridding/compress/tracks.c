@@ -8,7 +8,7 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { CURVE_POINTS = 4, TRACKS_A_JOB = 32 };
+enum { CURVE_POINTS = 4, RETRY_CLASSES = 2, TRACKS_A_JOB = 32 };
 
 /* Of the nodes, to pay for copying them: before one or two passes, and before many. */
 static const double least_saving = 0.15, least_saving_in_cycles = 0.05;
@@ -157,6 +157,25 @@ static void count_kept(const skw_tracks *tracks, track *t, bool tries) {
   }
 }
 
+/* A long track bends more than the margins allow for, and may hold with more nodes. */
+static int next_speed(int speed) {
+  return speed + RETRY_CLASSES < SKW_CLASS_UNCOMPRESSED ? speed + RETRY_CLASSES : speed;
+}
+
+static void try_track(const skw_tracks *tracks, track *t) {
+  const size_t best = t->kept;
+  count_kept(tracks, t, true);
+  if (t->kept == best)
+    return;
+  const track first = *t;
+  t->speed = next_speed(t->speed);
+  count_kept(tracks, t, true);
+  if (t->kept > first.kept) {
+    *t = first;
+    count_kept(tracks, t, true);
+  }
+}
+
 static bool saves_enough(const skw_tracks *tracks, bool tries) {
   double saved = 0, all = 0;
 #pragma omp parallel for num_threads(tracks->compressor->services->threads)                        \
@@ -164,7 +183,10 @@ static bool saves_enough(const skw_tracks *tracks, bool tries) {
   for (size_t i = 0; i < tracks->count; i++) {
     track *t = &tracks->items[i];
     const double channels = (double)tracks->baselines.blocks[kind_of(tracks, t)].channels;
-    count_kept(tracks, t, tries);
+    if (tries)
+      try_track(tracks, t);
+    else
+      count_kept(tracks, t, false);
     saved += channels * (double)(t->count - t->kept);
     all += channels * t->count;
   }
@@ -194,9 +216,11 @@ static skw_status design(skw_tracks *tracks, bool *pays) {
 #pragma omp parallel for num_threads(compressor->services->threads) schedule(dynamic, TRACKS_A_JOB)
   for (size_t i = 0; i < tracks->count; i++)
     tracks->items[i].speed = speed_of(tracks, &tracks->items[i]);
-  for (size_t i = 0; i < tracks->count; i++)
-    SKW_TRY(skw_compressor_scheme(compressor, tracks->steps, tracks->items[i].speed,
-                                  &(const skw_scheme *){NULL}));
+  for (const track *t = tracks->items; t < tracks->items + tracks->count; t++) {
+    const skw_scheme *scheme = NULL;
+    SKW_TRY(skw_compressor_scheme(compressor, tracks->steps, t->speed, &scheme));
+    SKW_TRY(skw_compressor_scheme(compressor, tracks->steps, next_speed(t->speed), &scheme));
+  }
   if (!saves_enough(tracks, false))
     return SKW_OK;
 #pragma omp parallel for num_threads(compressor->services->threads) schedule(dynamic)

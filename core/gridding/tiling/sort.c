@@ -6,7 +6,7 @@
 #include "gridding/tiling/locate.h"
 #include "runtime/memory.h"
 
-enum { MIN_SAMPLES_A_PART = 4096 };
+enum { MIN_SAMPLES_A_PART = 4096, PARTS_A_THREAD = 8, SAMPLES_A_COUNT = 8 };
 
 static void count_keys(skw_locate_function *locate, skw_locator locator, uint32_t *counts) {
   skw_located batch;
@@ -33,8 +33,9 @@ static void scatter(skw_locate_function *locate, skw_locator locator, const skw_
     }
 }
 
-static void add_parts(const uint32_t *counts, size_t parts, size_t keys, uint32_t *totals) {
-#pragma omp parallel for num_threads(parts)
+static void add_parts(size_t threads, const uint32_t *counts, size_t parts, size_t keys,
+                      uint32_t *totals) {
+#pragma omp parallel for num_threads(threads)
   for (size_t key = 0; key < keys; key++) {
     totals[key] = 0;
     for (size_t part = 0; part < parts; part++)
@@ -43,8 +44,9 @@ static void add_parts(const uint32_t *counts, size_t parts, size_t keys, uint32_
 }
 
 /* Moves the counts of each brick's keys to its first. */
-static void join_bins(uint32_t *counts, size_t parts, size_t keys, const skw_bin_place *places) {
-#pragma omp parallel for num_threads(parts)
+static void join_bins(size_t threads, uint32_t *counts, size_t parts, size_t keys,
+                      const skw_bin_place *places) {
+#pragma omp parallel for num_threads(threads)
   for (size_t part = 0; part < parts; part++) {
     uint32_t *own = counts + part * keys;
     for (size_t key = 0; key < keys; key++)
@@ -56,11 +58,12 @@ static void join_bins(uint32_t *counts, size_t parts, size_t keys, const skw_bin
 }
 
 /* Turns each part's counts into the places where it starts to write. Returns the total. */
-static uint32_t counts_to_cursors(uint32_t *counts, size_t parts, size_t keys, uint32_t *key_ends) {
-  add_parts(counts, parts, keys, key_ends);
+static uint32_t counts_to_cursors(size_t threads, uint32_t *counts, size_t parts, size_t keys,
+                                  uint32_t *key_ends) {
+  add_parts(threads, counts, parts, keys, key_ends);
   for (size_t key = 1; key < keys; key++)
     key_ends[key] += key_ends[key - 1];
-#pragma omp parallel for num_threads(parts)
+#pragma omp parallel for num_threads(threads)
   for (size_t key = 0; key < keys; key++) {
     uint32_t end = key_ends[key];
     for (size_t part = parts; part-- > 0;)
@@ -86,7 +89,10 @@ skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_reques
   /* Each part needs a count for every key; together those should not outweigh the samples. */
   const size_t keys = skw_tile_layout_keys(layout),
                worth = 1 + whole.end / (keys + MIN_SAMPLES_A_PART);
-  const size_t parts = worth < (size_t)services->threads ? worth : (size_t)services->threads;
+  const size_t threads = worth < (size_t)services->threads ? worth : (size_t)services->threads;
+  /* Fresh pages stall one thread or another, so each takes several parts where counts are cheap. */
+  const size_t spare = threads > 1 ? worth / SAMPLES_A_COUNT / threads : 0;
+  const size_t parts = threads * (spare < PARTS_A_THREAD ? spare + 1 : PARTS_A_THREAD);
   uint32_t *counts = skw_allocate_zeroed(parts * keys, sizeof *counts);
   skw_bin_place *places = skw_allocate(keys, sizeof *places);
   if (!counts || !places) {
@@ -94,19 +100,19 @@ skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_reques
     skw_release(places);
     return SKW_ERROR_MEMORY;
   }
-#pragma omp parallel for num_threads(parts)
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (size_t part = 0; part < parts; part++)
     count_keys(locate, part_of(whole, part, parts), counts + part * keys);
 
-  add_parts(counts, parts, keys, key_ends);
+  add_parts(threads, counts, parts, keys, key_ends);
   skw_bricks_choose_planes(layout, key_ends, services->threads);
   skw_bricks_place_bins(layout, key_ends, services->threads, places);
-  join_bins(counts, parts, keys, places);
-  tiling->sample_count = counts_to_cursors(counts, parts, keys, key_ends);
+  join_bins(threads, counts, parts, keys, places);
+  tiling->sample_count = counts_to_cursors(threads, counts, parts, keys, key_ends);
   skw_tiled_sample *samples = skw_allocate(tiling->sample_count + 4, sizeof *samples);
   tiling->samples = samples;
   if (samples) {
-#pragma omp parallel for num_threads(parts)
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (size_t part = 0; part < parts; part++)
       scatter(locate, part_of(whole, part, parts), places, counts + part * keys, samples);
   }
