@@ -55,14 +55,32 @@ static skw_status add_mean(const skw_plane_beam *plane, const double *weights, s
   return SKW_OK;
 }
 
+/* Over the image's pixels, since the peak lies between the points of the map. */
+static float highest_response(const skw_plane_beam *plane) {
+  const skw_geometry *g = &plane->beams->grid.geometry;
+  float highest = 0;
+#pragma omp parallel for num_threads(skw_context_threads(plane->context)) reduction(max : highest)
+  for (size_t y = 0; y < g->height; y++)
+    for (size_t x = 0; x < g->width; x += SKW_BEAM_SPAN) {
+      const size_t count = g->width - x < SKW_BEAM_SPAN ? g->width - x : SKW_BEAM_SPAN;
+      float row[SKW_BEAM_SPAN];
+      skw_plane_beam_row(plane, x, y, count, row);
+#pragma omp simd reduction(max : highest)
+      for (size_t i = 0; i < count; i++)
+        highest = row[i] > highest ? row[i] : highest;
+    }
+  return highest;
+}
+
 /* The peak is at least one pointing's own, so that it need not lie inside the image. */
 static void take_root(skw_plane_beam *plane, double largest_share) {
   const size_t count = skw_beam_grid_size(&plane->beams->grid);
-  plane->peak_square = largest_share;
   for (size_t i = 0; i < count; i++)
-    plane->peak_square = fmax(plane->peak_square, plane->response[i]);
+    plane->response[i] = sqrtf(fmaxf(plane->response[i], 0));
+  const double peak = fmax(highest_response(plane), sqrt(largest_share));
+  plane->peak_square = peak * peak;
   for (size_t i = 0; i < count; i++)
-    plane->response[i] = (float)sqrt(fmax(plane->response[i], 0) / plane->peak_square);
+    plane->response[i] = (float)(plane->response[i] / peak);
 }
 
 skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights) {
