@@ -49,11 +49,11 @@ static inline float joined_at(short_list list, uint n, minor_parameters p) {
   float mean = 0.0f, squares = 0.0f;
   for (uint polarization = 0; polarization < p.polarizations; polarization++) {
     mean = 0.0f;
-    for (uint c = 0; c < p.channels; c++)
-      mean += list.mixing[c] * *value++;
-    squares += mean * mean;
+    for (uint c = 0; c < p.channels; c++, value++)
+      mean += list.mixing[c] * *value * (p.squared ? *value : 1.0f);
+    squares += p.squared ? mean : mean * mean;
   }
-  return p.polarizations == 1 ? mean : sqrt(squares);
+  return p.polarizations == 1 && !p.squared ? mean : sqrt(squares);
 }
 
 static inline run_summary summarise_run(short_list list, uint run, minor_parameters p) {

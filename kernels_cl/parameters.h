@@ -153,7 +153,7 @@ typedef struct filter_parameters {
 typedef struct join_parameters {
   unsigned int count;
   float weight;
-  int first_channel, last_channel, first_polarization, last_polarization;
+  int first_channel, last_channel, first_polarization, last_polarization, squared;
 } join_parameters;
 
 typedef struct search_parameters {
@@ -195,7 +195,7 @@ typedef struct run_summary {
 typedef struct minor_parameters {
   raster psf;
   unsigned int count, channels, polarizations, iterations;
-  int positive_only, stop_negative, reach;
+  int positive_only, squared, stop_negative, reach;
   float limit, ceiling;
 } minor_parameters;
 

@@ -40,16 +40,17 @@ filter_raster(__global const float *in, __global const float *taps, __global flo
   *out = p.accumulate ? *out + sum : sum;
 }
 
-/* `squares` is NULL with one polarisation. The last call leaves `joined` in `mean`. */
+/* `squares` is NULL if no root is taken. The last call leaves `joined` in `mean`. */
 KERNEL(GROUP, 1)
 join_plane(__global const float *plane, __global float *mean, __global float *squares,
            join_parameters p) {
   const size_t i = get_global_id(0);
   if (i >= p.count)
     return;
-  float value = p.weight * plane[i] + (p.first_channel ? 0.0f : mean[i]);
+  float value =
+      p.weight * plane[i] * (p.squared ? plane[i] : 1.0f) + (p.first_channel ? 0.0f : mean[i]);
   if (squares && p.last_channel) {
-    squares[i] = value * value + (p.first_polarization ? 0.0f : squares[i]);
+    squares[i] = (p.squared ? value : value * value) + (p.first_polarization ? 0.0f : squares[i]);
     if (p.last_polarization)
       value = sqrt(squares[i]);
   }

@@ -79,7 +79,9 @@ typedef struct field {
 } field;
 
 static skw_status join_planes(skw_cleaner *cleaner, const skw_search *search, field *joined) {
-  SKW_TRY(accel_check_features(cleaner->device->services, search->required));
+  SKW_TRY(accel_check_features(cleaner->device->services,
+                               search->required & ~SKW_FEATURE_SQUARED_JOINING));
+  const bool squared = search->required & SKW_FEATURE_SQUARED_JOINING;
   const uint32_t channels = search->joining.channels, polarizations = search->joining.polarizations;
   const size_t count = (size_t)search->planes->width * search->planes->height;
   if (count > UINT32_MAX)
@@ -90,11 +92,11 @@ static skw_status join_planes(skw_cleaner *cleaner, const skw_search *search, fi
                     {shape_of(search->planes), shape_of(&search->mask), shape_of(&search->emphasis),
                      search->joining.weights[0], search->joining.positive_only, search->low.x,
                      search->low.y, search->high.x, search->high.y, 0, 0}};
-  if (channels * polarizations == 1)
+  if (channels * polarizations == 1 && !squared)
     return SKW_OK;
 
   SKW_TRY(reserve(cleaner, MEAN, count * sizeof(float)));
-  if (polarizations > 1)
+  if (polarizations > 1 || squared)
     SKW_TRY(reserve(cleaner, SQUARES, count * sizeof(float)));
   for (uint32_t plane = 0; plane < channels * polarizations; plane++) {
     const uint32_t c = plane % channels, polarization = plane / channels;
@@ -103,9 +105,11 @@ static skw_status join_planes(skw_cleaner *cleaner, const skw_search *search, fi
                                c == 0,
                                c + 1 == channels,
                                polarization == 0,
-                               polarization + 1 == polarizations};
+                               polarization + 1 == polarizations,
+                               squared};
     SKW_TRY(LAUNCH(cleaner->device, join_plane, count, 1, p, search->planes[plane].buffer,
-                   cleaner->scratch[MEAN], polarizations > 1 ? cleaner->scratch[SQUARES] : NULL));
+                   cleaner->scratch[MEAN],
+                   polarizations > 1 || squared ? cleaner->scratch[SQUARES] : NULL));
   }
   joined->samples = cleaner->scratch[MEAN];
   joined->p.weight = 1;

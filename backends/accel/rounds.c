@@ -120,11 +120,14 @@ static skw_status launch(skw_cleaner *cleaner, kernel_id kernel, size_t width, b
 
 skw_status accel_begin_round(skw_cleaner *cleaner, const skw_round_request *request,
                              int *accepted) {
-  SKW_TRY(accel_check_features(cleaner->device->services, request->required));
+  SKW_TRY(accel_check_features(cleaner->device->services,
+                               request->required & ~SKW_FEATURE_SQUARED_JOINING));
   const skw_joining *joining = &request->joining;
   const size_t planes = (size_t)joining->channels * joining->polarizations;
   accel_round *round = &cleaner->round;
   *accepted = 0;
+  if (request->required) /* squares are joined only in the host's own loops */
+    return SKW_OK;
   /* A CPU answers at once, and is faster with a list's summaries than with a group's barriers. */
   if (cleaner->device->traits.is_cpu || request->list_count > MOST_LISTS || planes > MOST_PLANES)
     return SKW_OK;

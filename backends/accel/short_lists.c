@@ -37,7 +37,8 @@ static skw_status run_loop(skw_cleaner *cleaner, const skw_minor_request *reques
 
 skw_status accel_iterate(skw_cleaner *cleaner, const skw_minor_request *request,
                          skw_minor_result *result) {
-  SKW_TRY(accel_check_features(cleaner->device->services, request->required));
+  SKW_TRY(accel_check_features(cleaner->device->services,
+                               request->required & ~SKW_FEATURE_SQUARED_JOINING));
   *result = (skw_minor_result){0};
   if (request->list.count == 0)
     return SKW_OK;
@@ -54,6 +55,7 @@ skw_status accel_iterate(skw_cleaner *cleaner, const skw_minor_request *request,
                         .channels = joining->channels,
                         .polarizations = joining->polarizations,
                         .positive_only = joining->positive_only,
+                        .squared = request->required != 0,
                         .stop_negative = request->stop_negative,
                         .reach = request->reach,
                         .limit = request->limit,

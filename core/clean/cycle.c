@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "clean/deconvolver.h"
+#include "clean/faraday.h"
 
 enum {
   LONG_LIST = 1 << 17,
@@ -53,7 +54,7 @@ static skw_status measure(skw_deconvolver *self) {
   SKW_TRY(skw_raster_maxima(&self->device, &search, NULL, &peak));
   self->report.peak = peak;
   self->earlier_noise = self->report.iterations > 0 ? self->report.noise : INFINITY;
-  return skw_clean_residuals_noise(&self->residuals, &self->report.noise);
+  return skw_clean_residuals_noise(&self->residuals, &self->report.noise, &self->bias);
 }
 
 static skw_status revisit_lists(skw_deconvolver *self) {
@@ -176,9 +177,13 @@ static skw_status select_lists(skw_deconvolver *self, const peaks *found, bool f
 
 static skw_status add_found(skw_deconvolver *self) {
   skw_model_release(&self->last_round);
-  for (size_t s = 0; s < self->scales.count; s++)
-    SKW_TRY(skw_components_add(&self->last_round.scales[s], skw_basis_layers(&self->basis),
-                               &self->lists[s].found));
+  for (size_t s = 0; s < self->scales.count; s++) {
+    skw_components *own = &self->last_round.scales[s];
+    SKW_TRY(skw_components_add(own, skw_basis_layers(&self->basis), &self->lists[s].found));
+    if (self->settings.fit_rm)
+      SKW_TRY(skw_fit_rotation_measures(&self->spectra, skw_context_threads(self->context),
+                                        own->count, own->fluxes));
+  }
   return skw_model_add_round(&self->basis, &self->model, &self->last_round);
 }
 
@@ -197,7 +202,8 @@ static skw_status clean_lists(skw_deconvolver *self, skw_minor_round *round) {
 
 /* A round towards the report's limit, as far as it may go from a peak. */
 static skw_minor_round round_from(skw_deconvolver *self, float peak) {
-  const bool exact = !self->settings.multiscale && !self->settings.fit_logarithmic;
+  const bool exact =
+      !self->settings.multiscale && !self->settings.fit_logarithmic && !self->settings.fit_rm;
   const float deepest = peak * (exact ? DEEPEST_EXACT : DEEPEST_APPROXIMATE);
   skw_minor_round round = round_of(self);
   round.floor = self->report.limit < 0.99F * deepest ? deepest : (float)self->report.limit;
@@ -244,12 +250,21 @@ typedef struct thresholds {
 
 static skw_status find_thresholds(skw_deconvolver *self, thresholds *levels) {
   const skw_clean_settings *settings = &self->settings;
-  double noise = self->report.noise;
-  if (settings->local_rms && !self->report.masked)
-    SKW_TRY(skw_clean_residuals_weigh_locally(&self->residuals,
-                                              settings->local_rms_window * self->beam, &noise));
-  levels->last = fmax(settings->threshold, settings->auto_threshold * noise);
-  levels->stage = fmax(levels->last, self->report.masked ? 0 : settings->auto_mask * noise);
+  double noise = self->report.noise, bias = self->bias;
+  if ((settings->local_rms || self->residuals.noise) && !self->report.masked) {
+    /* The rms of joined squares is about their bias. */
+    const double whole = hypot(noise, bias);
+    double least = whole;
+    SKW_TRY(skw_clean_residuals_weigh_locally(&self->residuals, settings,
+                                              settings->local_rms_window * self->beam, &least));
+    noise = bias > 0 ? least * noise / whole : least;
+    bias = bias > 0 ? least * bias / whole : 0;
+  }
+  levels->last = fmax(settings->threshold,
+                      settings->auto_threshold > 0 ? bias + settings->auto_threshold * noise : 0);
+  const double mask = fmax(settings->abs_auto_mask,
+                           settings->auto_mask > 0 ? bias + settings->auto_mask * noise : 0);
+  levels->stage = fmax(levels->last, self->report.masked ? 0 : mask);
   return SKW_OK;
 }
 
@@ -265,11 +280,20 @@ static bool mask_waits(const skw_deconvolver *self, const thresholds *levels) {
          !noise_has_settled(self);
 }
 
+/* The first cycle counts as `boosting` of them, and the second as halfway between that and one. */
+static double cycle_gain(const skw_deconvolver *self) {
+  const size_t done = self->report.major_cycles;
+  if (done >= 2 || self->settings.boosting == 1)
+    return self->settings.major_gain;
+  return 1 -
+         pow(1 - self->settings.major_gain, 1 + (self->settings.boosting - 1) / (double)(done + 1));
+}
+
 /* A cycle that would end just above the threshold goes on to it, since the rest is not worth a
  * major cycle. Not so while the noise is falling and may yet bring the threshold down to more
  * sources. */
 static double cycle_limit(const skw_deconvolver *self, float peak, double threshold) {
-  const double gain = self->settings.major_gain, limit = (1 - gain) * peak;
+  const double gain = cycle_gain(self), limit = (1 - gain) * peak;
   return limit > threshold * (noise_has_settled(self) ? 1 + STRETCH * gain : 1) ? limit : threshold;
 }
 
@@ -279,6 +303,7 @@ static void end_stage(skw_deconvolver *self, const thresholds *levels) {
     return;
   }
   self->report.masked = true;
+  self->unmasked_cycles = self->report.major_cycles;
   self->health.lowest_peak = INFINITY;
   skw_raster_release(&self->device, &self->residuals.emphasis);
 }
@@ -306,6 +331,9 @@ static skw_clean_stop stop_after(const skw_deconvolver *self, skw_round_end end,
   if (end == SKW_ROUND_STUCK)
     return SKW_CLEAN_STALLED;
   if (has_major_cycles(self) && self->report.major_cycles + 1 == self->settings.major_cycles)
+    return SKW_CLEAN_MAJOR_CYCLES;
+  if (has_major_cycles(self) && self->report.masked && self->settings.masked_cycles > 0 &&
+      self->report.major_cycles + 1 >= self->unmasked_cycles + self->settings.masked_cycles)
     return SKW_CLEAN_MAJOR_CYCLES;
   return SKW_CLEAN_RUNNING;
 }
@@ -336,8 +364,12 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   if (round.end == SKW_ROUND_REACHED && round.floor <= (float)levels.stage) {
     const bool waits = mask_waits(self, &levels);
     end_stage(self, &levels);
-    if (report->stop == SKW_CLEAN_RUNNING && has_major_cycles(self)) {
-      report->limit = cycle_limit(self, peak, levels.last);
+    self->unmasked_cycles++;
+    const skw_mask_cycle mode = self->settings.mask_cycle;
+    if (report->stop == SKW_CLEAN_RUNNING && has_major_cycles(self) &&
+        mode != SKW_MASK_CYCLE_SINGLE) {
+      report->limit =
+          mode == SKW_MASK_CYCLE_FULL ? levels.last : cycle_limit(self, peak, levels.last);
       SKW_TRY(go_on_in_mask(self, found.all, &round));
     }
     report->masked &= !waits;

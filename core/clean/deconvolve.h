@@ -21,6 +21,13 @@ enum { SKW_MAX_SCALES = 16, SKW_MAX_FIT_TERMS = 8 };
 
 typedef enum skw_scale_shape { SKW_SHAPE_TAPERED_QUADRATIC, SKW_SHAPE_GAUSSIAN } skw_scale_shape;
 
+/* What the major cycle that fixes the automatic mask goes on to do inside it. */
+typedef enum skw_mask_cycle {
+  SKW_MASK_CYCLE_DUAL,   /* the rest of its depth */
+  SKW_MASK_CYCLE_SINGLE, /* nothing */
+  SKW_MASK_CYCLE_FULL    /* all the way to the threshold */
+} skw_mask_cycle;
+
 /* Each is the flag named beside it. Zero turns off a threshold, a limit or a fit. */
 typedef struct skw_clean_settings {
   size_t iterations;             /* -niter */
@@ -46,7 +53,22 @@ typedef struct skw_clean_settings {
   size_t fit_terms;              /* -fit-spectral-pol, -fit-spectral-log-pol */
   bool fit_logarithmic;          /* the second of those */
   size_t deconvolution_channels; /* -deconvolution-channels */
+  double boosting;               /* -mgain-boosting */
+  double abs_auto_mask;          /* -abs-auto-mask, Jy */
+  size_t masked_cycles;          /* -auto-mask-nmiter */
+  skw_mask_cycle mask_cycle;     /* -major-iteration-mode */
+  bool rms_with_min;             /* -local-rms-method */
+  double local_rms_strength;     /* -local-rms-strength */
+  bool squared_joining;          /* -squared-channel-joining */
+  bool fit_rm;                   /* -fit-rm */
 } skw_clean_settings;
+
+static inline bool skw_clean_masks_itself(const skw_clean_settings *settings) {
+  return settings->auto_mask > 0 || settings->abs_auto_mask > 0;
+}
+
+/* Of l and m: components stay inside it. */
+double skw_clean_radius_squared(const skw_clean_settings *settings);
 
 /* WSClean's defaults, with no iterations. */
 skw_clean_settings skw_clean_defaults(void);
@@ -72,7 +94,8 @@ typedef struct skw_clean_problem {
   skw_buffer *const *residuals;    /* [planes]; steps may change them */
   const skw_buffer *const *starts; /* NULL, or [planes]: the models that -continue adds to */
   const uint8_t *mask;             /* NULL, or one of those bytes for each pixel */
-  bool mosaic;                     /* the automatic mask waits for the noise to settle */
+  const float *noise; /* NULL, or each pixel's; it must stay. Zeros and NaNs are not cleaned */
+  bool mosaic;        /* the automatic mask waits for the noise to settle */
 } skw_clean_problem;
 
 typedef enum skw_clean_stop {

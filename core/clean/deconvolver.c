@@ -38,7 +38,7 @@ static skw_status prepare(skw_deconvolver *self, const skw_clean_problem *proble
   SKW_TRY(skw_layers_create(&self->spectra, &self->layers));
   SKW_TRY(skw_clean_residuals_create(&self->basis, settings, problem, &self->residuals));
   SKW_TRY(create_psfs(self));
-  if (problem->mask && settings->auto_mask > 0)
+  if (problem->mask && skw_clean_masks_itself(settings))
     SKW_TRY(skw_listed_points(&self->residuals, settings, problem, &self->listed));
   SKW_TRY(skw_device_steers(&self->residuals, &self->steered));
   for (size_t s = 0; settings->multiscale && s < self->scales.count; s++) {

@@ -36,7 +36,9 @@ struct skw_deconvolver {
   skw_model subtracted; /* the model that the residuals go with */
   skw_clean_health health;
   float first_peak;
-  double earlier_noise; /* before the last cycle */
+  double bias;            /* of the joined residual, which thresholds count from */
+  size_t unmasked_cycles; /* the major cycles up to the one that fixed the mask */
+  double earlier_noise;   /* before the last cycle */
   bool mosaic;
   bool finished;
   skw_clean_report report;

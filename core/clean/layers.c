@@ -104,7 +104,8 @@ static void follow_bands(const skw_spectra *spectra, skw_layers *layers) {
 }
 
 skw_status skw_layers_create(const skw_spectra *spectra, skw_layers *layers) {
-  quadrature rule = {.count = skw_layer_count(spectra->channels, spectra->bands, spectra->terms)};
+  quadrature rule = {.count = skw_layer_count(spectra->channels, spectra->bands,
+                                              spectra->squared ? 0 : spectra->terms)};
   const bool fewer = rule.count < spectra->bands && find_recurrence(spectra, &rule);
   const size_t count = fewer ? rule.count : spectra->bands;
   const bool mixed = count < spectra->channels;

@@ -139,19 +139,23 @@ skw_status skw_list_revisit(const skw_clean_residuals *residuals, size_t scale,
               list);
 }
 
-static bool is_wanted(const skw_joining *joining, const float *values, const float *fluxes,
-                      float emphasis, float level) {
-  float mean = 0, squares = 0;
+static bool is_wanted(const skw_clean_residuals *residuals, const float *values,
+                      const float *fluxes, float emphasis, float level) {
+  const skw_joining *joining = &residuals->joining;
+  float mean = 0, squares = 0, power = 0;
   bool lit = false;
   for (size_t p = 0; p < joining->polarizations; p++) {
     mean = 0;
     for (size_t c = 0; c < joining->channels; c++) {
+      power += joining->weights[c] * *values * *values;
       mean += joining->weights[c] * *values++;
       lit |= *fluxes++ != 0;
     }
     squares += mean * mean;
   }
-  const float joined = joining->polarizations == 1 ? mean : sqrtf(squares);
+  const float joined = residuals->features           ? sqrtf(power)
+                       : joining->polarizations == 1 ? mean
+                                                     : sqrtf(squares);
   return lit || emphasis * (joining->positive_only ? joined : fabsf(joined)) > level;
 }
 
@@ -167,7 +171,7 @@ static skw_status prune(const skw_clean_residuals *residuals, float level, float
     SKW_TRY(skw_buffer_download(processor, emphasis, list->emphasis, count * sizeof(float)));
   size_t kept = 0;
   for (size_t n = 0; n < count; n++) {
-    if (!is_wanted(&residuals->joining, values + n * planes, found->fluxes + n * planes,
+    if (!is_wanted(residuals, values + n * planes, found->fluxes + n * planes,
                    emphasis ? emphasis[n] : 1, level))
       continue;
     found->positions[kept] = found->positions[n];

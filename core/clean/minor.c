@@ -35,6 +35,7 @@ typedef struct subminor {
 
 static skw_minor_request request_for(const skw_minor_round *round, size_t scale) {
   return (skw_minor_request){.struct_size = sizeof(skw_minor_request),
+                             .required = round->residuals->features,
                              .joining = round->residuals->joining,
                              .list = round->lists[scale].view,
                              .psf = skw_psfs_pair(round->psfs, scale, scale)->table,

@@ -5,11 +5,6 @@
 #include "math/coordinates.h"
 #include "math/units.h"
 
-/* Of l and m: components stay inside it. */
-static double greatest_radius_squared(const skw_clean_settings *settings) {
-  return settings->horizon_mask ? pow(cos(settings->horizon_distance), 2) : 1;
-}
-
 static bool reaches_horizon(const skw_geometry *geometry, double radius_squared) {
   const double l = fabs(geometry->centre_l) + 0.5 * geometry->width * geometry->pixel_l;
   const double m = fabs(geometry->centre_m) + 0.5 * geometry->height * geometry->pixel_m;
@@ -31,7 +26,7 @@ static void draw_mask(const skw_clean_problem *problem, double radius_squared, i
 
 static skw_status create_mask(const skw_clean_device *device, const skw_clean_settings *settings,
                               const skw_clean_problem *problem, skw_raster *mask) {
-  const double radius_squared = greatest_radius_squared(settings);
+  const double radius_squared = skw_clean_radius_squared(settings);
   if (!problem->mask && !reaches_horizon(&problem->geometry, radius_squared))
     return SKW_OK;
   const size_t pixels = (size_t)device->width * device->height;
@@ -57,6 +52,8 @@ skw_status skw_clean_residuals_create(const skw_model_basis *basis,
       .basis = basis,
       .joining = {basis->layers->count, basis->polarizations, basis->layers->weights,
                   settings->no_negative},
+      .features = settings->squared_joining ? SKW_FEATURE_SQUARED_JOINING : 0,
+      .noise = problem->noise,
       .residuals = skw_allocate(inputs, sizeof(skw_raster)),
       .smoothed = skw_allocate_zeroed(basis->scales->count * planes, sizeof(skw_raster)),
       .border = {(int32_t)lround(device->width * settings->border / 100),
@@ -128,6 +125,7 @@ skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals,
                                       const skw_scale *scale) {
   const skw_model_basis *basis = residuals->basis;
   skw_search search = skw_raster_search(layers_of(residuals), residuals->joining);
+  search.required = residuals->features;
   skw_point margin = residuals->border;
   if (scale && scale->size > 0) {
     const int32_t radius = (int32_t)ceil(scale->size / 2);
@@ -144,15 +142,19 @@ skw_search skw_clean_residuals_search(const skw_clean_residuals *residuals,
   return search;
 }
 
-skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, double *noise) {
+skw_status skw_clean_residuals_noise(const skw_clean_residuals *residuals, double *noise,
+                                     double *bias) {
   const skw_clean_device *device = residuals->basis->device;
   skw_search search = skw_raster_search(layers_of(residuals), residuals->joining);
-  search.joining.polarizations = 1;
+  search.required = residuals->features;
+  if (!residuals->features)
+    search.joining.polarizations = 1;
   *noise = 0;
-  for (size_t p = 0; p < residuals->basis->polarizations; p++) {
+  for (size_t p = 0; p < residuals->basis->polarizations; p += search.joining.polarizations) {
     float median = 0, deviation = 0;
     SKW_TRY(device->run->medians(device->cleaner, &search, &median, &deviation));
     *noise = hypot(*noise, SKW_SIGMAS_PER_DEVIATION * deviation);
+    *bias = residuals->features ? median : 0;
     search.planes += search.joining.channels;
   }
   return SKW_OK;
@@ -177,7 +179,7 @@ skw_status skw_listed_points(const skw_clean_residuals *residuals,
       if (problem->mask[(size_t)row * g->width + column] == SKW_MASK_LISTED &&
           !((x | y) & off_grid) &&
           pow(skw_pixel_l(g, column), 2) + pow(skw_pixel_m(g, row), 2) <
-              greatest_radius_squared(settings))
+              skw_clean_radius_squared(settings))
         listed->positions[listed->count++] = (skw_point){x, y};
     }
   return SKW_OK;

@@ -7,9 +7,15 @@ skw_clean_settings skw_clean_defaults(void) {
   return (skw_clean_settings){.major_cycles = 20,
                               .gain = 0.1,
                               .major_gain = 1,
+                              .boosting = 1,
+                              .local_rms_strength = 1,
                               .local_rms_window = 25,
                               .scale_bias = 0.6,
                               .scale_gain = 0.2};
+}
+
+double skw_clean_radius_squared(const skw_clean_settings *settings) {
+  return settings->horizon_mask ? pow(cos(settings->horizon_distance), 2) : 1;
 }
 
 static skw_status check_range(const char *flag, double value, bool holds, const char *range) {
@@ -64,6 +70,9 @@ skw_status skw_clean_check_settings(const skw_clean_settings *settings, size_t c
   SKW_TRY(check_range("-auto-mask", settings->auto_mask,
                       settings->auto_mask == 0 || settings->auto_mask > settings->auto_threshold,
                       "above -auto-threshold"));
+  SKW_TRY(check_range("-abs-auto-mask", settings->abs_auto_mask,
+                      settings->abs_auto_mask == 0 || settings->abs_auto_mask > settings->threshold,
+                      "above -abs-threshold"));
   SKW_TRY(check_range("-clean-border", settings->border,
                       settings->border >= 0 && settings->border < 50,
                       "from 0 to under 50 per cent"));
@@ -90,8 +99,8 @@ size_t skw_clean_model_terms(const skw_clean_settings *settings) {
 
 size_t skw_deconvolver_bytes(const skw_clean_settings *settings, const skw_geometry *geometry,
                              size_t channels, size_t polarizations) {
-  const size_t layers =
-      skw_layer_count(channels, skw_band_count(settings, channels), settings->fit_terms);
+  const size_t layers = skw_layer_count(channels, skw_band_count(settings, channels),
+                                        settings->squared_joining ? 0 : settings->fit_terms);
   const size_t planes = layers * polarizations;
   const size_t image = sizeof(float) * geometry->width * geometry->height;
   size_t images = channels > 1 ? layers : 0; /* the interleaved PSFs */

@@ -50,6 +50,7 @@ skw_status skw_spectra_create(const skw_clean_settings *settings, const skw_clea
                            .weights = skw_allocate_zeroed(bands, sizeof(float)),
                            .span = 1e-12,
                            .logarithmic = settings->fit_logarithmic,
+                           .squared = settings->squared_joining,
                            .powers = skw_allocate_zeroed(bands * MOST, sizeof(double))};
   if (!spectra->frequencies || !spectra->shares || !spectra->weights || !spectra->powers)
     return SKW_ERROR_MEMORY;

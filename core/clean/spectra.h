@@ -15,6 +15,7 @@ typedef struct skw_spectra {
   size_t live_bands;   /* those with weight */
   size_t terms;        /* of the fit, or 0 if each band is free */
   bool logarithmic;
+  bool squared;   /* bands are joined by their squares, so no fewer sums can stand for them */
   double *powers; /* [bands][SKW_MAX_FIT_TERMS]: means of ((f / reference - 1) / span)^t */
 } skw_spectra;
 

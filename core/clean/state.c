@@ -49,6 +49,8 @@ static void exchange_progress(skw_deconvolver *self, skw_archive *archive) {
   SKW_ARCHIVE_FIELD(archive, self->report.limit);
   SKW_ARCHIVE_FIELD(archive, self->report.masked);
   SKW_ARCHIVE_FIELD(archive, self->report.progress);
+  if (self->settings.masked_cycles) /* as no job had, when the format was fixed */
+    SKW_ARCHIVE_FIELD(archive, self->unmasked_cycles);
 }
 
 static skw_status exchange(skw_deconvolver *self, skw_archive *archive) {

@@ -19,7 +19,8 @@ static bool has_rounds(const skw_clean_group *group) {
 
 skw_status skw_device_steers(const skw_clean_residuals *residuals, bool *steers) {
   const skw_clean_device *device = residuals->basis->device;
-  const skw_round_request empty = {.struct_size = sizeof empty, .joining = residuals->joining};
+  const skw_round_request empty = {
+      .struct_size = sizeof empty, .required = residuals->features, .joining = residuals->joining};
   int accepted = 0;
   if (has_rounds(device->run))
     SKW_TRY(device->run->begin_round(device->cleaner, &empty, &accepted));
@@ -40,6 +41,7 @@ static skw_status begin(const skw_minor_round *round, int *accepted) {
                          skw_psfs_response(round->psfs, s), skw_subminor_patch(round, s), psfs[s]};
   }
   const skw_round_request request = {.struct_size = sizeof request,
+                                     .required = round->residuals->features,
                                      .joining = round->residuals->joining,
                                      .list_count = count,
                                      .lists = lists,

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "effects/beams/baseline_mean.h"
 #include "math/coordinates.h"
 
 skw_status skw_response_init(skw_context *context, skw_response *response, const skw_routes *routes,
@@ -9,7 +10,9 @@ skw_status skw_response_init(skw_context *context, skw_response *response, const
   *response = (skw_response){.context = context, .beam = beam};
   skw_plane_beam_init(context, beam, routes->beams, channel);
   if (routes->beams)
-    response->beam_weights = routes->beams->pointing_count * beam->knots.count;
+    response->beam_weights = routes->beams->by_baseline
+                                 ? skw_baseline_sums_size(routes->beams)
+                                 : routes->beams->pointing_count * beam->knots.count;
   if (routes->screens && !routes->screens->unitary)
     response->screens = routes->screens;
   response->count =
@@ -30,6 +33,10 @@ void skw_response_clear(skw_response *response) {
 static skw_status weigh_beams(const skw_response *response, const skw_slab *slab,
                               const skw_slab_view *view) {
   const skw_plane_beam *plane = response->beam;
+  if (plane->beams->by_baseline) {
+    skw_baseline_sums_add(plane->beams, slab, view, response->weights);
+    return SKW_OK;
+  }
   const size_t channels = view->block.channels, padded = (channels + 15) / 8 * 8;
   const int threads = skw_context_threads(response->context);
   double *sums = skw_allocate_zeroed((size_t)threads * padded, sizeof *sums);

@@ -35,12 +35,29 @@ skw_status skw_effects_sort(const skw_effects *all, skw_effects *beams, skw_effe
   return SKW_OK;
 }
 
+/* A primary beam of any shape has a mean. */
+static skw_status sort_for_mean(const skw_effects *all, skw_effects *beams, skw_effects *screens) {
+  skw_effects others = {0};
+  const skw_effect *stations = NULL;
+  for (const skw_effect *effect = all->items; effect < all->items + all->count; effect++)
+    if (!stations && effect->varies & SKW_VARIES_POINTING && effect->shape == SKW_JONES_FULL)
+      stations = effect;
+    else
+      SKW_TRY(skw_effects_add(&others, effect));
+  SKW_TRY(skw_effects_sort(&others, beams, screens));
+  if (stations && beams->count)
+    return skw_fail(SKW_ERROR_ARGUMENT, "%s cannot be averaged with %s", stations->name,
+                    beams->items->name);
+  return stations ? skw_effects_add(beams, stations) : SKW_OK;
+}
+
 skw_status skw_routes_create(const skw_observation *observation, const skw_geometry *geometry,
                              const skw_effects *all, const skw_beam_request *request,
                              skw_routes *routes) {
   skw_effects beams, screens;
   *routes = (skw_routes){0};
-  SKW_TRY(skw_effects_sort(all, &beams, &screens));
+  SKW_TRY((request->use == SKW_BEAMS_AVERAGED ? sort_for_mean : skw_effects_sort)(all, &beams,
+                                                                                  &screens));
   if (beams.count)
     SKW_TRY(skw_beams_create(observation, geometry, &beams, request, &routes->beams));
   const skw_selection *selection = &observation->selection;

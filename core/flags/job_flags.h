@@ -22,6 +22,7 @@ skw_flag_reader skw_read_rounds;        /* skw_selfcal_settings */
 skw_flag_reader skw_read_scales;        /* skw_clean_settings, like the next four */
 skw_flag_reader skw_read_horizon;
 skw_flag_reader skw_read_rms_window;
+skw_flag_reader skw_read_rms_method;
 skw_flag_reader skw_read_polynomial;
 skw_flag_reader skw_read_log_polynomial;
 skw_flag_reader skw_read_beam_size; /* skw_beam_settings, like the next three */

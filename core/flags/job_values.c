@@ -122,8 +122,13 @@ skw_status skw_read_polarizations(skw_words *words, void *field) {
       break;
     }
   }
+  /* The image of a cross hand has two parts. */
+  const unsigned crossed[] = {3U << SKW_CORR_RL, 3U << SKW_CORR_XY};
+  for (size_t i = 0; i < SKW_COUNT(crossed); i++)
+    chosen |= chosen & crossed[i] ? crossed[i] : 0;
   if (chosen == 0 || __builtin_popcount(chosen) > SKW_MAX_POLARIZATIONS)
-    return skw_fail(SKW_ERROR_ARGUMENT, "'%s' is not one to four of I, Q, U, V, XX, YY, RR and LL",
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "'%s' is not one to four of I, Q, U, V, XX, XY, YX, YY, RR, RL, LR and LL",
                     text);
   selection->polarization_count = 0;
   for (skw_correlation c = SKW_CORR_I; c <= SKW_CORR_YY; c++)
@@ -175,6 +180,16 @@ skw_status skw_read_rms_window(skw_words *words, void *field) {
   skw_clean_settings *clean = field;
   clean->local_rms = true;
   return take_at_least(words, SKW_OPTION_NUMBER, SKW_ABOVE_ZERO, &clean->local_rms_window);
+}
+
+skw_status skw_read_rms_method(skw_words *words, void *field) {
+  skw_clean_settings *clean = field;
+  const char *name = skw_words_take(words);
+  clean->local_rms = true;
+  clean->rms_with_min = strcasecmp(name, "rms-with-min") == 0;
+  return clean->rms_with_min || strcasecmp(name, "rms") == 0
+             ? SKW_OK
+             : skw_fail(SKW_ERROR_ARGUMENT, "'%s' is not rms or rms-with-min", name);
 }
 
 skw_status skw_read_polynomial(skw_words *words, void *field) {

@@ -130,10 +130,22 @@ static skw_status read_value(const skw_option *option, const char *word, void *f
   }
 }
 
+static bool takes_idle_value(const skw_option *option, skw_words *words) {
+  if (!option->values || words->left == 0)
+    return false;
+  const char *word = skw_words_take(words);
+  double given = 0, idle = 0;
+  if (skw_parse_quantity(option->values, SKW_OPTION_NUMBER, &idle) != SKW_OK)
+    return strcasecmp(word, option->values) == 0;
+  return skw_parse_quantity(word, SKW_OPTION_NUMBER, &given) == SKW_OK && given == idle;
+}
+
 static skw_status read_values(const skw_option *option, skw_words *words, void *field) {
   const int count = count_obligatory_values(option->values);
   if (option->kind == SKW_OPTION_REFUSED)
-    return skw_fail(SKW_ERROR_ARGUMENT, "not supported. %s", option->help);
+    return takes_idle_value(option, words)
+               ? SKW_OK
+               : skw_fail(SKW_ERROR_ARGUMENT, "not supported. %s", option->help);
   if (words->left < count)
     return skw_fail(SKW_ERROR_ARGUMENT, "it needs %s", option->values);
   if (option->kind == SKW_OPTION_CUSTOM)

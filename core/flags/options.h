@@ -28,7 +28,8 @@ typedef enum skw_option_kind {
   SKW_OPTION_GIGABYTES, /* double, bytes: GB, MB, kB, TB, in powers of 1024 */
   SKW_OPTION_CUSTOM,    /* `read` takes the values */
   SKW_OPTION_HINT,      /* accepted with its values, and has no effect; `help` says why */
-  SKW_OPTION_REFUSED    /* an error; `help` says what to do instead */
+  SKW_OPTION_REFUSED /* an error, but for any `values`, which change nothing; `help` says what to do
+                        instead */
 } skw_option_kind;
 
 /* The arguments that are not yet read. */

@@ -13,6 +13,8 @@ static bool is_hint(const skw_option *option) {
 static bool tunes_cleaning(const skw_option *option) {
   const size_t first = offsetof(skw_job_settings, clean), end = first + sizeof(skw_clean_settings);
   return option->offset == offsetof(skw_job_settings, fits_mask) ||
+         option->offset == offsetof(skw_job_settings, casa_mask) ||
+         option->offset == offsetof(skw_job_settings, noise_image) ||
          option->offset == offsetof(skw_job_settings, mask_sources) ||
          option->offset == offsetof(skw_job_settings, mask_radius) ||
          option->offset == offsetof(skw_job_settings, checkpoint) ||
@@ -24,7 +26,9 @@ static bool tunes_scales(const skw_option *option) {
 }
 
 static bool tunes_beam(const skw_option *option) {
-  return strstr(option->names, "primary-beam") != NULL;
+  const size_t first = offsetof(skw_job_settings, stations);
+  return strstr(option->names, "primary-beam") ||
+         (option->offset >= first && option->offset < first + sizeof(skw_station_settings));
 }
 
 static bool is_among(const skw_option *option, const char *const *names) {
@@ -33,6 +37,34 @@ static bool is_among(const skw_option *option, const char *const *names) {
     if (strlen(*names) == length && strncmp(option->names, *names, length) == 0)
       return true;
   return false;
+}
+
+static bool tunes_facets(const skw_option *option) {
+  return is_among(option, (const char *[]){"feather-size", "no-solution-directions-check", NULL});
+}
+
+static bool tunes_own_mask(const skw_option *option) {
+  return is_among(option, (const char *[]){"auto-mask-nmiter", "major-iteration-mode", NULL});
+}
+
+static bool fits_spectra(const skw_option *option) {
+  return is_among(option, (const char *[]){"fit-spectral-pol", "fit-spectral-log-pol", NULL});
+}
+
+static bool is_flag(const skw_option *option, const char *name) {
+  return is_among(option, (const char *[]){name, NULL});
+}
+
+static bool tunes_local_noise(const skw_option *option) {
+  return is_flag(option, "local-rms-strength");
+}
+
+static bool joins_squares(const skw_option *option) {
+  return is_flag(option, "squared-channel-joining");
+}
+
+static bool divides_psf(const skw_option *option) {
+  return is_flag(option, "dd-psf-grid");
 }
 
 static bool tunes_sources(const skw_option *option) {
@@ -64,11 +96,29 @@ static bool is_idle_in_drawing(const skw_option *option) {
 
 static bool is_idle_in_summing(const skw_option *option) {
   return is_idle_with_any_list(option) &&
-         !is_among(option, (const char *[]){"predict-sources", "predict-method", "model-column",
-                                            "wgridder-accuracy", "field", "spws", "channel-range",
-                                            "interval", "minuvw-m", "maxuvw-m", "grid-with-beam",
-                                            "beam-model", "backend", "devices", "gpu-mem",
-                                            "idg-mode", "mpi", NULL});
+         !is_among(option, (const char *[]){"predict-sources",
+                                            "predict-method",
+                                            "model-column",
+                                            "wgridder-accuracy",
+                                            "field",
+                                            "spws",
+                                            "channel-range",
+                                            "interval",
+                                            "minuvw-m",
+                                            "maxuvw-m",
+                                            "grid-with-beam",
+                                            "beam-model",
+                                            "beam-mode",
+                                            "beam-normalisation-mode",
+                                            "use-differential-lofar-beam",
+                                            "facet-beam-update",
+                                            "mwa-path",
+                                            "backend",
+                                            "devices",
+                                            "gpu-mem",
+                                            "idg-mode",
+                                            "mpi",
+                                            NULL});
 }
 
 static void log_those(skw_context *context, skw_words words, bool (*is_idle)(const skw_option *),
@@ -83,6 +133,21 @@ static void log_those(skw_context *context, skw_words words, bool (*is_idle)(con
   if (idle.length > 0)
     skw_log(context, SKW_LOG_NOTICE, "%s no effect:%s", opening, idle.chars);
   skw_text_release(&idle);
+}
+
+static void log_idle_in_cleaning(skw_context *context, skw_words words,
+                                 const skw_job_settings *settings) {
+  const skw_clean_settings *clean = &settings->clean;
+  if (!clean->multiscale)
+    log_those(context, words, tunes_scales, "Without -multiscale, these have");
+  if (!skw_clean_masks_itself(clean))
+    log_those(context, words, tunes_own_mask, "Without -auto-mask, these have");
+  if (!clean->local_rms && !settings->noise_image && clean->local_rms_strength > 0)
+    log_those(context, words, tunes_local_noise, "Without -local-rms, these have");
+  if (!settings->join_channels)
+    log_those(context, words, joins_squares, "Without -join-channels, these have");
+  if (clean->fit_rm)
+    log_those(context, words, fits_spectra, "With -fit-rm, these have");
 }
 
 void skw_log_idle_flags(skw_context *context, skw_words words, const skw_job_settings *settings) {
@@ -102,9 +167,13 @@ void skw_log_idle_flags(skw_context *context, skw_words words, const skw_job_set
     log_those(context, words, tunes_cleaning, "Without imaging, these have");
   else if (!skw_job_cleans(settings))
     log_those(context, words, tunes_cleaning, "Without -niter, these have");
-  else if (!settings->clean.multiscale)
-    log_those(context, words, tunes_scales, "Without -multiscale, these have");
+  else
+    log_idle_in_cleaning(context, words, settings);
 
+  if (!settings->facets.regions)
+    log_those(context, words, tunes_facets, "Without -facet-regions, these have");
+  if (!settings->make_psf && settings->psf_grid[0] * settings->psf_grid[1] > 1)
+    log_those(context, words, divides_psf, "Without a PSF, these have");
   if (!skw_job_has_beam(settings))
     log_those(context, words, tunes_beam, "Without a primary beam, these have");
 

@@ -91,6 +91,18 @@ skw_status skw_packing_compress_arrays(const skw_packing *packing, const skw_sam
 skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_complex *node_values,
                                      const skw_sample_arrays *arrays);
 
+/* Makes or takes the values of one row at a time, on any thread, so that they stay in its cache.
+ * `next` is the row that it will get after this one. The values have room for whole vectors. */
+typedef struct skw_row_port {
+  void (*visit)(const void *user, size_t row, size_t next, skw_complex *values);
+  const void *user;
+} skw_row_port;
+
+skw_status skw_packing_compress_from(const skw_packing *packing, const skw_row_port *port,
+                                     skw_complex *node_values);
+skw_status skw_packing_expand_to(const skw_packing *packing, const skw_complex *node_values,
+                                 const skw_row_port *port);
+
 /* Writes 0 for each node that stands only for samples whose mask is zero, and 1 for the others. */
 skw_status skw_packing_mask(const skw_packing *packing, const uint8_t *mask, float *node_mask);
 

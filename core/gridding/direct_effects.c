@@ -60,9 +60,11 @@ static skw_status check_key(const skw_effect *effect, const skw_block *block, si
 /* `end` is 0 for the row's first station, and 1 for its second. */
 static skw_status find_jones(const summing *s, size_t row, size_t channel, size_t end) {
   const skw_block *block = s->sum->block;
-  const skw_jones_key key = {block->stations ? (size_t)block->stations[2 * row + end] : 0,
-                             s->sum->pointing, block->times ? block->times[row] : 0,
-                             block->wavenumbers[channel] * SKW_SPEED_OF_LIGHT};
+  const skw_jones_key key = {.station =
+                                 block->stations ? (size_t)block->stations[2 * row + end] : 0,
+                             .pointing = s->sum->pointing,
+                             .time = block->times ? block->times[row] : 0,
+                             .frequency = block->wavenumbers[channel] * SKW_SPEED_OF_LIGHT};
   skw_complex *const elements[] = {s->elements, s->elements + s->area, s->elements + 2 * s->area,
                                    s->elements + 3 * s->area};
   matrix *jones = s->jones + end * s->area;

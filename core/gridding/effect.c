@@ -54,6 +54,18 @@ static void multiply(skw_jones_shape shape, skw_complex *const product[],
   }
 }
 
+void skw_jones_multiply(skw_jones_shape shape, size_t count, skw_complex *const product[],
+                        skw_jones_shape factor_shape, skw_complex *const factor[]) {
+  for (size_t i = 0; i < count; i++)
+    multiply(shape, product, factor_shape, factor, i);
+}
+
+void skw_jones_set_unit(skw_jones_shape shape, size_t count, skw_complex *const jones[]) {
+  for (size_t e = 0; e < shape; e++)
+    for (size_t i = 0; i < count; i++)
+      jones[e][i] = (skw_complex){e == 0 || e == shape - 1 ? 1 : 0, 0};
+}
+
 static skw_status multiply_all(const skw_effects *effects, const skw_jones_key *key,
                                const skw_lattice *directions, skw_complex *const jones[],
                                skw_complex *spare) {
@@ -63,13 +75,11 @@ static skw_status multiply_all(const skw_effects *effects, const skw_jones_key *
   for (size_t e = 0; e < shape; e++) {
     factor[e] = spare + e * area;
     product[e] = jones[e] ? jones[e] : spare + (shape + e) * area;
-    for (size_t i = 0; i < area; i++)
-      product[e][i] = (skw_complex){e == 0 || e == shape - 1 ? 1 : 0, 0};
   }
+  skw_jones_set_unit(shape, area, product);
   for (const skw_effect *one = effects->items; one < effects->items + effects->count; one++) {
     SKW_TRY(one->evaluate(one->user, key, directions, factor));
-    for (size_t i = 0; i < area; i++)
-      multiply(shape, product, one->shape, factor, i);
+    skw_jones_multiply(shape, area, product, one->shape, factor);
   }
   return SKW_OK;
 }

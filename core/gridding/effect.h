@@ -27,7 +27,7 @@ typedef enum skw_variation {
   SKW_VARIES_TIME = 4,
   SKW_VARIES_FREQUENCY = 8,
   SKW_VARIES_DIRECTION = 16, /* smoothly */
-  SKW_VARIES_FACET = 32      /* with direction, in steps */
+  SKW_VARIES_FACET = 32      /* with the key's facet */
 } skw_variation;
 
 /* J is constant from each start to the next, and the first step also holds all that is before it.
@@ -41,6 +41,8 @@ typedef struct skw_steps {
 typedef struct skw_jones_key {
   size_t station, pointing;
   double time, frequency; /* MJD seconds, and Hz */
+  size_t input, field;    /* whose station it is, and which of its fields is pointed at */
+  size_t facet;
 } skw_jones_key;
 
 typedef struct skw_effect {
@@ -81,6 +83,11 @@ skw_effect skw_effects_summary(const skw_effects *effects);
 /* As one effect's `evaluate`, for the product, in the shape of its summary. */
 skw_status skw_effects_evaluate(const skw_effects *effects, const skw_jones_key *key,
                                 const skw_lattice *directions, skw_complex *const jones[]);
+
+/* For so many matrices, as an array of each element. The factor is no wider than the product. */
+void skw_jones_set_unit(skw_jones_shape shape, size_t count, skw_complex *const jones[]);
+void skw_jones_multiply(skw_jones_shape shape, size_t count, skw_complex *const product[],
+                        skw_jones_shape factor_shape, skw_complex *const factor[]);
 
 /* |J|^2 of scalar effects, along one row of directions. */
 skw_status skw_effects_power(const skw_effects *effects, const skw_jones_key *key, size_t count,

@@ -25,7 +25,9 @@ const skw_coordinates *skw_tracks_nodes(const skw_tracks *tracks);
 /* Takes weights, or with a width of two floats, weighted values, to the fewer nodes. The
  * coordinates that the tracks were made from must still be valid. */
 void skw_tracks_compress(const skw_tracks *tracks, size_t width, const float *from, float *to);
-/* Frees what only that needs. */
+/* The transpose, for predictions. Masked rows get none. */
+void skw_tracks_expand(const skw_tracks *tracks, const skw_complex *from, skw_complex *to);
+/* Frees what only those two need. */
 void skw_tracks_settle(skw_tracks *tracks);
 
 #endif

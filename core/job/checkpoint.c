@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "io/output_file.h"
+#include "math/coordinates.h"
 
 /* Version 2 begins with the rule for Briggs weights. Version 1 has no such number: its jobs counted
  * empty cells in the rank filter. */
@@ -36,6 +37,19 @@ skw_status skw_checkpoint_exchange_facts(const skw_checkpoint_fact *facts, size_
   return SKW_OK;
 }
 
+/* Rules that are left as they are add nothing, so files from before they were there still fit. */
+static double rules_digest(const skw_clean_settings *clean) {
+  const double changes[] = {clean->abs_auto_mask,   (double)clean->masked_cycles,
+                            clean->boosting - 1,    clean->mask_cycle,
+                            clean->rms_with_min,    clean->local_rms_strength - 1,
+                            clean->squared_joining, clean->fit_rm};
+  uint64_t sum = skw_checksum(clean->scales, clean->scale_count * sizeof(double));
+  for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
+    if (changes[i] != 0)
+      skw_checksum_add(&sum, (double[]){(double)i, changes[i]}, 2 * sizeof(double));
+  return skw_checkpoint_digest(sum);
+}
+
 /* Whatever else changes the problem, such as the weighting, shows in the dirty images. */
 skw_status skw_checkpoint_exchange_job(const skw_checkpoints *all, skw_archive *archive) {
   const skw_job_settings *job = all->setup->settings;
@@ -49,7 +63,7 @@ skw_status skw_checkpoint_exchange_job(const skw_checkpoints *all, skw_archive *
       {"-join-channels", (double)skw_job_joined_channels(job)},
       {"-join-polarizations", (double)skw_job_joined_polarizations(job)},
       {"-continue", job->resume},
-      {"-fits-mask, -mask-sources or -mask-radius", all->mask_digest},
+      {"-fits-mask, -casa-mask, -mask-sources, -mask-radius or -local-rms-image", all->mask_digest},
       {"-niter", (double)clean->iterations},
       {"-nmiter", (double)clean->major_cycles},
       {"-gain", clean->gain},
@@ -63,8 +77,8 @@ skw_status skw_checkpoint_exchange_job(const skw_checkpoints *all, skw_archive *
       {"-local-rms", clean->local_rms ? clean->local_rms_window : 0},
       {"-horizon-mask", clean->horizon_mask ? clean->horizon_distance : -1},
       {"-multiscale", clean->multiscale},
-      {"-multiscale-scales",
-       skw_checkpoint_digest(skw_checksum(clean->scales, clean->scale_count * sizeof(double)))},
+      {"-multiscale-scales, or finer rule for thresholds, major cycles or joining",
+       rules_digest(clean)},
       {"-multiscale-max-scales", (double)clean->max_scales},
       {"-multiscale-scale-bias", clean->scale_bias},
       {"-multiscale-gain", clean->scale_gain},
@@ -103,12 +117,15 @@ static skw_status check_file(skw_checkpoints *all, const char *path) {
 }
 
 skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mask,
-                                 skw_checkpoints *all) {
+                                 const skw_fits_image *noise_image, skw_checkpoints *all) {
   *all = (skw_checkpoints){setup,
                            .kept = setup->settings->checkpoint && skw_job_cleans(setup->settings)};
   uint64_t sum = 0;
   if (all->kept && mask)
     SKW_TRY(skw_mask_checksum(mask, &sum));
+  if (all->kept && noise_image->pixels)
+    skw_checksum_add(&sum, noise_image->pixels,
+                     skw_pixel_count(&setup->frame.geometry) * sizeof(float));
   all->mask_digest = skw_checkpoint_digest(sum);
   if (!setup->settings->selfcal.only_solves) /* which would take its caller's files for its own */
     SKW_TRY(for_each_file(all, check_file));

@@ -9,7 +9,7 @@ skw_status skw_group_allocate(skw_group *group) {
   group->channels = skw_range_size(group->range.channels);
   group->plane_count = group->channels * setup->names.polarization_count;
   group->set_size = group->channels * skw_job_joined_polarizations(setup->settings);
-  group->response_size = setup->routes.beams ? skw_beam_grid_size(&setup->routes.beams->grid) : 0;
+  group->response_size = skw_response_layout_of(&setup->routes).size;
   group->planes = skw_allocate_zeroed(group->plane_count, sizeof *group->planes);
   group->psfs = skw_allocate_zeroed(group->channels, sizeof(skw_mirror));
   group->residuals = skw_allocate_zeroed(group->set_size, sizeof(skw_mirror));
@@ -23,7 +23,7 @@ skw_status skw_group_allocate(skw_group *group) {
         (skw_plane_index){(int)group->range.interval, (int)(group->range.channels.first + c),
                           (int)(i / group->channels)};
     group->planes[i].response =
-        setup->routes.beams ? group->responses + c * group->response_size : NULL;
+        group->response_size ? group->responses + c * group->response_size : NULL;
   }
   return SKW_OK;
 }

@@ -25,7 +25,7 @@ typedef struct skw_group {
   skw_mirror *psfs;      /* [channels] */
   skw_mirror *residuals; /* [set_size] */
   skw_mirror *starts;    /* [plane_count], the models of -continue */
-  float *responses;      /* [channels][response_size], maps of the beams */
+  float *responses;      /* [channels][response_size], as in skw_response_layout */
   size_t response_size;
   skw_mirror terms[SKW_MAX_MODEL_TERMS];
   skw_deconvolver *deconvolver; /* of the set in hand; NULL if it is not cleaned */

@@ -4,11 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job/box_psfs.h"
 #include "job/selfcal.h"
 #include "job/tasks.h"
 #include "products/cubes.h"
 #include "products/earlier/stored_beam.h"
 #include "products/files.h"
+#include "products/horizon_mask.h"
 #include "products/photometry/photometry.h"
 
 static skw_status open_inputs(skw_job_setup *setup, void *unused) {
@@ -29,14 +31,32 @@ static skw_status open_stack(const skw_imaging *task, const char *prefix, skw_pr
   return skw_stack_match(*stack, setup->observation, &setup->frame);
 }
 
+static skw_status read_noise_image(const skw_job_setup *setup, skw_fits_image *image) {
+  const char *path = setup->settings->noise_image;
+  SKW_TRY(skw_fits_read(path, true, image));
+  SKW_TRY(skw_fits_check_frame(path, image, &setup->frame, 1));
+  bool usable = false;
+  for (size_t i = 0; i < skw_pixel_count(&setup->frame.geometry); i++) {
+    if (image->pixels[i] < 0)
+      return skw_fail(SKW_ERROR_INPUT, "%s has negative pixels, so it is not a map of the noise",
+                      path);
+    usable |= image->pixels[i] > 0 && isfinite(image->pixels[i]);
+  }
+  return usable ? SKW_OK
+                : skw_fail(SKW_ERROR_INPUT, "%s has no pixel with a noise above zero", path);
+}
+
 static skw_status open_earlier_files(skw_imaging *task) {
   const skw_job_setup *setup = task->setup;
   const skw_job_settings *settings = setup->settings;
-  const skw_mask_request mask = {settings->fits_mask, settings->mask_sources, settings->mask_radius,
-                                 settings->clean.auto_mask > 0};
+  const skw_mask_request mask = {
+      settings->casa_mask ? settings->casa_mask : settings->fits_mask, settings->mask_sources,
+      settings->mask_radius, skw_clean_masks_itself(&settings->clean), settings->casa_mask != NULL};
   if ((mask.image || mask.catalogue) && skw_job_cleans(settings))
     SKW_TRY(skw_mask_open(setup->observation, &mask, &setup->frame, &task->mask));
-  SKW_TRY(skw_checkpoints_check(setup, task->mask, &task->checkpoints));
+  if (settings->noise_image && skw_job_cleans(settings))
+    SKW_TRY(read_noise_image(setup, &task->noise_image));
+  SKW_TRY(skw_checkpoints_check(setup, task->mask, &task->noise_image, &task->checkpoints));
   task->checkpoints.resumes |= skw_calibrates_in_place(setup) && skw_selfcal_resumes(setup);
   SKW_TRY(
       open_stack(task, settings->resume ? settings->name : NULL, SKW_PRODUCT_MODEL, &task->models));
@@ -51,6 +71,8 @@ static bool stored_beams_fit(const skw_imaging *task) {
   const skw_status status =
       setup->settings->grid_with_beam
           ? skw_fail(SKW_ERROR_INPUT, "-grid-with-beam needs the beam of each pointing")
+      : setup->settings->facets.regions
+          ? skw_fail(SKW_ERROR_INPUT, "the facets need the beam itself")
           : skw_stored_beams_check(&task->products, setup->settings->beam_model != NULL);
   if (status == SKW_OK)
     skw_log(setup->context, SKW_LOG_INFO, "Primary beam: reusing %s", first.text);
@@ -95,6 +117,7 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
     SKW_TRY(skw_check_outputs(setup->context, &task->products));
   SKW_TRY(skw_setup_frame(setup));
   task->products.frame = setup->frame;
+  SKW_TRY(skw_box_psfs_check(setup));
   skw_expect_images(setup->context, setup->frame.geometry.width, setup->frame.geometry.height);
   if (!settings->selfcal.only_solves)
     skw_setup_announce(setup);
@@ -107,10 +130,19 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
   SKW_TRY(open_earlier_files(task));
   SKW_TRY(skw_setup_gridding(setup, &task->gridding, &task->shares.effect_bytes));
   task->shares.effect_bytes += skw_photometry_bytes(task->photometry);
+  /* The map, and the emphasis that is made of it. */
+  task->shares.effect_bytes +=
+      task->noise_image.pixels ? 2 * sizeof(float) * skw_pixel_count(&setup->frame.geometry) : 0;
   if (setup->routes.beams) {
     task->products.response.grid = &setup->routes.beams->grid;
-    task->products.response.name = skw_primary_beam_name(setup->beam.model);
+    task->products.response.name = skw_observed_beam_name(&setup->beam);
   }
+  if (setup->routes.facets && skw_job_has_response(settings)) {
+    task->products.response.facets = &setup->routes.facets->map;
+    task->products.response.name =
+        setup->routes.beams ? task->products.response.name : "facet solutions";
+  }
+  task->products.response.layout = skw_response_layout_of(&setup->routes);
   task->gridding.weighting.counts_empty_cells = task->checkpoints.counts_empty_cells;
   if (settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1))
     task->gridding.model_terms = skw_job_model_terms(settings);
@@ -139,6 +171,12 @@ static skw_status run(skw_job_setup *setup, skw_imaging *task, skw_record *recor
   SKW_TRY(skw_selfcal_before(task));
   if (settings->dry_run)
     return skw_setup_conclude(setup, record);
+  if (settings->clean.horizon_mask && skw_job_cleans(settings) && !task->products.no_fits)
+    SKW_TRY(
+        skw_ranks_agree(setup->ranks, skw_rank(setup->ranks) == 0
+                                          ? skw_write_horizon_mask(setup->context, &task->products,
+                                                                   &settings->clean)
+                                          : SKW_OK));
   SKW_TRY(preserve(task, task->models));
   SKW_TRY(preserve(task, task->psfs));
   SKW_TRY(preserve(task, task->dirty_images));
@@ -164,6 +202,7 @@ skw_status skw_task_image(skw_job_setup *setup, skw_record *record) {
     skw_stack_close(stacks[i]);
   }
   skw_mask_close(task.mask);
+  skw_fits_image_release(&task.noise_image);
   skw_selfcal_destroy(task.selfcal);
   skw_photometry_close(task.photometry);
   skw_text_release(&task.products.cards);

@@ -27,6 +27,7 @@ typedef struct skw_imaging {
   skw_path spill_path;               /* beside which models wait, if they do not fit in memory */
   struct skw_photometry *photometry; /* or NULL */
   struct skw_selfcal *selfcal;       /* NULL unless this task calibrates its own group */
+  skw_fits_image noise_image;        /* of -local-rms-image, or zeroed */
   skw_mask *mask;
   skw_stack *models, *psfs, *dirty_images; /* of earlier runs; each of these four may be NULL */
 

@@ -55,6 +55,7 @@ static skw_status pose_problem(skw_group *group, size_t first, skw_clean_channel
       .residuals = buffers,
       .starts = setup->settings->resume ? (const skw_buffer *const *)starts : NULL,
       .mask = *allowed,
+      .noise = group->task->noise_image.pixels,
       .mosaic = is_mosaic(setup)};
   return skw_deconvolver_create(group->primary, &setup->settings->clean, &problem,
                                 &group->deconvolver);

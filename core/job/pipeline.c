@@ -56,14 +56,13 @@ static skw_status create_pending_models(pipeline *line) {
   const skw_job_setup *setup = line->task->setup;
   if (!skw_job_updates_model(setup->settings))
     return SKW_OK;
-  const skw_pending_settings settings = {.pixels = skw_pixel_count(&setup->frame.geometry),
-                                         .terms = skw_job_model_terms(setup->settings),
-                                         .response_size =
-                                             skw_beams_are_gridded(setup->routes.beams)
-                                                 ? skw_beam_grid_size(&setup->routes.beams->grid)
-                                                 : 0,
-                                         .bytes = line->task->shares.model_bytes,
-                                         .beside = line->task->spill_path.text};
+  const bool hold_response = skw_beams_are_gridded(setup->routes.beams) || setup->routes.facets;
+  const skw_pending_settings settings = {
+      .pixels = skw_pixel_count(&setup->frame.geometry),
+      .terms = skw_job_model_terms(setup->settings),
+      .response_size = hold_response ? skw_response_layout_of(&setup->routes).size : 0,
+      .bytes = line->task->shares.model_bytes,
+      .beside = line->task->spill_path.text};
   return skw_pending_models_create(setup->observation, &settings, &line->pending);
 }
 

@@ -12,9 +12,11 @@ typedef struct predicting {
   skw_operator_settings gridding;
 } predicting;
 
-/* Through the beam, it is the sky itself that is predicted. */
+/* Through a beam or gains, it is the sky itself that is predicted. */
 static skw_product model_of(const skw_job_setup *setup) {
-  return setup->settings->grid_with_beam ? SKW_PRODUCT_MODEL_PB : SKW_PRODUCT_MODEL;
+  if (setup->settings->facets.applies_beam)
+    return SKW_PRODUCT_MODEL_FPB;
+  return skw_job_has_response(setup->settings) ? SKW_PRODUCT_MODEL_PB : SKW_PRODUCT_MODEL;
 }
 
 static skw_status take_frame(skw_job_setup *setup, const char *path, const skw_fits_image *file) {
@@ -74,7 +76,8 @@ static skw_status find_models(skw_job_setup *setup, void *user) {
   predicting *task = user;
   const skw_selection selection = whole_band(setup);
   SKW_TRY(skw_setup_open(setup, &selection, SKW_ACCESS_MODEL));
-  if (!setup->settings->grid_with_beam && skw_has_only_terms(&setup->names)) {
+  if (!setup->settings->grid_with_beam && !setup->settings->facets.regions &&
+      skw_has_only_terms(&setup->names)) {
     SKW_TRY(find_terms(setup));
     return centre_on_model(setup);
   }

@@ -36,12 +36,16 @@ static bool is_written(const skw_job_settings *settings, skw_product product) {
   case SKW_PRODUCT_DIRTY:
     return !settings->psf_only && !settings->no_dirty;
   case SKW_PRODUCT_BEAM:
-    return settings->grid_with_beam;
+    return settings->grid_with_beam || settings->facets.solutions[0] ||
+           settings->facets.applies_beam;
+  case SKW_PRODUCT_MODEL_FPB:
+    return settings->facets.applies_beam && skw_job_has_model(settings);
   case SKW_PRODUCT_BEAM_0:
   case SKW_PRODUCT_BEAM_15:
-    return settings->apply_primary_beam;
+    return settings->apply_primary_beam || settings->facets.applies_beam;
   default:
-    return !settings->psf_only && (product <= SKW_PRODUCT_IMAGE || skw_job_has_beam(settings)) &&
+    return !settings->psf_only &&
+           (product <= SKW_PRODUCT_IMAGE || skw_job_has_response(settings)) &&
            (skw_product_origin(product) == SKW_PRODUCT_IMAGE || skw_job_has_model(settings));
   }
 }
@@ -55,6 +59,10 @@ static uint64_t beam_recipe(const skw_job_setup *setup) {
   uint64_t sum = skw_checksum(NULL, 0);
   for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
     skw_checksum_add(&sum, texts[i], strlen(texts[i]) + 1);
+  const skw_station_settings *own = &settings->stations;
+  const int choices[] = {(int)own->mode, (int)own->norm, own->differential};
+  if (choices[0] || choices[1] || choices[2])
+    skw_checksum_add(&sum, choices, sizeof choices);
   return sum;
 }
 

@@ -153,6 +153,7 @@ skw_status skw_deliver_cleaned(skw_group *group) {
   for (size_t c = 0; c < group->channels; c++)
     SKW_TRY(describe_channel(group, c));
   SKW_TRY(skw_finish_psfs(group->outlet, group->channels, group->planes, group->psfs));
+  SKW_TRY(skw_team_write_box_psfs(group));
   skw_warn_of_large_pixels(group);
   if (group->task->products.written[SKW_PRODUCT_DIRTY])
     SKW_TRY(deliver_dirty_images(group));
@@ -170,6 +171,7 @@ skw_status skw_run_group(skw_group *group) {
   skw_group_progress(group, 0, 0);
   if (settings->make_psf)
     SKW_TRY(make_psfs(group));
+  SKW_TRY(skw_team_write_box_psfs(group));
   for (size_t first = 0; first < group->plane_count && !settings->psf_only;
        first += group->set_size) {
     const skw_range set = {first, first + group->set_size};

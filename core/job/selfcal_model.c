@@ -88,6 +88,11 @@ skw_status skw_selfcal_load_model(const skw_job_setup *setup, skw_selfcal *selfc
   SKW_TRY(skw_choose_sources(setup, &choice, &selfcal->sky, record));
   if (!is_apparent(path))
     selfcal->effects = setup->effects;
+  if (selfcal->effects.count && setup->beam.stations)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "%s cannot be seen through the stations' beam in a solve: give a model of "
+                    "apparent fluxes, or leave out -selfcal-model",
+                    path);
   if (skw_job_has_beam(settings))
     skw_log(setup->context, SKW_LOG_INFO,
             is_apparent(path) ? "By its name, %s has the primary beam in it already"

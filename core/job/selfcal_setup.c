@@ -128,6 +128,7 @@ static skw_job_settings settings_for_solving(const skw_job_setup *setup) {
   selection->continues_model = false;
   if (!own.join_channels || selection->channels_out < channels_needed(setup))
     join_channels(setup, &own);
+  own.clean.fit_rm = own.clean.squared_joining = false;
   own.join_polarizations = own.resume = own.update_model = own.reuse_primary_beam = false;
   own.cube = own.time_cube = own.png = own.report = own.source_list = false;
   own.photometry = NULL;

@@ -13,6 +13,9 @@ skw_job_settings skw_job_settings_defaults(void) {
                             .clean = skw_clean_defaults(),
                             .selfcal = {.min_snr = 3},
                             .primary_beam_limit = 0.005,
+                            .stations = {.facet_update = 120, .mean_update = 1800},
+                            .facets = {.feather = -1},
+                            .psf_grid = {1, 1},
                             .sources = {.terms = 1, .window = 127},
                             .update_model = true,
                             .context = {.struct_size = sizeof(skw_context_options)}};
@@ -49,6 +52,10 @@ static void apply_implications(skw_job_settings *settings) {
   settings->time_cube |= settings->cube && !settings->predict && selection->channels_out == 1 &&
                          selection->intervals_out > 1;
   settings->cube |= settings->time_cube;
+  if (settings->clean.fit_rm)
+    settings->clean.fit_terms = 0;
+  settings->clean.local_rms &= settings->clean.local_rms_strength > 0;
+  settings->clean.squared_joining &= settings->join_channels;
   if (settings->source_list)
     settings->clean.shape = SKW_SHAPE_GAUSSIAN;
   settings->context.memory_percent = fmin(settings->context.memory_percent, 100);
@@ -118,13 +125,59 @@ static const char *imaging_conflict(const skw_job_settings *s) {
   return NULL;
 }
 
+static const char *cleaning_conflict(const skw_job_settings *s) {
+  const skw_correlation *polarizations = s->selection.polarizations;
+  if (s->fits_mask && s->casa_mask)
+    return "-fits-mask and -casa-mask are two ways to give one mask: give one";
+  if (s->noise_image && s->clean.local_rms)
+    return "-local-rms-image stands in for -local-rms: give one";
+  if (s->clean.fit_rm && (s->selection.polarization_count != 2 || polarizations[0] != SKW_CORR_Q ||
+                          polarizations[1] != SKW_CORR_U || !s->join_polarizations ||
+                          !s->join_channels || s->selection.channels_out < 2))
+    return "-fit-rm needs -pol qu, -join-polarizations, -join-channels and -channels-out of 2 or "
+           "more";
+  if (s->clean.fit_rm && s->clean.deconvolution_channels > 0 &&
+      s->clean.deconvolution_channels < s->selection.channels_out)
+    return "-fit-rm needs every output channel: leave out -deconvolution-channels";
+  if (s->psf_grid[0] * s->psf_grid[1] > 1 &&
+      (s->grid_with_beam || s->gridding.aterms.term_count > 0))
+    return "-dd-psf-grid does not see through a gridded beam or screens: give 1 1";
+  return NULL;
+}
+
 static const char *beam_conflict(const skw_job_settings *s) {
   if (skw_job_has_beam(s) && skw_job_restores_files(s))
     return "-restore and -restore-list take no primary beam";
   if (s->predict && s->apply_primary_beam && !s->grid_with_beam)
     return "-apply-primary-beam corrects images: to predict through the beam, give -grid-with-beam";
   if (!skw_job_has_beam(s) && (s->beam_model || s->save_psf_pb))
-    return "-beam-model and -save-psf-pb need -apply-primary-beam or -grid-with-beam";
+    return "-beam-model and -save-psf-pb need -apply-primary-beam, -apply-facet-beam or "
+           "-grid-with-beam";
+  return NULL;
+}
+
+static const char *facet_conflict(const skw_job_settings *s) {
+  const skw_facet_settings *own = &s->facets;
+  const skw_selection *selection = &s->selection;
+  const bool has_gains = own->solutions[0] || own->applies_beam;
+  const bool picks_hands = own->scalar_visibilities || own->diagonal_visibilities;
+  if (has_gains && !own->regions)
+    return "-apply-facet-solutions and -apply-facet-beam need -facet-regions";
+  if (picks_hands && !has_gains)
+    return "-scalar-visibilities and -diagonal-visibilities need -apply-facet-solutions or "
+           "-apply-facet-beam";
+  if (own->scalar_visibilities && own->diagonal_visibilities)
+    return "-scalar-visibilities and -diagonal-visibilities contradict each other: give one";
+  if (picks_hands &&
+      (selection->polarization_count > 1 || selection->polarizations[0] != SKW_CORR_I))
+    return "-scalar-visibilities and -diagonal-visibilities are for -pol i alone";
+  if (own->regions && (skw_job_takes_sources(s) || skw_job_restores_files(s)))
+    return "-facet-regions goes only with imaging and -predict";
+  if (own->regions && (s->grid_with_beam || s->gridding.aterms.term_count > 0))
+    return "-facet-regions takes the beam with -apply-facet-beam: leave out -grid-with-beam and "
+           "-aterm-config";
+  if (own->regions && s->selfcal.round_count > 0)
+    return "-selfcal solves for one direction: leave out -facet-regions";
   return NULL;
 }
 
@@ -165,19 +218,13 @@ static const char *selfcal_conflict(const skw_job_settings *s) {
 skw_status skw_job_settings_finish(skw_job_settings *settings) {
   SKW_TRY(skw_gridding_settings_finish(settings));
   apply_implications(settings);
-  const char *conflict = task_conflict(settings);
-  if (!conflict)
-    conflict = drawing_conflict(settings);
-  if (!conflict)
-    conflict = imaging_conflict(settings);
-  if (!conflict)
-    conflict = beam_conflict(settings);
-  if (!conflict)
-    conflict = gain_conflict(settings);
-  if (!conflict)
-    conflict = selfcal_conflict(settings);
-  if (conflict)
-    return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflict);
+  const char *const conflicts[] = {task_conflict(settings),    drawing_conflict(settings),
+                                   imaging_conflict(settings), cleaning_conflict(settings),
+                                   beam_conflict(settings),    facet_conflict(settings),
+                                   gain_conflict(settings),    selfcal_conflict(settings)};
+  for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++)
+    if (conflicts[i])
+      return skw_fail(SKW_ERROR_ARGUMENT, "%s", conflicts[i]);
   if (!skw_job_cleans(settings) || settings->predict || settings->sources.drawn)
     return SKW_OK;
   return skw_clean_check_settings(&settings->clean, skw_job_joined_channels(settings));

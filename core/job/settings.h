@@ -8,6 +8,7 @@
 #include "clean/deconvolve.h"
 #include "clean/restore.h"
 #include "effects/aterms/config.h"
+#include "effects/stations/settings.h"
 #include "vis/selection.h"
 #include "vis/weights/weighting.h"
 
@@ -41,6 +42,13 @@ typedef struct skw_gridding_settings {
   skw_aterm_config aterms;
 } skw_gridding_settings;
 
+typedef struct skw_facet_settings {
+  const char *regions;
+  const char *solutions[2]; /* the files, and the tables */
+  bool any_directions, scalar_visibilities, diagonal_visibilities, applies_beam;
+  int feather; /* pixels; negative for the usual */
+} skw_facet_settings;
+
 typedef enum skw_preference { SKW_UNSTATED, SKW_WANTED, SKW_UNWANTED } skw_preference;
 
 typedef struct skw_job_settings {
@@ -62,7 +70,7 @@ typedef struct skw_job_settings {
 
   skw_clean_settings clean;
   bool join_channels, join_polarizations;
-  const char *fits_mask, *mask_sources;
+  const char *fits_mask, *casa_mask, *mask_sources, *noise_image;
   double mask_radius; /* radians; 0 to take it from the beam */
   skw_restoring_settings beam;
   skw_selfcal_settings selfcal;
@@ -70,6 +78,9 @@ typedef struct skw_job_settings {
   bool apply_primary_beam, grid_with_beam, reuse_primary_beam, save_psf_pb;
   const char *beam_model;
   double primary_beam_limit;
+  skw_station_settings stations;
+  skw_facet_settings facets;
+  int psf_grid[2];
 
   bool predict, resume, checkpoint, update_model, dry_run, mpi;
   skw_source_settings sources;
@@ -122,13 +133,27 @@ static inline bool skw_job_updates_model(const skw_job_settings *settings) {
   return skw_job_cleans(settings) && settings->clean.major_gain < 1 && settings->update_model;
 }
 
-static inline bool skw_job_has_beam(const skw_job_settings *settings) {
-  return settings->apply_primary_beam || settings->grid_with_beam;
+/* Zero without -dd-psf-grid, or if no PSF is written. */
+static inline size_t skw_job_psf_boxes(const skw_job_settings *settings) {
+  const size_t count = (size_t)settings->psf_grid[0] * (size_t)settings->psf_grid[1];
+  return count > 1 && settings->make_psf && !settings->selfcal.only_solves ? count : 0;
 }
 
-/* A spectral fit includes the beam's slope, which a gridded beam would then apply a second time. */
+static inline bool skw_job_has_beam(const skw_job_settings *settings) {
+  return settings->apply_primary_beam || settings->grid_with_beam || settings->facets.applies_beam;
+}
+
+/* Whether the images hold a factor that the -pb ones are divided by. */
+static inline bool skw_job_has_response(const skw_job_settings *settings) {
+  return skw_job_has_beam(settings) || settings->facets.solutions[0];
+}
+
+/* A spectral fit includes the beam's slope, which a gridded beam, or a facet's gains, would then
+ * apply a second time. */
 static inline size_t skw_job_model_terms(const skw_job_settings *settings) {
-  return settings->grid_with_beam ? 1 : skw_clean_model_terms(&settings->clean);
+  return settings->grid_with_beam || settings->facets.regions
+             ? 1
+             : skw_clean_model_terms(&settings->clean);
 }
 
 static inline size_t skw_job_joined_channels(const skw_job_settings *settings) {

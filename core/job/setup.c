@@ -70,6 +70,8 @@ skw_status skw_setup_conclude(const skw_job_setup *setup, skw_record *record) {
 
 void skw_setup_release(skw_job_setup *setup) {
   skw_routes_release(&setup->routes);
+  skw_facet_solutions_destroy(setup->solutions);
+  skw_facet_map_release(&setup->facets.map);
   skw_observed_beam_release(&setup->beam);
   skw_pointings_release(&setup->pointings);
   skw_aterms_destroy(setup->aterms);

@@ -3,6 +3,7 @@
 #define SKW_JOB_SETUP_H
 
 #include "effects/beams/choice.h"
+#include "effects/facets/solutions.h"
 #include "job/settings.h"
 #include "operator/settings.h"
 #include "report/report.h"
@@ -23,6 +24,8 @@ typedef struct skw_job_setup {
   struct skw_aterms *aterms;
   skw_effects effects; /* those two, as a list */
   skw_routes routes;
+  skw_facet_solutions *solutions;
+  skw_facets facets;
 } skw_job_setup;
 
 /* The two steps of a task that reads visibilities. If one fails on any rank, it fails on all. */
@@ -47,6 +50,8 @@ skw_status skw_setup_beam(skw_job_setup *setup);
 /* With the frame and the beam: warns if an image that was left to its defaults misses some of a
  * mosaic's pointings, and then or in a dry run, suggests one that covers them. */
 void skw_setup_check_mosaic(const skw_job_setup *setup);
+/* A step of the next: reads any facets and their solutions, and adds their route. */
+skw_status skw_setup_facets(skw_job_setup *setup, size_t *reserved);
 /* Needs the frame. Adds any a-terms, sends all the effects on their routes, and chooses the
  * gridder. Fills in the operator's settings but for its model and its memory, and adds to
  * `reserved` what the effects hold. */

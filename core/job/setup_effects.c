@@ -8,10 +8,29 @@
 enum { USUAL_KERNEL_SIZE = 16 };
 static const double many_terms = 1e11;
 
+static skw_status check_station_use(const skw_job_setup *setup) {
+  const skw_job_settings *settings = setup->settings;
+  const skw_selection *selection = &settings->selection;
+  if (skw_job_takes_sources(settings) || settings->facets.applies_beam)
+    return SKW_OK;
+  if (settings->grid_with_beam)
+    return skw_fail(SKW_ERROR_ARGUMENT,
+                    "the stations' beam cannot be gridded: give -apply-facet-beam with "
+                    "-facet-regions, or -apply-primary-beam");
+  if (selection->polarization_count > 1 || selection->polarizations[0] != SKW_CORR_I)
+    skw_log(setup->context, SKW_LOG_WARNING,
+            "every -pb image is divided by the stations' response to Stokes I, which leaves their "
+            "leakage and rotation in the other polarisations: -apply-facet-beam removes those");
+  return SKW_OK;
+}
+
 skw_status skw_setup_beam(skw_job_setup *setup) {
   SKW_TRY(skw_pointings_list(setup->observation, &setup->pointings));
   SKW_TRY(skw_observed_beam_choose(setup->observation, &setup->pointings,
-                                   setup->settings->beam_model, &setup->beam));
+                                   setup->settings->beam_model, &setup->settings->stations,
+                                   &setup->beam));
+  if (setup->beam.stations)
+    SKW_TRY(check_station_use(setup));
   return skw_effects_add(&setup->effects, &setup->beam.effect);
 }
 
@@ -34,12 +53,15 @@ static skw_status add_aterms(skw_job_setup *setup) {
 
 static skw_status route_effects(skw_job_setup *setup, size_t *reserved) {
   const skw_job_settings *settings = setup->settings;
-  const skw_beam_request request = {.pointings = &setup->pointings,
-                                    .use = !settings->grid_with_beam ? SKW_BEAMS_AVERAGED
-                                           : settings->predict       ? SKW_BEAMS_PREDICTED
-                                                                     : SKW_BEAMS_GRIDDED,
-                                    .tolerance = settings->tolerance,
-                                    .limit = skw_least_response(settings)};
+  const skw_beam_request request = {
+      .pointings = &setup->pointings,
+      .use = !settings->grid_with_beam ? SKW_BEAMS_AVERAGED
+             : settings->predict       ? SKW_BEAMS_PREDICTED
+                                       : SKW_BEAMS_GRIDDED,
+      .tolerance = settings->tolerance,
+      .limit = skw_least_response(settings),
+      .slots_an_epoch =
+          (size_t)fmax(1, settings->stations.mean_update / settings->stations.facet_update)};
   SKW_TRY(skw_routes_create(setup->observation, &setup->frame.geometry, &setup->effects, &request,
                             &setup->routes));
   const skw_selection *selection = &setup->observation->selection;
@@ -56,6 +78,7 @@ skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *wante
   skw_setup_check_mosaic(setup);
   SKW_TRY(SKW_TIMED(setup->context, "a-terms", add_aterms(setup)));
   SKW_TRY(route_effects(setup, reserved));
+  SKW_TRY(SKW_TIMED(setup->context, "facets", skw_setup_facets(setup, reserved)));
   const skw_effect_screens *screens = setup->routes.screens;
   *wanted = (skw_operator_settings){.geometry = setup->frame.geometry,
                                     .tolerance = setup->settings->tolerance,

@@ -26,9 +26,9 @@ static size_t runner_bytes(const skw_imaging *task) {
   const size_t channels = skw_job_joined_channels(settings);
   const size_t joined = skw_job_joined_polarizations(settings);
   /* A stored beam is the mean of two files. */
-  size_t images = settings->grid_with_beam         ? SKW_BEAM_WORK_IMAGES
-                  : task->products.response.reused ? 2
-                                                   : 0;
+  size_t images = settings->grid_with_beam || settings->facets.regions ? SKW_BEAM_WORK_IMAGES
+                  : task->products.response.reused                     ? 2
+                                                                       : 0;
   if (!skw_job_has_model(settings))
     return (images + 1) * image_bytes(task);
   const size_t terms = skw_job_model_terms(settings);

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "job/box_psfs.h"
+
 typedef struct order {
-  enum { MAKE_IMAGES, KEEP_MODELS, DISMISS } task;
+  enum { MAKE_IMAGES, WRITE_BOX_PSFS, KEEP_MODELS, DISMISS } task;
   skw_image_kind kind;
   skw_range planes;
 } order;
@@ -139,6 +141,13 @@ static skw_status image_own_part(skw_group *group, skw_image_kind kind, size_t p
   return skw_rank(sharers) == 0 ? skw_mirror_push(image) : SKW_OK;
 }
 
+static skw_status note_model(skw_group *group, size_t plane, skw_plane_model model) {
+  if (!travels(group, plane))
+    SKW_TRY(share_model(group, SKW_IMAGE_RESIDUAL, plane, group->terms, &model));
+  return skw_operator_note_model(group->op, channel_of(group, plane), plane / group->channels,
+                                 &model);
+}
+
 static skw_status return_image(skw_group *group, size_t plane, skw_mirror *image) {
   const bool leads = skw_division_leads(division_of(group));
   SKW_TRY(leads ? skw_image_create(group->primary, group->pixels, image) : skw_mirror_fetch(image));
@@ -156,6 +165,9 @@ static skw_status make_images(skw_group *group, const order *given, received_mod
     if (takes_model(given->kind) && travels(group, first + i))
       SKW_TRY(share_model(group, given->kind, first + i, leads ? group->terms : received[i].terms,
                           &received[i].model));
+  for (size_t i = 0; takes_model(given->kind) && skw_operator_mixes(group->op) && i < count; i++)
+    if (is_own(group, first + i))
+      SKW_TRY(note_model(group, first + i, received[i].model));
   for (size_t i = 0; i < count; i++)
     if (is_own(group, first + i))
       SKW_TRY(image_own_part(group, given->kind, first + i, received[i].model, images + step * i));
@@ -188,6 +200,9 @@ static skw_status carry_out(skw_group *group, const order *given, skw_mirror *im
   for (size_t plane = given->planes.first; given->task == KEEP_MODELS && plane < given->planes.end;
        plane++)
     SKW_TRY(keep_model(group, plane));
+  for (size_t c = 0; given->task == WRITE_BOX_PSFS && c < group->channels; c++)
+    if (is_own(group, c))
+      SKW_TRY(skw_box_psfs_write(group, c));
   if (given->task != MAKE_IMAGES)
     return SKW_OK;
   const size_t count = skw_range_size(given->planes);
@@ -209,6 +224,12 @@ static skw_status command(skw_group *group, order given, skw_mirror *images) {
 skw_status skw_team_image(skw_group *group, skw_image_kind kind, skw_range planes,
                           skw_mirror *images) {
   return command(group, (order){MAKE_IMAGES, kind, planes}, images);
+}
+
+skw_status skw_team_write_box_psfs(skw_group *group) {
+  if (skw_job_psf_boxes(group->task->setup->settings) == 0)
+    return SKW_OK;
+  return SKW_TIMED(group->context, "psf", command(group, (order){.task = WRITE_BOX_PSFS}, NULL));
 }
 
 skw_status skw_team_keep_models(skw_group *group, skw_range planes) {

@@ -23,6 +23,9 @@ skw_status skw_team_describe(skw_group *group, size_t c);
 skw_status skw_team_image(skw_group *group, skw_image_kind kind, skw_range planes,
                           skw_mirror *images);
 
+/* Those of -dd-psf-grid, if there are any. */
+skw_status skw_team_write_box_psfs(skw_group *group);
+
 /* Has whoever reads the samples of some planes keep their models for the model column. */
 skw_status skw_team_keep_models(skw_group *group, skw_range planes);
 

@@ -2,6 +2,8 @@
 #ifndef SKW_MATH_COORDINATES_H
 #define SKW_MATH_COORDINATES_H
 
+#include <math.h>
+
 #include "skyweft/types.h"
 
 enum { SKW_LONGEST_SIDE = 1 << 17 };
@@ -25,6 +27,14 @@ static inline double skw_pixel_x(const skw_geometry *g, double l) {
 
 static inline double skw_pixel_y(const skw_geometry *g, double m) {
   return 0.5 * g->height + (m - g->centre_m) / g->pixel_m;
+}
+
+/* The l, m and n - 1 of the image's middle. */
+static inline void skw_centre_direction(const skw_geometry *g, double direction[3]) {
+  const double square = g->centre_l * g->centre_l + g->centre_m * g->centre_m;
+  direction[0] = g->centre_l;
+  direction[1] = g->centre_m;
+  direction[2] = -square / (1 + sqrt(1 - square));
 }
 
 /* The lowest and the highest wavenumber. Fails unless all are positive and finite. */

@@ -22,4 +22,15 @@ static inline size_t skw_count_up_to(const double *ascending, size_t count, doub
   return low;
 }
 
+static inline double skw_between(double low, double high) {
+  return 0.5 * (low + high);
+}
+
+/* The place of the nearest of some ascending numbers; the higher of two that are as near. */
+static inline size_t skw_nearest(const double *ascending, size_t count, double value) {
+  const size_t above = skw_count_up_to(ascending, count - 1, value);
+  return above > 0 && value < skw_between(ascending[above - 1], ascending[above]) ? above - 1
+                                                                                  : above;
+}
+
 #endif

@@ -18,6 +18,12 @@ static inline skw_rotation skw_rotation_between(double old_ra, double old_dec, d
                          {-cn * sa, sn * co - cn * so * ca, cn * co * ca + sn * so}}};
 }
 
+/* Its rows are the axes of a phase centre, as J2000 vectors. */
+static inline skw_rotation skw_rotation_from_equator(double ra, double dec) {
+  const double sa = sin(ra), ca = cos(ra), sd = sin(dec), cd = cos(dec);
+  return (skw_rotation){{{-sa, ca, 0}, {-sd * ca, -sd * sa, cd}, {cd * ca, cd * sa, sd}}};
+}
+
 /* Returns the path, in the unit of uvw, whose phase carries a visibility to the new centre. */
 static inline double skw_rotate(const skw_rotation *rotation, double uvw[3]) {
   const double u = uvw[0], v = uvw[1], w = uvw[2];

@@ -21,4 +21,7 @@ static inline double skw_degrees(double radians) {
   return radians * (180 / M_PI);
 }
 
+/* The phase, in radians, that one TEC unit gives at 1 Hz. */
+#define SKW_TEC_PHASE (-8.44797245e9)
+
 #endif

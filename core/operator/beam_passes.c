@@ -91,13 +91,12 @@ static skw_status begin(skw_beam_plan *plan, skw_beam_scratch *scratch, const sk
   const size_t nodes = plan->nodes.count;
   const size_t pixels =
       plan->tilted.blocks ? skw_tilted_image_room(&plan->tilted) : skw_pixel_count(plan->geometry);
-  *work =
-      (skw_term_pass){plan,
-                      terms,
-                      skw_beam_scratch_get(scratch, SKW_PATCH_PIXELS, pixels, sizeof(float)),
-                      skw_beam_scratch_get(scratch, SKW_TERM_PIXELS, pixels, sizeof(float)),
-                      skw_beam_scratch_get(scratch, SKW_PATCH_VALUES, nodes, sizeof(skw_complex)),
-                      skw_beam_scratch_get(scratch, SKW_TERM_VALUES, nodes, sizeof(skw_complex))};
+  *work = (skw_term_pass){plan,
+                          terms,
+                          skw_scratch_get(&scratch->patch_pixels, pixels, sizeof(float)),
+                          skw_scratch_get(&scratch->term_pixels, pixels, sizeof(float)),
+                          skw_scratch_get(&scratch->patch_values, nodes, sizeof(skw_complex)),
+                          skw_scratch_get(&scratch->term_values, nodes, sizeof(skw_complex))};
   return work->pixels && work->spare_pixels && work->values && work->spare_values
              ? SKW_OK
              : SKW_ERROR_MEMORY;

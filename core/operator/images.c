@@ -3,6 +3,7 @@
 
 #include "math/coordinates.h"
 #include "operator/beam_passes.h"
+#include "operator/facets/plane.h"
 #include "operator/residual.h"
 #include "operator/state.h"
 
@@ -14,7 +15,7 @@ typedef struct request {
   skw_buffer *image;
   bool begun;     /* the image holds part of the sum */
   bool updates;   /* the model is a change, and the data are in the image already */
-  float *patches; /* with gridded beams, the sum so far */
+  float *patches; /* with gridded beams or facets, the sum so far */
 } request;
 
 static skw_status add_through_beams(const request *wanted, const skw_weighted_nodes *nodes) {
@@ -48,7 +49,17 @@ static skw_status add_image(void *user, skw_weighted_nodes *nodes) {
                                                                    wanted->model, pass);
 }
 
+static skw_status add_through_facets(const request *wanted) {
+  skw_operator *op = wanted->op;
+  if (!wanted->model)
+    return skw_facet_plane_psf(op, wanted->plane, &op->settings.geometry, NULL, wanted->patches);
+  SKW_TRY(skw_facet_plane_set_model(op, wanted->plane, wanted->polarization, wanted->model));
+  return skw_facet_plane_image(op, wanted->plane, wanted->polarization, wanted->patches);
+}
+
 static skw_status add_all(request *wanted) {
+  if (wanted->op->settings.effects.facets)
+    return add_through_facets(wanted);
   return skw_operator_visit_nodes(wanted->op, wanted->plane, add_image, wanted);
 }
 
@@ -58,7 +69,7 @@ static skw_status add_patches(request *wanted) {
   const size_t bytes = skw_pixel_count(g) * sizeof(float);
   if (wanted->model && wanted->model->term_count)
     SKW_TRY(skw_mirror_fetch(wanted->model->terms[0]));
-  if (!(wanted->patches = skw_beam_scratch_get(&op->beam_scratch, SKW_WHOLE_PIXELS, bytes, 1)))
+  if (!(wanted->patches = skw_scratch_get(&op->beam_scratch.whole_pixels, bytes, 1)))
     return SKW_ERROR_MEMORY;
   if (wanted->updates) {
     SKW_TRY(skw_buffer_download(op->primary, wanted->patches, wanted->image, bytes));
@@ -81,7 +92,8 @@ static skw_status make_image(skw_operator *op, size_t channel, size_t polarizati
   request wanted = {
       op, &op->planes[channel - loaded.first], polarization, model, image, updates, updates, NULL};
   const bool has_samples = wanted.plane->statistics[polarization].weight_sum > 0;
-  if (has_samples && skw_beams_are_gridded(op->settings.effects.beams))
+  if (has_samples &&
+      (skw_beams_are_gridded(op->settings.effects.beams) || op->settings.effects.facets))
     return add_patches(&wanted);
   if (has_samples)
     SKW_TRY(add_all(&wanted)); /* they may all be on other ranks */
@@ -106,6 +118,16 @@ skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polari
   SKW_TRY(make_image(op, channel, polarization, model, false, image));
   return skw_response_divide(&op->planes[channel - op->load.group.channels.first].response,
                              op->primary, image);
+}
+
+bool skw_operator_mixes(const skw_operator *op) {
+  return op->settings.effects.facets && op->settings.effects.facets->hands && op->polarizations > 1;
+}
+
+skw_status skw_operator_note_model(skw_operator *op, size_t channel, size_t polarization,
+                                   const skw_plane_model *model) {
+  return skw_facet_plane_set_model(op, &op->planes[channel - op->load.group.channels.first],
+                                   polarization, model);
 }
 
 skw_status skw_operator_update(skw_operator *op, size_t channel, size_t polarization,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "math/random.h"
+#include "operator/facets/plane.h"
 #include "operator/hands.h"
 #include "operator/residual.h"
 #include "vis/weights/sharing.h"
@@ -72,6 +73,19 @@ static void add_coverage(skw_coverage *coverage, const skw_slab_view *view) {
   }
 }
 
+static skw_status keep_nodes(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab,
+                             bool *kept) {
+  if (op->residence == SKW_STREAMED)
+    return SKW_OK;
+  const skw_slab_view view = skw_slab_columns(slab, plane->extent.channels, 0);
+  skw_packing *packing = NULL;
+  SKW_TRY(skw_packing_create(op->compressor, &view.block, &packing));
+  if ((*kept = skw_operator_nodes_fit(op, slab, packing)))
+    return skw_operator_add_nodes(op, plane, slab, packing);
+  skw_packing_destroy(packing);
+  return SKW_OK;
+}
+
 /* `sky` is NULL, or the slab's samples of the load's sky. */
 static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const skw_slab *slab,
                              const skw_complex *sky) {
@@ -87,13 +101,11 @@ static skw_status load_plane(skw_operator *op, skw_loaded_plane *plane, const sk
   if (op->load.coverage)
     add_coverage(op->load.coverage, &view);
   SKW_TRY(skw_response_add(&plane->response, slab, &view));
-  if (op->residence == SKW_STREAMED)
+  bool kept = false;
+  SKW_TRY(
+      (op->settings.effects.facets ? skw_facet_plane_load : keep_nodes)(op, plane, slab, &kept));
+  if (kept || op->residence == SKW_STREAMED)
     return SKW_OK;
-  skw_packing *packing = NULL;
-  SKW_TRY(skw_packing_create(op->compressor, &view.block, &packing));
-  if (skw_operator_nodes_fit(op, slab, packing))
-    return skw_operator_add_nodes(op, plane, slab, packing);
-  skw_packing_destroy(packing);
   skw_operator_drop_nodes(op);
   op->residence = SKW_STREAMED;
   skw_log(op->context, SKW_LOG_INFO,
@@ -152,6 +164,8 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
     plane->statistics[p] = skw_statistics_of(sums);
   }
   SKW_TRY(skw_response_finish(&plane->response, sharers));
+  if (op->settings.effects.facets)
+    SKW_TRY(skw_facet_plane_finish(op, plane));
   if (op->residence == SKW_STREAMED)
     return SKW_OK;
   skw_weight_grid_clear(&plane->grid);

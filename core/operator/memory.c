@@ -131,7 +131,18 @@ size_t skw_node_bytes(const skw_operator_settings *settings, skw_amount nodes, s
          nodes.samples * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams);
 }
 
+/* The gains are put at one matrix of each facet for every so many samples. */
+static size_t facet_payload(const skw_facets *facets, size_t polarizations) {
+  enum { SAMPLES_A_GAIN = 32 };
+  const size_t gains = facets->map.count * skw_effects_summary(&facets->effects).shape;
+  return ((facets->hands ? facets->hands : polarizations) + gains / SAMPLES_A_GAIN + 1) *
+             sizeof(skw_complex) +
+         sizeof(float) + SKW_PATCH_NODE_BYTES;
+}
+
 size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polarizations) {
+  if (settings->effects.facets)
+    return facet_payload(settings->effects.facets, polarizations);
   const size_t mask = polarizations > 1 ? sizeof(float) : 0;
   const size_t terms = settings->model_terms ? settings->model_terms : 1;
   const size_t plain = polarizations * (sizeof(skw_complex) + terms * sizeof(float)) + mask;

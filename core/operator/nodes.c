@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "math/coordinates.h"
 #include "operator/hands.h"
 #include "vis/cells.h"
 
@@ -159,29 +160,43 @@ static skw_status merge_masks(skw_weighted_nodes *nodes, int threads) {
   return SKW_OK;
 }
 
-static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
-                                const skw_geometry *geometry) {
+void skw_nodes_turn(skw_context *context, const skw_coordinates *nodes,
+                    const skw_geometry *geometry, double sign, skw_complex *values) {
   const skw_cell_loops *loops =
       SKW_PICK_VARIANT(skw_context_services(context)->isa, skw_cell_loops);
-  const double l = geometry->centre_l, m = geometry->centre_m, square = l * l + m * m;
-  const double depth = -square / (1 + sqrt(1 - square));
-  nodes->centre = skw_allocate(nodes->set.count, sizeof *nodes->centre);
-  if (!nodes->centre)
-    return SKW_ERROR_MEMORY;
+  double centre[3];
+  skw_centre_direction(geometry, centre);
 #pragma omp parallel num_threads(skw_context_threads(context))
-  for (size_t b = 0, first = 0; b < nodes->set.coordinates.block_count; b++) {
-    const skw_block *block = &nodes->set.coordinates.blocks[b];
+  for (size_t b = 0, first = 0; b < nodes->block_count; b++) {
+    const skw_block *block = &nodes->blocks[b];
 #pragma omp for nowait
     for (size_t r = 0; r < block->rows; r++) {
       const double *uvw = block->uvw + 3 * r;
-      skw_complex *values = nodes->centre + first + r * block->channels;
-      for (size_t c = 0; c < block->channels; c++)
-        values[c] = (skw_complex){1, 0};
-      loops->turn(block->channels, uvw[0] * l + uvw[1] * m + uvw[2] * depth, block->wavenumbers,
-                  values);
+      loops->turn(block->channels,
+                  sign * (uvw[0] * centre[0] + uvw[1] * centre[1] + uvw[2] * centre[2]),
+                  block->wavenumbers, values + first + r * block->channels);
     }
     first += block->rows * block->channels;
   }
+}
+
+skw_complex *skw_nodes_centre(skw_context *context, const skw_coordinates *nodes,
+                              const skw_geometry *geometry) {
+  const size_t count = skw_coordinates_count(nodes);
+  skw_complex *values = skw_allocate(count, sizeof *values);
+  if (!values)
+    return NULL;
+#pragma omp parallel for num_threads(skw_context_threads(context))
+  for (size_t i = 0; i < count; i++)
+    values[i] = (skw_complex){1, 0};
+  skw_nodes_turn(context, nodes, geometry, 1, values);
+  return values;
+}
+
+static skw_status attach_centre(skw_weighted_nodes *nodes, skw_context *context,
+                                const skw_geometry *geometry) {
+  if (!(nodes->centre = skw_nodes_centre(context, &nodes->set.coordinates, geometry)))
+    return SKW_ERROR_MEMORY;
   return skw_transform_attach_values(nodes->set.transform, nodes->centre, &nodes->attached_centre);
 }
 

@@ -81,6 +81,13 @@ skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *conte
                                    skw_compressor *compressor,
                                    const skw_operator_settings *settings);
 
+/* Multiplies values by the fringe of the image's middle, or with a sign of -1 by its conjugate. */
+void skw_nodes_turn(skw_context *context, const skw_coordinates *nodes,
+                    const skw_geometry *geometry, double sign, skw_complex *values);
+/* That fringe itself, for skw_release; NULL without memory. */
+skw_complex *skw_nodes_centre(skw_context *context, const skw_coordinates *nodes,
+                              const skw_geometry *geometry);
+
 static inline bool skw_is_shifted(const skw_geometry *geometry) {
   return geometry->centre_l != 0 || geometry->centre_m != 0;
 }

@@ -42,6 +42,7 @@ void skw_operator_drop_nodes(skw_operator *op) {
   for (size_t p = 0; p < skw_loaded_planes(op); p++) {
     skw_weighted_nodes_destroy(op->planes[p].nodes);
     op->planes[p].nodes = NULL;
+    skw_facet_samples_clear(&op->planes[p].facets.samples);
   }
   op->node_bytes = 0;
 }
@@ -51,7 +52,10 @@ void skw_operator_unload(skw_operator *op) {
   for (size_t p = 0; p < skw_loaded_planes(op); p++) {
     skw_weight_grid_clear(&op->planes[p].grid);
     skw_response_clear(&op->planes[p].response);
+    for (size_t k = 0; k < SKW_MAX_POLARIZATIONS; k++)
+      skw_facet_model_clear(&op->planes[p].facets.models[k]);
   }
+  skw_facet_work_clear(&op->facet_work);
   skw_operator_drop_band_grid(op);
   skw_beam_scratch_clear(&op->beam_scratch);
   skw_slab_hands_clear(&op->slab_hands);
@@ -61,8 +65,11 @@ void skw_operator_unload(skw_operator *op) {
 
 void skw_operator_drop_planes(skw_operator *op) {
   skw_operator_unload(op);
-  for (size_t p = 0; p < skw_loaded_planes(op); p++)
+  for (size_t p = 0; p < skw_loaded_planes(op); p++) {
     skw_plane_beam_clear(&op->planes[p].beam);
+    skw_release(op->planes[p].facets.powers);
+    skw_release(op->planes[p].facets.response);
+  }
   skw_release(op->planes);
   op->planes = NULL;
   op->load = (skw_load){0};
@@ -129,12 +136,16 @@ skw_status skw_operator_add_nodes(skw_operator *op, skw_loaded_plane *plane, con
   return skw_node_beams_add(&nodes->set.beams, &plane->beam, slab, skw_packing_nodes(packing));
 }
 
-bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
-                            const skw_packing *packing) {
+size_t skw_operator_room_left(const skw_operator *op) {
   const skw_operator_memory *memory = &op->settings.memory;
   const size_t held = skw_operator_factor_bytes(op) + skw_feed_room_taken(op->load.feed) +
                       skw_operator_slabs(&op->settings) * memory->slab_bytes + op->node_bytes;
-  return held + node_bytes(op, slab, packing) <= memory->room;
+  return held < memory->room ? memory->room - held : 0;
+}
+
+bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
+                            const skw_packing *packing) {
+  return node_bytes(op, slab, packing) <= skw_operator_room_left(op);
 }
 
 const skw_plane_statistics *skw_operator_statistics(const skw_operator *op, size_t channel,
@@ -143,7 +154,8 @@ const skw_plane_statistics *skw_operator_statistics(const skw_operator *op, size
 }
 
 const float *skw_operator_response(const skw_operator *op, size_t channel) {
-  return op->planes[channel - op->load.group.channels.first].beam.response;
+  const skw_loaded_plane *plane = &op->planes[channel - op->load.group.channels.first];
+  return op->settings.effects.facets ? plane->facets.response : plane->beam.response;
 }
 
 const skw_sample_counts *skw_operator_counts(const skw_operator *op) {

@@ -60,16 +60,26 @@ const skw_sample_counts *skw_operator_counts(const skw_operator *op);
  * and `polarization` is an index into the observation's selection.polarizations. */
 const skw_plane_statistics *skw_operator_statistics(const skw_operator *op, size_t channel,
                                                     size_t polarization);
-/* A map on the beams' grid, from the weights of the first polarisation. */
+/* As in skw_response_layout, from the weights of the first polarisation. */
 const float *skw_operator_response(const skw_operator *op, size_t channel);
 
 /* Each is divided by the plane's weight sum. The PSF is the image of a unit source at the central
  * pixel, in the first polarisation. */
 skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image);
+/* That of a source in the middle of a box, through its facet's gains, in no particular scale. The
+ * host's pixels must be zero. */
+skw_status skw_operator_box_psf(skw_operator *op, size_t channel, const skw_patch *box,
+                                float *pixels);
 skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
                               skw_buffer *image);
 skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,
                                  const skw_plane_model *model, skw_buffer *image);
+
+/* Where facets mix the polarisations, each residual depends on all their models. Give every one of
+ * them to this before asking for any. */
+bool skw_operator_mixes(const skw_operator *op);
+skw_status skw_operator_note_model(skw_operator *op, size_t channel, size_t polarization,
+                                   const skw_plane_model *model);
 
 /* Takes the image of a change in the model off a residual: roughly, and so sooner than a new
  * residual could be made. The change has one term. Only for when skw_operator_update_error is

@@ -9,7 +9,7 @@ typedef struct skw_pending_models skw_pending_models;
 
 typedef struct skw_pending_settings {
   size_t pixels, terms;
-  size_t response_size; /* of a map of the beams, if the models hold it as a factor */
+  size_t response_size; /* of a plane's response, if the models hold it as a factor */
   size_t bytes;         /* of memory */
   const char *beside;   /* a path in the folder for the file */
 } skw_pending_settings;

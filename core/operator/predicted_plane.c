@@ -9,12 +9,29 @@
 
 enum { ROWS_IN_CACHE = 64 };
 
-skw_status skw_predicted_plane_add(skw_predicted_plane *plane, skw_compressor *compressor,
+static skw_status add_facet_part(skw_predicted_plane *plane, skw_context *context,
+                                 const skw_operator_settings *settings, const skw_slab *slab,
+                                 size_t *bytes) {
+  skw_facet_part *part = NULL;
+  SKW_TRY(
+      skw_facet_part_of(context, settings->effects.facets, slab, plane->channel->channels, &part));
+  *bytes += part->bytes + skw_node_bytes(settings,
+                                         (skw_amount){slab->rows, slab->rows * part->rows.channels},
+                                         SKW_PATCH_NODE_BYTES);
+  skw_facet_samples_add(&plane->facet_samples, part);
+  plane->next_samples = plane->facet_samples.parts;
+  return SKW_OK;
+}
+
+skw_status skw_predicted_plane_add(skw_predicted_plane *plane, skw_context *context,
+                                   skw_compressor *compressor,
                                    const skw_operator_settings *settings, const skw_slab *slab,
                                    size_t *bytes) {
   skw_node_part part = {NULL, skw_slab_columns(slab, plane->channel->channels, 0).block};
   if (part.rows.channels == 0)
     return SKW_OK;
+  if (settings->effects.facets)
+    return add_facet_part(plane, context, settings, slab, bytes);
   if (skw_compressor_may_help(compressor, &part.rows))
     SKW_TRY(skw_packing_create(compressor, &part.rows, &part.packing));
   const skw_coordinates nodes = skw_part_nodes(&part);
@@ -75,9 +92,48 @@ static skw_status predict_terms(transforming *state, const skw_model_source *sou
   return SKW_OK;
 }
 
+static skw_status read_facet_models(const skw_predicted_plane *plane, skw_context *context,
+                                    const skw_routes *routes, const skw_model_source *source,
+                                    skw_facet_model *models) {
+  const float *roots = source->response ? source->response(source->user, plane->index.interval,
+                                                           plane->index.channel) +
+                                              skw_response_layout_of(routes).roots
+                                        : NULL;
+  skw_status status = SKW_OK;
+  for (skw_model_index index = plane->index;
+       status == SKW_OK && index.polarization < plane->polarizations; index.polarization++) {
+    float *pixels = NULL;
+    status = source->read(source->user, context, index, &pixels);
+    if (status == SKW_OK)
+      status =
+          skw_facet_model_take(&routes->facets->map, pixels, roots, &models[index.polarization]);
+    skw_release(pixels);
+  }
+  return status;
+}
+
+static skw_status predict_facets(skw_predicted_plane *plane, skw_context *context,
+                                 const skw_operator_settings *settings,
+                                 const skw_model_source *source) {
+  skw_facet_model models[SKW_MAX_POLARIZATIONS] = {0};
+  skw_facet_work work;
+  skw_status status = skw_facet_work_start(context, settings, &work);
+  if (status == SKW_OK)
+    status = read_facet_models(plane, context, &settings->effects, source, models);
+  if (status == SKW_OK)
+    status = skw_facet_samples_subtract(&work, &plane->facet_samples, models, -1);
+  skw_facet_samples_drop_nodes(&plane->facet_samples);
+  skw_facet_work_clear(&work);
+  for (size_t p = 0; p < SKW_MAX_POLARIZATIONS; p++)
+    skw_facet_model_clear(&models[p]);
+  return status;
+}
+
 skw_status skw_predicted_plane_transform(skw_predicted_plane *plane, skw_context *context,
                                          const skw_operator_settings *settings,
                                          const skw_model_source *source) {
+  if (plane->facet_samples.parts)
+    return predict_facets(plane, context, settings, source);
   if (plane->set.count == 0)
     return SKW_OK;
   plane->values =
@@ -168,12 +224,17 @@ static void copy_unpacked(const skw_predicted_plane *planes, size_t count, int t
 
 skw_status skw_predicted_planes_expand(skw_predicted_plane *planes, size_t count, int threads,
                                        skw_slab *slab) {
-  slab->values = skw_allocate_zeroed(planes->polarizations * slab->rows * slab->channels,
+  slab->values = skw_allocate_zeroed((planes->polarizations + skw_slab_more_planes(slab->columns)) *
+                                         slab->rows * slab->channels,
                                      sizeof *slab->values);
   if (!slab->values)
     return SKW_ERROR_MEMORY;
   copy_unpacked(planes, count, threads, slab);
   for (skw_predicted_plane *plane = planes; plane < planes + count; plane++) {
+    if (plane->next_samples && skw_slab_columns(slab, plane->channel->channels, 0).block.channels) {
+      skw_facet_part_return(threads, plane->next_samples, slab, plane->channel->channels);
+      plane->next_samples = plane->next_samples->next;
+    }
     const skw_node_part *part = part_for(plane, slab);
     if (!part)
       continue;
@@ -188,6 +249,8 @@ skw_status skw_predicted_planes_expand(skw_predicted_plane *planes, size_t count
 
 void skw_predicted_plane_empty(skw_predicted_plane *plane) {
   skw_node_set_clear(&plane->set);
+  skw_facet_samples_clear(&plane->facet_samples);
+  plane->next_samples = NULL;
   skw_release(plane->values);
   plane->values = NULL;
   plane->next_part = plane->next_node = 0;

@@ -2,7 +2,7 @@
 #ifndef SKW_OPERATOR_PREDICTED_PLANE_H
 #define SKW_OPERATOR_PREDICTED_PLANE_H
 
-#include "operator/nodes.h"
+#include "operator/facets/samples.h"
 #include "operator/prediction.h"
 
 typedef struct skw_predicted_plane {
@@ -13,10 +13,13 @@ typedef struct skw_predicted_plane {
   skw_node_set set;
   skw_complex *values; /* [polarizations][terms][set.count] */
   size_t next_part, next_node;
+  skw_facet_samples facet_samples; /* with facets, in place of the nodes */
+  const skw_facet_part *next_samples;
 } skw_predicted_plane;
 
 /* Adds the plane's columns of a slab, if it has any, and to `bytes` what they will hold. */
-skw_status skw_predicted_plane_add(skw_predicted_plane *plane, skw_compressor *compressor,
+skw_status skw_predicted_plane_add(skw_predicted_plane *plane, skw_context *context,
+                                   skw_compressor *compressor,
                                    const skw_operator_settings *settings, const skw_slab *slab,
                                    size_t *bytes);
 

@@ -81,8 +81,8 @@ static skw_status take_slab(void *user, skw_slab *slab) {
   pass->bytes += skw_slab_bytes(slab->observation, skw_operator_columns(settings),
                                 (skw_amount){slab->rows * slab->part_count, 0});
   for (size_t p = 0; p < pass->plane_count; p++)
-    SKW_TRY(
-        skw_predicted_plane_add(&pass->planes[p], pass->compressor, settings, slab, &pass->bytes));
+    SKW_TRY(skw_predicted_plane_add(&pass->planes[p], pass->context, pass->compressor, settings,
+                                    slab, &pass->bytes));
   const size_t with_another = 2 * peak_bytes(pass, &nodes) - before;
   const bool full = with_another + 2 * settings->memory.slab_bytes > pass->whole->room;
   return full || nodes > SKW_MAX_SAMPLES / 2 ? flush(pass) : SKW_OK;

@@ -17,14 +17,14 @@ typedef struct skw_model_source {
   size_t terms; /* of each plane, as in skw_plane_model */
   /* Pixels for skw_release, or NULL for a term that is empty. */
   skw_status (*read)(void *user, skw_context *context, skw_model_index index, float **pixels);
-  /* NULL, or for models that were cleaned through the beams, the map that they hold as a factor. */
+  /* NULL, or for models that were cleaned through beams or facets, their plane's response. */
   const float *(*response)(void *user, size_t interval, size_t channel);
   void *user;
 } skw_model_source;
 
 /* The images that one runner holds beside the settings' own memory. */
 static inline size_t skw_prediction_images(const skw_operator_settings *settings) {
-  return skw_beams_are_gridded(settings->effects.beams) ? 3 : 1;
+  return skw_beams_are_gridded(settings->effects.beams) ? 3 : settings->effects.facets ? 2 : 1;
 }
 
 /* Writes every correlation of this rank's selected cross-correlation rows, flagged or not, each row

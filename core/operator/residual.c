@@ -189,7 +189,7 @@ skw_status skw_nodes_update(skw_operator *op, skw_weighted_nodes *nodes, size_t 
 }
 
 double skw_operator_update_error(const skw_operator *op) {
-  if (skw_takes_no_shortcut(&op->settings.gridding))
+  if (skw_takes_no_shortcut(&op->settings.gridding) || op->settings.effects.facets)
     return INFINITY;
   if (skw_beams_are_gridded(op->settings.effects.beams)) /* fewer terms save time on any device */
     return op->settings.tolerance <= 0.1 * SKW_ROUGH_TOLERANCE ? beam_error : INFINITY;

@@ -9,6 +9,8 @@
 #include "vis/weights/weighting.h"
 
 enum { SKW_MAX_MODEL_TERMS = 4 };
+/* Through facets: the two values and the phasor of a node, at worst one for each sample. */
+enum { SKW_PATCH_NODE_BYTES = 3 * sizeof(skw_complex) };
 
 typedef struct skw_operator_memory {
   size_t room; /* for samples, weight factors and nodes together */
@@ -65,17 +67,22 @@ static inline bool skw_takes_no_shortcut(const skw_gridding *gridding) {
   return gridding->screens || gridding->method == SKW_GRIDDING_DIRECT;
 }
 
-/* Whether imaging compresses along time. Gains and gridded beams change from one row to the next.
+/* Whether a plane's own nodes are compressed along time. Gains and gridded beams change from one
+ * row to the next.
  */
 static inline bool skw_follows_tracks(const skw_operator_settings *settings) {
   return !skw_takes_no_shortcut(&settings->gridding) && !settings->hands.axes &&
-         !skw_beams_are_gridded(settings->effects.beams);
+         !settings->effects.facets && !skw_beams_are_gridded(settings->effects.beams);
 }
 
 /* The columns that its slabs need. */
 static inline unsigned skw_operator_columns(const skw_operator_settings *settings) {
   const skw_gain_axes *axes = settings->hands.axes;
-  return (settings->gridding.screens || axes ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES : 0) |
+  if (settings->effects.facets)
+    return skw_facet_columns(settings->effects.facets);
+  const bool by_baseline = settings->effects.beams && settings->effects.beams->by_baseline;
+  return (settings->gridding.screens || axes || by_baseline ? SKW_SLAB_STATIONS | SKW_SLAB_TIMES
+                                                            : 0) |
          (axes && axes->feeds == 2 ? SKW_SLAB_DIFFERENCES : 0);
 }
 

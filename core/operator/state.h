@@ -4,9 +4,21 @@
 
 #include "effects/response.h"
 #include "operator/beam_scratch.h"
+#include "operator/facets/samples.h"
 #include "operator/hand_loops.h"
 #include "operator/nodes.h"
 #include "operator/operator.h"
+
+/* The mean of Re(R_p^H R_q) in one facet: see effects/facets/facets.h. */
+typedef double skw_facet_powers[SKW_MAX_POLARIZATIONS][SKW_MAX_POLARIZATIONS];
+
+/* What a plane has with facets, in place of nodes. Zeroed, it is empty. */
+typedef struct skw_facet_plane {
+  skw_facet_samples samples;
+  skw_facet_model models[SKW_MAX_POLARIZATIONS]; /* in true fluxes, for the next images */
+  skw_facet_powers *powers;                      /* of each facet; sums until the plane is loaded */
+  float *response;                               /* as in skw_response_layout */
+} skw_facet_plane;
 
 /* An output channel of the loaded group, in all its polarisations. */
 typedef struct skw_loaded_plane {
@@ -19,6 +31,7 @@ typedef struct skw_loaded_plane {
   skw_weighted_nodes *nodes; /* a list; each pointing set of beams has its own */
   skw_plane_beam beam;
   skw_response response;
+  skw_facet_plane facets;
 } skw_loaded_plane;
 
 /* Where a loaded group's nodes are. */
@@ -45,6 +58,7 @@ struct skw_operator {
   size_t polarizations, terms; /* that nodes are kept for */
   skw_compressor *compressor;
   skw_beam_scratch beam_scratch;
+  skw_facet_work facet_work;
 
   skw_load load;
   skw_weight_grid band_grid; /* for multi-frequency weighting */
@@ -67,6 +81,8 @@ static inline size_t skw_loaded_planes(const skw_operator *op) {
  * polarisation. False if no sample is left to use. */
 bool skw_operator_weigh(const skw_operator *op, const skw_loaded_plane *plane, const skw_slab *slab,
                         skw_weight_sums *sums);
+/* The bytes that nodes may still take. */
+size_t skw_operator_room_left(const skw_operator *op);
 bool skw_operator_nodes_fit(const skw_operator *op, const skw_slab *slab,
                             const skw_packing *packing);
 /* Compresses a weighted slab into a plane. Takes the packing, even if it fails. */

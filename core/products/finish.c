@@ -41,7 +41,9 @@ static skw_status send_quotient(const skw_outlet *outlet, const skw_plane *plane
   skw_response response;
   skw_status status = skw_response_open(outlet->context, outlet->settings, plane, &response);
   /* The model stays finite, so that it can be predicted. */
-  const skw_quotient wanted = {&response, pixels, product == SKW_PRODUCT_MODEL_PB ? INFINITY : NAN};
+  const skw_quotient wanted = {&response, pixels,
+                               skw_product_origin(product) == SKW_PRODUCT_MODEL ? INFINITY : NAN,
+                               product};
   if (status == SKW_OK)
     status = send(outlet, delivery_of(outlet, plane, product,
                                       (skw_pixel_source){NULL, skw_make_quotient, &wanted}));
@@ -60,7 +62,7 @@ static skw_status send_image(const skw_outlet *outlet, const skw_plane *plane, s
       blank[i] = NAN;
   }
   skw_status status = send(outlet, image);
-  for (skw_product made = SKW_PRODUCT_PSF_PB; made <= SKW_PRODUCT_IMAGE_PB; made++)
+  for (skw_product made = SKW_PRODUCT_PSF_PB; made < SKW_PRODUCT_BEAM; made++)
     if (status == SKW_OK && skw_product_origin(made) == image.product)
       status = send_quotient(outlet, plane, made, image.pixels.values);
   skw_release(blank);
@@ -97,11 +99,11 @@ skw_status skw_finish_response(const skw_outlet *outlet, const skw_plane *plane)
 
 skw_status skw_finish_channel(const skw_outlet *outlet, const skw_plane *plane) {
   const skw_response_settings *response = &outlet->settings->response;
-  const size_t count = response->grid ? skw_beam_grid_size(response->grid) : 0;
+  const size_t count = response->grid || response->facets ? response->layout.size : 0;
   float peak = 0;
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < response->layout.factors; i++)
     peak = fmaxf(peak, plane->response[i]);
-  if (count > 0 && plane->statistics.weight_sum > 0 && peak <= response->limit)
+  if (response->grid && plane->statistics.weight_sum > 0 && peak <= response->limit)
     skw_log(outlet->context, SKW_LOG_WARNING,
             "the primary beam is below -primary-beam-limit all over the image, so the -pb images "
             "will be blank; check the fields' DELAY_DIR");

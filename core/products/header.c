@@ -31,7 +31,8 @@ static void describe_axes(const skw_product_settings *settings, const skw_plane 
   frame.bandwidth = planes > 1
                         ? (band[planes - 1].frequency - band->frequency) / (double)(planes - 1)
                         : band->bandwidth;
-  frame.stokes = fits_stokes(settings->names.polarizations[plane->index.polarization]);
+  frame.stokes =
+      fits_stokes(skw_labelled_as(settings->names.polarizations[plane->index.polarization]));
   skw_fits_times times = {0};
   if (plane->index.interval == SKW_INTERVAL_CUBE)
     times = skw_time_axis(observation);

@@ -2,25 +2,25 @@
 
 #include <stdio.h>
 
-#include "vis/reader.h"
+#include "vis/stokes.h"
 
 const char *skw_product_name(skw_product product) {
-  static const char *const names[SKW_PRODUCTS] = {"psf",      "dirty",  "residual",    "model",
-                                                  "image",    "psf-pb", "residual-pb", "model-pb",
-                                                  "image-pb", "beam",   "beam-0",      "beam-15"};
+  static const char *const names[SKW_PRODUCTS] = {
+      "psf",      "dirty",    "residual",  "model", "image",  "psf-pb", "residual-pb",
+      "model-pb", "image-pb", "model-fpb", "beam",  "beam-0", "beam-15"};
   return names[product];
 }
 
 skw_product skw_product_origin(skw_product product) {
   static const skw_product origins[] = {SKW_PRODUCT_PSF, SKW_PRODUCT_RESIDUAL, SKW_PRODUCT_MODEL,
-                                        SKW_PRODUCT_IMAGE};
+                                        SKW_PRODUCT_IMAGE, SKW_PRODUCT_MODEL};
   if (product >= SKW_PRODUCT_BEAM)
     return SKW_PRODUCT_BEAM;
   return product < SKW_PRODUCT_PSF_PB ? product : origins[product - SKW_PRODUCT_PSF_PB];
 }
 
 const char *skw_plane_polarization(const skw_names *names, skw_plane_index index) {
-  return skw_correlation_name(names->polarizations[index.polarization]);
+  return skw_polarization_name(names->polarizations[index.polarization]);
 }
 
 static skw_label interval_label(const skw_names *names, int interval) {
@@ -69,6 +69,16 @@ skw_path skw_term_path(const skw_names *names, size_t term) {
   skw_label label;
   (void)snprintf(label.text, sizeof label.text, "term-%zu", term);
   return join(names->prefix, label.text, ".fits");
+}
+
+skw_path skw_box_prefix(const skw_names *names, size_t box) {
+  skw_label label;
+  (void)snprintf(label.text, sizeof label.text, "d%04zu", box);
+  return join(names->prefix, label.text, "");
+}
+
+skw_path skw_horizon_mask_path(const skw_names *names) {
+  return join(names->prefix, "horizon-mask", ".fits");
 }
 
 skw_path skw_report_path(const skw_names *names, const char *extension) {

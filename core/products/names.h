@@ -17,7 +17,8 @@ typedef enum skw_product {
   SKW_PRODUCT_RESIDUAL_PB,
   SKW_PRODUCT_MODEL_PB,
   SKW_PRODUCT_IMAGE_PB,
-  SKW_PRODUCT_BEAM, /* the primary beam, under its three names */
+  SKW_PRODUCT_MODEL_FPB, /* divided by the root of each facet's power alone */
+  SKW_PRODUCT_BEAM,      /* the primary beam, under its three names */
   SKW_PRODUCT_BEAM_0,
   SKW_PRODUCT_BEAM_15,
   SKW_PRODUCTS
@@ -60,6 +61,9 @@ skw_path skw_product_path(const skw_names *names, skw_plane_index index, skw_pro
 skw_path skw_source_list_path(const skw_names *names, int interval, bool corrected);
 skw_path skw_report_path(const skw_names *names, const char *extension);
 skw_path skw_term_path(const skw_names *names, size_t term);
+skw_path skw_horizon_mask_path(const skw_names *names);
+/* PREFIX-dNNNN, which stands for the prefix in the names of one box's PSFs. */
+skw_path skw_box_prefix(const skw_names *names, size_t box);
 /* PREFIX-photometry.csv, or for the `means` of the channels, PREFIX-MFS-photometry.csv. */
 skw_path skw_photometry_path(const skw_names *names, bool means);
 

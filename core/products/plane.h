@@ -4,7 +4,7 @@
 
 #include "clean/deconvolve.h"
 #include "clean/restore.h"
-#include "effects/beams/grid.h"
+#include "effects/routes.h"
 #include "io/fits_header.h"
 #include "io/pixels.h"
 #include "math/coordinates.h"
@@ -21,16 +21,18 @@ typedef struct skw_plane {
   skw_clean_report cleaning;
   skw_peak peak; /* these three are of the restored image */
   double noise, model_flux;
-  const float *response; /* a map on the primary beam's grid, or NULL */
+  const float *response; /* as in skw_response_layout, or NULL */
 } skw_plane;
 
 /* For the -pb images and the beam's own files. */
 typedef struct skw_response_settings {
   const skw_beam_grid *grid; /* NULL without a beam, and if it is `reused` from earlier files */
   bool reused;
-  double limit;     /* below it, -pb images are blank */
-  const char *name; /* of the model */
-  uint64_t recipe;  /* a checksum of the model, its use and the weighting */
+  double limit;                /* where the beam is below it, -pb images are blank */
+  const char *name;            /* of the model */
+  uint64_t recipe;             /* a checksum of the model, its use and the weighting */
+  const skw_facet_map *facets; /* NULL unless they have gains or a beam */
+  skw_response_layout layout;
 } skw_response_settings;
 
 typedef struct skw_product_settings {
@@ -52,7 +54,7 @@ typedef struct skw_product_settings {
 } skw_product_settings;
 
 static inline bool skw_has_response(const skw_product_settings *settings) {
-  return settings->response.grid || settings->response.reused;
+  return settings->response.grid || settings->response.reused || settings->response.facets;
 }
 
 static inline skw_pixels skw_image_view(const skw_geometry *geometry, const float *values) {

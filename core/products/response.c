@@ -17,17 +17,44 @@ void skw_response_close(skw_response *response) {
   response->stored = NULL;
 }
 
-void skw_response_at(const skw_response *response, size_t first, size_t count, float *values) {
+static void fill(float value, size_t count, float *values) {
+  for (size_t i = 0; i < count; i++)
+    values[i] = value;
+}
+
+static void beam_at(const skw_response *response, size_t first, size_t count, float *values) {
   if (response->stored)
     memcpy(values, response->stored + first, count * sizeof *values);
-  else
+  else if (response->settings->grid)
     skw_beam_grid_expand(response->settings->grid, response->map, first, count, values);
+  else
+    fill(1, count, values);
+}
+
+void skw_response_at(const skw_response *response, size_t first, size_t count, float *values) {
+  const skw_response_settings *settings = response->settings;
+  beam_at(response, first, count, values);
+  if (!settings->facets)
+    return;
+  for (size_t i = 0; settings->grid && i < count; i++)
+    values[i] = values[i] > (float)settings->limit ? values[i] : 0;
+  skw_facet_map_scale(settings->facets, response->map + settings->layout.factors, first, count,
+                      values);
 }
 
 void skw_make_quotient(const void *quotient, size_t first, size_t count, float *values) {
   const skw_quotient *wanted = quotient;
-  const float limit = (float)wanted->response->settings->limit, low = wanted->below_limit;
-  skw_response_at(wanted->response, first, count, values);
+  const skw_response_settings *settings = wanted->response->settings;
+  const float limit = skw_response_limit(settings), low = wanted->below_limit;
+  if (wanted->product == SKW_PRODUCT_MODEL_FPB) {
+    fill(1, count, values);
+    skw_facet_map_scale(settings->facets, wanted->response->map + settings->layout.roots, first,
+                        count, values);
+  } else if (wanted->product > SKW_PRODUCT_BEAM) {
+    beam_at(wanted->response, first, count, values);
+  } else {
+    skw_response_at(wanted->response, first, count, values);
+  }
   if (!wanted->pixels) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)

@@ -21,7 +21,7 @@ static bool fit_spectrum(const skw_product_settings *settings, const float *resp
   for (size_t i = 0; i < order; i++)
     terms[i] = 0;
   for (size_t c = 0; c < settings->names.channels; c++) {
-    if (!(responses[c] > settings->response.limit))
+    if (!(responses[c] > skw_response_limit(&settings->response)))
       continue;
     const double frequency = skw_plane_band(settings->observation, (int)c)->frequency;
     const double ratio = order > 1 ? frequency / source->reference_frequency : 1;

@@ -28,10 +28,6 @@ static skw_status order_polarizations(skw_selection *selection, unsigned access)
       return skw_fail(SKW_ERROR_ARGUMENT, "there is no polarisation number %d", (int)list[p]);
     if (p > 0 && list[p] == list[p - 1])
       return skw_fail(SKW_ERROR_ARGUMENT, "-pol names %s twice", skw_correlation_name(list[p]));
-    if (skw_is_cross_hand(list[p]))
-      return skw_fail(SKW_ERROR_ARGUMENT,
-                      "-pol %s: images of a cross hand are not supported; use -pol iquv",
-                      skw_correlation_name(list[p]));
   }
   if (access & SKW_ACCESS_MODEL && skw_is_stokes(list[0]) != skw_is_stokes(list[count - 1]))
     return skw_fail(SKW_ERROR_ARGUMENT,

@@ -173,6 +173,15 @@ skw_status skw_reader_check_pointing(skw_reader *reader, const uint8_t *fields) 
   return named(reader, reader->format->check_pointing(reader->set, fields));
 }
 
+skw_status skw_reader_stations(skw_reader *reader, const char *column,
+                               const skw_station_layouts **layouts) {
+  static const skw_station_layouts none = {.struct_size = sizeof none};
+  *layouts = &none;
+  if (!SKW_FORMAT_OFFERS(reader->format, read_stations))
+    return SKW_OK;
+  return named(reader, reader->format->read_stations(reader->set, column ? column : "", layouts));
+}
+
 static skw_status about_column(const skw_reader *reader, const char *column, skw_status status) {
   if (status == SKW_OK)
     return SKW_OK;

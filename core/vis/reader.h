@@ -98,6 +98,10 @@ skw_status skw_reader_check_unchanged(skw_reader *reader);
 /* Warns if the stations pointed away from the marked fields, which matters to a primary beam. */
 skw_status skw_reader_check_pointing(skw_reader *reader, const uint8_t *fields);
 
+/* They last as long as the reader, and are of the unknown kind if the file has none. */
+skw_status skw_reader_stations(skw_reader *reader, const char *column,
+                               const skw_station_layouts **layouts);
+
 /* Writing a model column, which only MeasurementSets have. */
 static inline int skw_reader_has_model_columns(const skw_reader *reader) {
   return reader->format->begin_column != NULL;

@@ -192,7 +192,7 @@ size_t skw_slab_bytes(const skw_observation *observation, unsigned columns, skw_
                      (columns & SKW_SLAB_STATIONS ? 2 * sizeof(int32_t) : 0) +
                      (columns & SKW_SLAB_TIMES ? sizeof(double) : 0);
   const size_t sample = sizeof(skw_complex) + sizeof(float);
-  const size_t difference = columns & SKW_SLAB_DIFFERENCES ? sizeof(skw_complex) : 0;
+  const size_t more = skw_slab_more_planes(columns) * sizeof(skw_complex);
   return amount.rows * row +
-         amount.samples * (observation->selection.polarization_count * sample + difference);
+         amount.samples * (observation->selection.polarization_count * sample + more);
 }

@@ -10,8 +10,22 @@
 typedef enum skw_slab_column {
   SKW_SLAB_STATIONS = 1,
   SKW_SLAB_TIMES = 2,
-  SKW_SLAB_DIFFERENCES = 4 /* see skw_slab_differences */
+  SKW_SLAB_DIFFERENCES = 4, /* see skw_slab_differences */
+  /* More planes of values after the polarisations', with no weights of their own: see skw_hand_of.
+   * A sample that lacks one is dropped. They, and not the polarisations, go to a model column. */
+  SKW_SLAB_PARALLEL_HANDS = 8,
+  SKW_SLAB_CROSS_HANDS = 16, /* with the parallel ones */
+  SKW_SLAB_ONE_WEIGHT = 32   /* every polarisation has the least of their weights */
 } skw_slab_column;
+
+static inline size_t skw_slab_hand_count(unsigned columns) {
+  return columns & SKW_SLAB_CROSS_HANDS ? 4 : columns & SKW_SLAB_PARALLEL_HANDS ? 2 : 0;
+}
+
+/* Beyond those of the polarisations. */
+static inline size_t skw_slab_more_planes(unsigned columns) {
+  return skw_slab_hand_count(columns) + ((columns & SKW_SLAB_DIFFERENCES) != 0);
+}
 
 /* One window's share of a slab. */
 typedef struct skw_slab_part {

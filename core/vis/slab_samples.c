@@ -28,8 +28,7 @@ static size_t sample_index(const skw_slab *slab, size_t polarization, size_t row
 }
 
 static size_t value_planes(const skw_slab *slab) {
-  return slab->observation->selection.polarization_count +
-         ((slab->columns & SKW_SLAB_DIFFERENCES) != 0);
+  return slab->observation->selection.polarization_count + skw_slab_more_planes(slab->columns);
 }
 
 /* A direction of 1 goes from the field's centre to the observation's, and -1 comes back. */
@@ -118,6 +117,42 @@ static void form_differences(skw_slab *slab, const skw_cells *cells, skw_recipe 
                            slab->weights + first);
 }
 
+/* After the polarisations. `spare` has room for a weight of each channel of the cells. */
+static void form_hands(skw_slab *slab, const skw_cells *cells, const skw_window *window,
+                       size_t first, float *spare) {
+  const size_t polarizations = slab->observation->selection.polarization_count;
+  for (size_t h = 0; h < skw_slab_hand_count(slab->columns); h++) {
+    const skw_formula stored = skw_formula_stored(window, skw_hand_of(window, h));
+    skw_cells row = *cells;
+    row.rows = 1;
+    for (size_t r = 0; r < cells->rows;
+         r++, row.data += cells->row_stride, row.weights += cells->row_stride) {
+      const size_t start = first + r * slab->channels;
+      loops_for(slab)->combine(&row, stored.terms, 0,
+                               slab->values + sample_index(slab, polarizations + h, 0, start),
+                               spare);
+      float *weights = slab->weights + start;
+#pragma omp simd
+      for (size_t c = 0; c < cells->channels; c++)
+        weights[c] = spare[c] > 0 || weights[c] <= 0 ? weights[c] : spare[c];
+    }
+  }
+}
+
+static void share_least_weight(skw_slab *slab, skw_range rows) {
+  const size_t polarizations = slab->observation->selection.polarization_count;
+  const size_t count = skw_range_size(rows) * slab->channels;
+  float *least = slab->weights + sample_index(slab, 0, rows.first, 0);
+  for (size_t p = 1; p < polarizations; p++) {
+    const float *own = slab->weights + sample_index(slab, p, rows.first, 0);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+      least[i] = own[i] < least[i] ? own[i] : least[i];
+  }
+  for (size_t p = 1; p < polarizations; p++)
+    memcpy(slab->weights + sample_index(slab, p, rows.first, 0), least, count * sizeof *least);
+}
+
 /* The scratch memory for each number of a cell: data, model, weight and flag. */
 enum { READ_BYTES = 2 * sizeof(skw_complex) + sizeof(float) + 1 };
 
@@ -171,6 +206,7 @@ static skw_status read_part(const reading *state, const skw_slab_part *part, skw
     apply_formula(slab, &cells, &map->formulas[p], first, spare);
     mark_dropped_rows(slab, part, rows, p);
   }
+  form_hands(slab, &cells, window, sample_index(slab, 0, rows.first, part->column), (float *)spare);
   return SKW_OK;
 }
 
@@ -179,6 +215,8 @@ static skw_status read_rows(void *user, skw_range rows, void *scratch) {
   skw_slab *slab = state->slab;
   for (size_t p = 0; p < slab->part_count; p++)
     SKW_TRY(read_part(state, &slab->parts[p], rows, scratch));
+  if (slab->columns & SKW_SLAB_ONE_WEIGHT)
+    share_least_weight(slab, rows);
   rephase(slab, rows, 1);
   convert_unit(slab, rows, 1);
   return SKW_OK;
@@ -221,10 +259,10 @@ static bool replaces_whole_cells(const skw_slab *slab, const skw_slab_part *part
   return skw_range_size(part->channels) == window_of(slab, part)->channels;
 }
 
-/* Sets the selected rows and channels of `cells` from the first polarisation, or adds a later one.
+/* Sets the selected rows and channels of `cells` from a plane of values, or adds it.
  * A row that has no finite place in the uv plane gets zeros. */
-static void fill_polarization(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
-                              size_t p, skw_complex *cells) {
+static void fill_plane(const skw_slab *slab, const skw_slab_part *part, skw_range rows, size_t p,
+                       bool adds, skw_complex *cells) {
   static const skw_complex none[SKW_MAX_CORRELATIONS];
   const skw_window *window = window_of(slab, part);
   const skw_cell_loops *loops = loops_for(slab);
@@ -232,25 +270,35 @@ static void fill_polarization(const skw_slab *slab, const skw_slab_part *part, s
   const size_t correlations = window->correlation_count;
   const size_t run = file_order ? 1 : skw_range_size(part->channels);
   skw_complex shares[SKW_MAX_CORRELATIONS];
+  const skw_selection *selection = &slab->observation->selection;
+  const size_t count = selection->polarization_count;
   for (size_t i = 0; i < correlations; i++)
-    shares[i] = skw_polarization_share(slab->input->reader->info,
-                                       slab->observation->selection.polarizations[p],
-                                       window->correlations[i]);
+    shares[i] = p < count
+                    ? skw_polarization_share(slab->input->reader->info, selection->polarizations[p],
+                                             window->correlations[i])
+                    : (skw_complex){window->correlations[i] == skw_hand_of(window, p - count), 0};
   for (size_t r = rows.first; r < rows.end; r++, cells += skw_window_cell(window)) {
     if (!is_selected(part->row_causes[r]))
       continue;
     const skw_complex *values = slab->values + sample_index(slab, p, r, part->column);
     for (size_t c = part->channels.first; c < part->channels.end; c += run, values += run)
       loops->spread(run, correlations, part->row_causes[r] == SKW_DROP_NOT_FINITE ? none : shares,
-                    values, p > 0, cells + (file_order ? file_order[c] : c) * correlations);
+                    values, adds, cells + (file_order ? file_order[c] : c) * correlations);
   }
+}
+
+static void fill_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
+                       skw_complex *cells) {
+  const size_t polarizations = slab->observation->selection.polarization_count;
+  const size_t hands = skw_slab_hand_count(slab->columns), first = hands ? polarizations : 0;
+  for (size_t p = first; p < polarizations + hands; p++)
+    fill_plane(slab, part, rows, p, p > first, cells);
 }
 
 void skw_slab_cells(const skw_slab *slab, const skw_slab_part *part, skw_range rows,
                     skw_complex *cells) {
   memset(cells, 0, skw_range_size(rows) * skw_window_cell(window_of(slab, part)) * sizeof *cells);
-  for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
-    fill_polarization(slab, part, rows, p, cells);
+  fill_cells(slab, part, rows, cells);
 }
 
 static skw_status write_rows(void *user, skw_range rows, void *scratch) {
@@ -264,8 +312,7 @@ static skw_status write_rows(void *user, skw_range rows, void *scratch) {
                           .model_column = slab->observation->selection.model_column};
     if (!replaces_whole_cells(slab, part, rows))
       SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &old));
-    for (size_t p = 0; p < slab->observation->selection.polarization_count; p++)
-      fill_polarization(slab, part, rows, p, scratch);
+    fill_cells(slab, part, rows, scratch);
     SKW_TRY(skw_reader_write_column(slab->input->reader, &chunk, scratch));
   }
   return SKW_OK;

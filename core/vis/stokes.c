@@ -1,5 +1,7 @@
 #include "vis/stokes.h"
 
+#include "vis/reader.h"
+
 /* The first correlation is mean + unit * difference, and the second mean - unit * difference. Two
  * pairs are of linear feeds, and two of circular ones. */
 static const struct pair {
@@ -39,6 +41,19 @@ static bool find_correlation(const skw_window *window, skw_correlation wanted, u
   return false;
 }
 
+bool skw_window_has(const skw_window *window, skw_correlation correlation) {
+  return find_correlation(window, correlation, &(uint32_t){0});
+}
+
+skw_correlation skw_hand_of(const skw_window *window, size_t hand) {
+  const struct pair *pair =
+      &pairs[(window->correlations[0] < SKW_CORR_XX && !skw_is_stokes(window->correlations[0])
+                  ? 2
+                  : 0) +
+             hand / 2];
+  return hand % 2 ? pair->second : pair->first;
+}
+
 static skw_formula formula_from(const skw_set_info *info, const skw_window *window,
                                 const struct pair kind[2], skw_correlation polarization) {
   const float half = info->summed_hands ? 1 : 0.5F;
@@ -59,18 +74,44 @@ static skw_formula formula_from(const skw_set_info *info, const skw_window *wind
   return formula;
 }
 
+skw_formula skw_formula_stored(const skw_window *window, skw_correlation correlation) {
+  uint32_t stored = 0;
+  if (!find_correlation(window, correlation, &stored))
+    return (skw_formula){0};
+  return (skw_formula){1, {{stored, stored, 0, {1, 0}, 1}}};
+}
+
+/* One cross hand is the other's conjugate on the far side of the uv plane. */
+static skw_formula cross_hand_formula(const skw_window *window, skw_correlation part) {
+  skw_recipe term = {.sign = 1, .factor = {0.5F, 0}, .weight_factor = 4};
+  if (skw_is_imaginary_part(part))
+    term = (skw_recipe){.sign = -1, .factor = {0, -0.5F}, .weight_factor = 4};
+  const bool found = find_correlation(window, skw_labelled_as(part), &term.first) &&
+                     find_correlation(window, skw_labelled_as(part) + 1, &term.second);
+  return (skw_formula){found, {term}};
+}
+
+const char *skw_polarization_name(skw_correlation polarization) {
+  return polarization == SKW_CORR_YX   ? "XYi"
+         : polarization == SKW_CORR_LR ? "RLi"
+                                       : skw_correlation_name(polarization);
+}
+
 skw_formula skw_formula_find(const skw_set_info *info, const skw_window *window,
                              skw_correlation polarization) {
-  uint32_t stored = 0;
-  if (find_correlation(window, polarization, &stored))
-    return (skw_formula){1, {{stored, stored, 0, {1, 0}, 1}}};
+  if (skw_is_cross_hand(polarization))
+    return cross_hand_formula(window, polarization);
+  if (skw_window_has(window, polarization))
+    return skw_formula_stored(window, polarization);
   const skw_formula linear = formula_from(info, window, pairs, polarization);
   return linear.term_count ? linear : formula_from(info, window, pairs + 2, polarization);
 }
 
 skw_complex skw_polarization_share(const skw_set_info *info, skw_correlation polarization,
                                    skw_correlation correlation) {
-  if (polarization == correlation)
+  if (skw_is_imaginary_part(polarization) && skw_labelled_as(correlation) == polarization - 1)
+    return (skw_complex){0, correlation == polarization ? -1 : 1};
+  if (polarization == skw_labelled_as(correlation))
     return (skw_complex){1, 0};
   const float scale = info->summed_hands ? 0.5F : 1;
   for (const struct pair *pair = pairs; pair < pairs + PAIR_COUNT; pair++) {

@@ -6,6 +6,7 @@
 
 #include "create.h"
 #include "gains.h"
+#include "image.h"
 #include "set.h"
 
 struct skw_set {
@@ -94,6 +95,10 @@ skw_status check_pointing(skw_set *set, const uint8_t *fields) {
   return attempt(set->services, SKW_ERROR_INPUT, [&] { set->set.check_pointing(fields); });
 }
 
+skw_status read_stations(skw_set *set, const char *column, const skw_station_layouts **layouts) {
+  return attempt(set->services, SKW_ERROR_INPUT, [&] { *layouts = &set->set.stations_of(column); });
+}
+
 skw_status create_set(const skw_services *services, const char *path, const skw_set_info *info,
                       skw_new_set **set) {
   const ms::Lock lock;
@@ -120,6 +125,10 @@ skw_status read_gains(const skw_services *services, const char *path, const char
   return attempt(services, SKW_ERROR_INPUT, [&] { ms::read_gains({services, path}, *table); });
 }
 
+skw_status read_mask(const skw_services *services, const char *path, skw_mask_image *mask) {
+  return attempt(services, SKW_ERROR_INPUT, [&] { ms::read_mask({services, path}, *mask); });
+}
+
 } // namespace
 
 extern "C" SKW_EXPORT const skw_format skyweft_reader = {
@@ -128,5 +137,5 @@ extern "C" SKW_EXPORT const skw_format skyweft_reader = {
     check_column,   begin_column,       write_column,   end_column,
     create_set,     append_rows,        finish_set,     pause_column,
     limit_column,   check_unchanged,    check_pointing, read_gains,
-    nullptr,
+    nullptr,        read_stations,      read_mask,
 };

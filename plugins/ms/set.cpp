@@ -111,6 +111,10 @@ void Set::check_pointing(const uint8_t *fields) const {
     caller.warn(finding);
 }
 
+const skw_station_layouts &Set::stations_of(const std::string &column) {
+  return stations.try_emplace(column, Tables(caller, layout), info(), column).first->second.layouts;
+}
+
 /* The parts on one disk need their room together, or only some would get the column. */
 void Set::check_column(const std::string &column) {
   std::map<dev_t, std::pair<std::string, uint64_t>> disks;

@@ -4,6 +4,7 @@
 
 #include "metadata.h"
 #include "part.h"
+#include "stations.h"
 
 namespace ms {
 
@@ -21,6 +22,7 @@ public:
   void read(const skw_chunk &chunk, const skw_rows &rows);
   void check_unchanged();
   void check_pointing(const uint8_t *fields) const;
+  const skw_station_layouts &stations_of(const std::string &column);
 
   void check_column(const std::string &column);
   void limit_column(const skw_column_extent *extent);
@@ -38,6 +40,7 @@ private:
   Caller caller;
   Layout layout;
   Metadata metadata;
+  std::map<std::string, Stations> stations; /* by column */
   std::vector<std::unique_ptr<Part>> parts;
   std::vector<uint64_t> starts; /* the first row of each part, and then the number of rows */
 

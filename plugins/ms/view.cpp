@@ -273,6 +273,26 @@ std::string View::keyword(const std::string &name) const {
   return found.empty() ? "" : found[0];
 }
 
+std::string View::column_keyword(const std::string &column, const std::string &name) const {
+  return at<std::string>(column, 0, [&](const Table &, const TableColumn &cells, size_t) {
+    const Texts found = texts_of(cells.keywordSet(), name.c_str());
+    return found.empty() ? "" : found[0];
+  });
+}
+
+View::Direction View::column_direction(const std::string &column, const std::string &name) const {
+  return at<Direction>(column, 0, [&](const Table &, const TableColumn &cells, size_t) {
+    if (!cells.keywordSet().isDefined(name))
+      throw BadMeasure(column + " has no " + name);
+    const TableRecord &measure = cells.keywordSet().subRecord(name);
+    const auto angle = [&](const char *part) {
+      const TableRecord &quantity = measure.subRecord(part);
+      return quantity.asDouble("value") * factor_of(name, quantity.asString("unit"), "rad");
+    };
+    return Direction{upcase(measure.asString("refer")), angle("m0"), angle("m1")};
+  });
+}
+
 View::Texts View::kind() const {
   const Use use = stores.at(0)->use(caller);
   const Lock lock;

@@ -53,6 +53,14 @@ public:
 
   /* A table's keyword that is a text, or "true" or "false". Empty otherwise. */
   std::string keyword(const std::string &name) const;
+  /* A column's keyword that is a text. Empty otherwise. */
+  std::string column_keyword(const std::string &column, const std::string &name) const;
+  /* One that is a measure. Angles are in radians, and the frame is in capitals. */
+  struct Direction {
+    std::string frame;
+    double longitude, latitude;
+  };
+  Direction column_direction(const std::string &column, const std::string &name) const;
   /* What its table.info calls it: the type and the subtype. */
   Texts kind() const;
   /* The path of a subtable, if it is there. */

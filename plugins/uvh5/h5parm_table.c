@@ -96,10 +96,8 @@ static skw_status read_layout(layout *of) {
     return FAIL(of, "has %d axes, and its AXES does not name just those", rank);
   if (!of->strides[H5PARM_ANT])
     return FAIL(of, "has no axis '%s'", "ant");
-  if (of->lengths[H5PARM_POL] > 2)
-    return FAIL(of,
-                "has %zu polarisations: only scalar and diagonal gains are supported, not "
-                "full Jones matrices",
+  if (of->lengths[H5PARM_POL] == 3 || of->lengths[H5PARM_POL] > 4)
+    return FAIL(of, "has %zu elements on its axis 'pol', and not 1, 2 or 4",
                 of->lengths[H5PARM_POL]);
   return SKW_OK;
 }
@@ -134,6 +132,27 @@ static skw_status read_scale(layout *of, h5parm_axis axis, const double **sorted
   return SKW_OK;
 }
 
+static size_t is_second_feed(char letter) {
+  return letter && strchr("YyLl", letter);
+}
+
+/* The elements of a matrix go by their names if those are all there, and otherwise by their order.
+ */
+static skw_status read_elements(layout *of, const char *const *names) {
+  size_t *order = keep(of, 4, sizeof *order);
+  unsigned seen = 0;
+  if (!order)
+    return SKW_ERROR_MEMORY;
+  for (size_t i = 0; i < 4; i++) {
+    const size_t element =
+        *names[i] ? 2 * is_second_feed(names[i][0]) + is_second_feed(names[i][1]) : 0;
+    order[element] = i;
+    seen |= 1U << element;
+  }
+  of->orders[H5PARM_POL] = seen == 15 ? order : NULL;
+  return SKW_OK;
+}
+
 /* Writers say XX and YY for circular feeds too, so only their order counts. */
 static skw_status read_feeds(layout *of) {
   static size_t reversed[] = {1, 0};
@@ -141,10 +160,12 @@ static skw_status read_feeds(layout *of) {
   if (of->lengths[H5PARM_POL] < 2)
     return SKW_OK;
   SKW_TRY(read_names(of, H5PARM_POL, &names));
+  if (of->lengths[H5PARM_POL] == 4)
+    return read_elements(of, names);
   for (size_t i = 0; i < 2; i++)
     if (*names[i] && names[i][1] && toupper(names[i][0]) != toupper(names[i][1]))
       return FAIL(of, "has gains for %s, which is not the product of a feed with itself", names[i]);
-  of->orders[H5PARM_POL] = *names[0] && strchr("YyLl", *names[0]) ? reversed : NULL;
+  of->orders[H5PARM_POL] = is_second_feed(*names[0]) ? reversed : NULL;
   return SKW_OK;
 }
 

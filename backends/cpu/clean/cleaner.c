@@ -39,18 +39,18 @@ static skw_status mix(skw_cleaner *cleaner, const skw_mix_request *request) {
 
 static skw_status medians(skw_cleaner *cleaner, const skw_search *search, float *median,
                           float *deviation) {
-  SKW_TRY(cpu_check_features(cleaner->services, search->required));
+  SKW_TRY(cpu_check_features(cleaner->services, search->required & ~SKW_FEATURE_SQUARED_JOINING));
   return VARIANT(cpu_medians)(cleaner, search, median, deviation);
 }
 
 static skw_status block_maxima(skw_cleaner *cleaner, const skw_search *search, float *maxima) {
-  SKW_TRY(cpu_check_features(cleaner->services, search->required));
+  SKW_TRY(cpu_check_features(cleaner->services, search->required & ~SKW_FEATURE_SQUARED_JOINING));
   return VARIANT(cpu_maxima)(cleaner, search, maxima);
 }
 
 static skw_status select_points(skw_cleaner *cleaner, const skw_search *search, float limit,
                                 size_t capacity, skw_point *points, size_t *count) {
-  SKW_TRY(cpu_check_features(cleaner->services, search->required));
+  SKW_TRY(cpu_check_features(cleaner->services, search->required & ~SKW_FEATURE_SQUARED_JOINING));
   return VARIANT(cpu_select)(cleaner, search, limit, capacity, points, count);
 }
 
@@ -66,7 +66,7 @@ static skw_status gather(skw_cleaner *cleaner, const skw_raster *from, const skw
 
 static skw_status iterate(skw_cleaner *cleaner, const skw_minor_request *request,
                           skw_minor_result *result) {
-  SKW_TRY(cpu_check_features(cleaner->services, request->required));
+  SKW_TRY(cpu_check_features(cleaner->services, request->required & ~SKW_FEATURE_SQUARED_JOINING));
   return VARIANT(cpu_iterate)(cleaner, request, result);
 }
 

@@ -69,13 +69,27 @@ SKW_INLINE float join(const float *values, const float *weights, size_t channels
   return polarizations == 1 ? mean : sqrtf(squares);
 }
 
+/* Of point n of the list. */
+SKW_INLINE float joined_at(const skw_minor_request *request, size_t n, size_t channels,
+                           size_t polarizations) {
+  const float *values =
+      (const float *)cpu_data(request->list.values) + n * channels * polarizations;
+  if (!(request->required & SKW_FEATURE_SQUARED_JOINING))
+    return join(values, request->joining.weights, channels, polarizations);
+  float squares = 0;
+  for (size_t p = 0; p < polarizations; p++, values += channels)
+    for (size_t c = 0; c < channels; c++)
+      squares += request->joining.weights[c] * values[c] * values[c];
+  return sqrtf(squares);
+}
+
 /* Renews the strengths of some points of block b, and the block's own. */
 SKW_INLINE void weigh(const skw_minor_request *request, const tree *index, size_t b, uint32_t bits,
                       size_t channels, size_t polarizations) {
   const float *values = cpu_data(request->list.values);
   const float *emphasis = cpu_data(request->list.emphasis);
   float *strengths = index->blocks[b].strength;
-  if (channels * polarizations == 1 && bits == WHOLE_BLOCK && !emphasis) {
+  if (channels * polarizations == 1 && bits == WHOLE_BLOCK && !emphasis && !request->required) {
     const float weight = *request->joining.weights;
     const int positive_only = request->joining.positive_only;
 #pragma omp simd
@@ -85,8 +99,7 @@ SKW_INLINE void weigh(const skw_minor_request *request, const tree *index, size_
   }
   FOR_EACH_BIT(i, bits) {
     const size_t n = b * FAN + i;
-    const float joined = join(values + n * channels * polarizations, request->joining.weights,
-                              channels, polarizations);
+    const float joined = joined_at(request, n, channels, polarizations);
     strengths[i] = strength_of(joined, emphasis ? emphasis[n] : 1, request->joining.positive_only);
   }
   index->groups[b / FAN].strength[b % FAN] = greatest_strength(strengths, FAN);
@@ -162,7 +175,7 @@ SKW_INLINE void minor_loop(const skw_minor_request *request, const tree *index,
   for (;; result->iterations++) {
     const size_t k = strongest(index, &result->strength);
     const float *values = (const float *)cpu_data(request->list.values) + k * planes;
-    result->joined = join(values, request->joining.weights, channels, polarizations);
+    result->joined = joined_at(request, k, channels, polarizations);
     if (result->strength <= request->limit || result->strength > request->ceiling ||
         (request->stop_negative && result->joined < 0) || result->iterations == request->iterations)
       return;
@@ -196,7 +209,9 @@ SKW_INLINE peak peak_of_piece(const skw_minor_request *request, size_t first, si
   const int positive_only = request->joining.positive_only;
   float strengths[PEAK_PIECE];
   values += first * channels * polarizations;
-  for (size_t n = 0; n < count; n++)
+  for (size_t n = 0; request->required && n < count; n++)
+    strengths[n] = strength_of(joined_at(request, first + n, channels, polarizations), 1, 1);
+  for (size_t n = 0, plain = request->required ? 0 : count; n < plain; n++)
     strengths[n] =
         strength_of(join(values + n * channels * polarizations, weights, channels, polarizations),
                     1, positive_only);
@@ -217,10 +232,8 @@ static void find_peak(const skw_minor_request *request, int threads, skw_minor_r
   for (size_t first = 0; first < count; first += PEAK_PIECE)
     best = stronger(
         best, SPECIALISE(peak_of_piece, joining->channels, joining->polarizations, request, first));
-  const float *values = cpu_data(request->list.values);
   result->strength = best.strength;
-  result->joined = join(values + best.point * joining->channels * joining->polarizations,
-                        joining->weights, joining->channels, joining->polarizations);
+  result->joined = joined_at(request, best.point, joining->channels, joining->polarizations);
 }
 
 skw_status SKW_VARIANT(cpu_iterate)(skw_cleaner *cleaner, const skw_minor_request *request,

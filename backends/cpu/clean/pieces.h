@@ -24,10 +24,29 @@ SKW_INLINE void channel_mean(const skw_joining *joining, const skw_raster *plane
   }
 }
 
+static inline void root_of_squares(const skw_search *search, size_t start, int length,
+                                   float *restrict root) {
+  const skw_joining *joining = &search->joining;
+  for (uint32_t plane = 0; plane < joining->channels * joining->polarizations; plane++) {
+    const float *samples = (const float *)cpu_data(search->planes[plane].buffer) + start;
+    const float weight = joining->weights[plane % joining->channels];
+#pragma omp simd
+    for (int i = 0; i < length; i++)
+      root[i] = (plane ? root[i] : 0) + weight * samples[i] * samples[i];
+  }
+#pragma omp simd
+  for (int i = 0; i < length; i++)
+    root[i] = sqrtf(root[i]);
+}
+
 /* Samples start to start + length. The result is in `room`, or in the only plane itself. */
 static inline const float *joined_piece(const skw_search *search, size_t start, int length,
                                         float *restrict room) {
   const skw_joining *joining = &search->joining;
+  if (search->required & SKW_FEATURE_SQUARED_JOINING) {
+    root_of_squares(search, start, length, room);
+    return room;
+  }
   if (joining->polarizations == 1) {
     if (joining->channels == 1 && joining->weights[0] == 1)
       return (const float *)cpu_data(search->planes->buffer) + start;

@@ -2,12 +2,11 @@
 
 #include <math.h>
 
+#include "math/units.h"
 #include "vis/input.h"
 
 enum { FIT_PROBES = 32 };
 
-/* Radians for one TEC unit at one hertz. */
-static const double tec_phase = -8.44797245e9;
 static const double worrying_misfit = 0.02;
 
 /* The product of the terms at the waves' points: the real parts, then the imaginary ones. */
@@ -27,7 +26,7 @@ static void true_gains(const skw_aterms *aterms, size_t screen, size_t feed, dou
     const float *from =
         aterms->screen_values[(slot * bands + band) * aterms->term_count + t] + layer * area;
     for (size_t i = 0; i < area; i++) {
-      const double phase = tec_phase / aterms->frequencies[band] * from[i], before = re[i];
+      const double phase = SKW_TEC_PHASE / aterms->frequencies[band] * from[i], before = re[i];
       const double a = tec ? cos(phase) : from[i], b = tec ? sin(phase) : from[area + i];
       re[i] = before * a - im[i] * b;
       im[i] = before * b + im[i] * a;

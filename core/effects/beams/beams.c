@@ -68,9 +68,7 @@ static skw_range seen_pixels(const skw_beams *beams, size_t set, double reach, i
                                         : (skw_range){(size_t)low, (size_t)high};
 }
 
-static skw_patch patch_of(const skw_beams *beams, size_t set, double reach) {
-  const skw_geometry *g = &beams->grid.geometry;
-  const skw_range x = seen_pixels(beams, set, reach, 0), y = seen_pixels(beams, set, reach, 1);
+skw_patch skw_patch_of(const skw_geometry *g, skw_range x, skw_range y) {
   skw_patch patch = {x.first, y.first, *g};
   patch.geometry.width = (uint32_t)skw_range_size(x);
   patch.geometry.height = (uint32_t)skw_range_size(y);
@@ -91,11 +89,14 @@ skw_status skw_beams_create(const skw_observation *observation, const skw_geomet
   /* Cubic interpolation at these steps takes about a tenth of a tolerance of 1e-4. */
   const double refinement = fmin(1, pow(request->tolerance / 1e-4, 0.25));
   const double voltage_band = fmax(all.bandwidth[0], all.bandwidth[1]);
-  const double step = refinement / (56 * voltage_band);
+  /* A mean by baseline is dear, and its models are rough, so it is interpolated only to 1e-3. */
+  const bool by_baseline = all.shape != SKW_JONES_SCALAR;
+  const double step = (by_baseline ? 3 : refinement) / (56 * voltage_band);
   /* A table's corners and edges are as sharp as its maps allow. */
   *beams = (skw_beams){.request = *request,
                        .effects = *effects,
                        .aperture = all.aperture,
+                       .by_baseline = by_baseline,
                        .observation = observation,
                        .step = step,
                        .knot_fraction = refinement * (isfinite(all.aperture) ? 0.03 : 0.005),
@@ -113,7 +114,8 @@ skw_status skw_beams_create(const skw_observation *observation, const skw_geomet
   /* A lone set keeps the whole image, and with it the whole PSF. */
   const double reach = beams->pointing_set_count > 1 ? find_reach(beams) : M_PI;
   for (size_t set = 0; set < beams->pointing_set_count; set++)
-    beams->patches[set] = patch_of(beams, set, reach);
+    beams->patches[set] = skw_patch_of(geometry, seen_pixels(beams, set, reach, 0),
+                                       seen_pixels(beams, set, reach, 1));
   return SKW_OK;
 }
 

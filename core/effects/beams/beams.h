@@ -1,4 +1,5 @@
 /* The route of effects that are one scalar J for all stations: a sample's beam B is then |J|^2.
+ * Any other beam may come this way to be averaged, by itself: see baseline_mean.h.
  *
  * With <> the mean over a plane's samples by imaging weight, a plane's images show the sky times
  * its response R, which is
@@ -22,7 +23,8 @@ typedef struct skw_beam_request {
   const skw_pointings *pointings; /* at least one; they must outlive the beams */
   skw_beam_use use;
   double tolerance;
-  double limit; /* where the response is lower, gridded images are zero */
+  double limit;          /* where the response is lower, gridded images are zero */
+  size_t slots_an_epoch; /* of a beam that is averaged by baseline */
 } skw_beam_request;
 
 /* A rectangle of the image's pixels, from (x, y). */
@@ -31,10 +33,14 @@ typedef struct skw_patch {
   skw_geometry geometry;
 } skw_patch;
 
+/* The whole image instead, if the middle of the rectangle is about the horizon or beyond. */
+skw_patch skw_patch_of(const skw_geometry *image, skw_range x, skw_range y);
+
 typedef struct skw_beams {
   skw_beam_request request;
   skw_effects effects;
-  double aperture; /* of their product */
+  double aperture;  /* of their product */
+  bool by_baseline; /* they are not one scalar */
   const skw_observation *observation;
   skw_beam_grid grid;
   double step, knot_fraction; /* the widest between a map's points, and between knots */

@@ -55,10 +55,31 @@ static double reach(const void *user, double frequency, double level) {
   return skw_primary_beam_reach(beam->model, frequency, level);
 }
 
+static skw_status wants_stations(const skw_input *input, const char *model, bool *wanted) {
+  *wanted = model && skw_names_station_model(model);
+  if (model || skw_primary_beam_knows(input->reader->info->telescope))
+    return SKW_OK;
+  const skw_station_layouts *layouts = NULL;
+  SKW_TRY(skw_reader_stations(input->reader, input->data_column, &layouts));
+  *wanted = layouts->kind != SKW_STATIONS_UNKNOWN;
+  return SKW_OK;
+}
+
 skw_status skw_observed_beam_choose(const skw_observation *observation,
                                     const skw_pointings *pointings, const char *model,
-                                    skw_observed_beam *beam) {
+                                    const skw_station_settings *settings, skw_observed_beam *beam) {
   *beam = (skw_observed_beam){.pointings = pointings};
+  bool stations = false;
+  SKW_TRY(wants_stations(observation->inputs, model, &stations));
+  if (stations)
+    return skw_station_beams_create(observation, pointings, model, settings, &beam->stations,
+                                    &beam->effect);
+  if (settings->mode == SKW_STATION_ARRAY_FACTOR || settings->mode == SKW_STATION_ELEMENT)
+    return skw_fail(
+        SKW_ERROR_ARGUMENT,
+        "-beam-mode picks a factor of a station's beam, and a dish's has none: give full");
+  if (settings->coefficients)
+    skw_log(observation->context, SKW_LOG_WARNING, "-mwa-path has no effect on the beam of a dish");
   SKW_TRY(choose_model(observation, model, &beam->model));
   const double highest = observation->frequencies[observation->band.channels.end - 1];
   const double width = 100 * skw_primary_beam_step(beam->model, highest);
@@ -79,5 +100,11 @@ skw_status skw_observed_beam_choose(const skw_observation *observation,
 
 void skw_observed_beam_release(skw_observed_beam *beam) {
   skw_primary_beam_destroy(beam->model);
+  skw_station_beams_destroy(beam->stations);
   *beam = (skw_observed_beam){0};
+}
+
+const char *skw_observed_beam_name(const skw_observed_beam *beam) {
+  return beam->stations ? skw_station_beams_name(beam->stations)
+                        : skw_primary_beam_name(beam->model);
 }

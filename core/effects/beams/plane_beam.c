@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include "effects/beams/baseline_mean.h"
+
 void skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, const skw_beams *beams,
                          const skw_output_channel *channel) {
   *plane = (skw_plane_beam){.beams = beams, .context = context};
@@ -88,6 +90,9 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights) {
   const skw_beam_grid *grid = &plane->beams->grid;
   const int threads = skw_context_threads(context);
   plane->response = skw_allocate_zeroed(skw_beam_grid_size(grid), sizeof(float));
+  if (plane->response && plane->beams->by_baseline)
+    return SKW_TIMED(context, "mean beam",
+                     skw_baseline_mean(threads, plane->beams, weights, plane->response));
   float *rows = skw_allocate((size_t)threads * grid->columns, sizeof *rows);
   if (!plane->response || !rows) {
     skw_release(rows);

@@ -19,7 +19,7 @@ void skw_plane_beam_init(skw_context *context, skw_plane_beam *plane, const skw_
 void skw_plane_beam_clear(skw_plane_beam *plane);
 
 /* Finds the response, which is zero without any weight. It rescales the imaging weights, which are
- * [pointing_count][knots.count]. */
+ * [pointing_count][knots.count], or else the sums of a mean by baseline. */
 skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights);
 
 /* Interpolates the response at `count` pixels of a row. */

@@ -42,21 +42,32 @@ static const struct {
 
 static const char choices[] = "dsa110, dsa110-everybeam, meerkat, vla, evla, "
                               "airy[:DISH[:BLOCKAGE]] or gaussian[:DISH], with diameters in "
-                              "metres, or a FILE.fits";
+                              "metres, a FILE.fits, stations or plugin:NAME";
 
 static const double airy_width = 1.029;           /* at half power, in wavelengths / dish */
 static const double meerkat_width = 57.5 * 1.5e9; /* arcminutes Hz */
 static const double arcminutes = 60 * 180 / M_PI; /* in a radian */
 static const double dsa_second_null = 7.10232;    /* of pi dish sine / wavelength */
 
-static skw_status choose_by_telescope(const char *telescope, shape *chosen) {
-  for (*chosen = 0; *chosen < CUBE; ++*chosen)
+/* CUBE if there is none. */
+static shape shape_of(const char *telescope) {
+  for (shape one = 0; one < CUBE; one++)
     for (int t = 0; t < 2; t++) {
-      const char *start = models[*chosen].telescopes[t];
+      const char *start = models[one].telescopes[t];
       if (start && strncasecmp(telescope, start, strlen(start)) == 0 &&
-          (*chosen != VLA || !telescope[strlen(start)]))
-        return SKW_OK;
+          (one != VLA || !telescope[strlen(start)]))
+        return one;
     }
+  return CUBE;
+}
+
+bool skw_primary_beam_knows(const char *telescope) {
+  return shape_of(telescope) != CUBE;
+}
+
+static skw_status choose_by_telescope(const char *telescope, shape *chosen) {
+  if ((*chosen = shape_of(telescope)) != CUBE)
+    return SKW_OK;
   return skw_fail(SKW_ERROR_ARGUMENT,
                   "no primary beam is known for the telescope '%s': give -beam-model as %s",
                   telescope, choices);

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#include <stdbool.h>
+
 #include "math/rotation.h"
 #include "runtime/error.h"
 #include "skyweft/screens.h"
@@ -20,6 +22,9 @@ skw_status skw_primary_beam_create(const char *model, const char *telescope, dou
 void skw_primary_beam_destroy(skw_primary_beam *beam);
 
 /* For the log, such as "DSA-110 Airy, 4.65 m dish, 0.4064 m blockage". */
+/* Whether a telescope of this name has a model. */
+bool skw_primary_beam_knows(const char *telescope);
+
 const char *skw_primary_beam_name(const skw_primary_beam *beam);
 
 /* Fails if the model says nothing about some of these frequencies, in Hz. */

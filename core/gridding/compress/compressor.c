@@ -57,65 +57,59 @@ skw_status skw_compressor_nest(skw_compressor *compressor, const skw_geometry *g
   return SKW_OK;
 }
 
-static void free_lists(skw_channel_list **lists) {
-  while (*lists) {
-    skw_channel_list *list = *lists;
-    *lists = list->next;
-    for (int c = 0; c < SKW_ROW_CLASSES; c++)
-      skw_scheme_free(&list->schemes[c]);
-    skw_release(list->wavenumbers);
-    skw_release(list);
-  }
+void skw_channel_list_destroy(skw_channel_list *list) {
+  if (!list)
+    return;
+  for (int c = 0; c < SKW_ROW_CLASSES; c++)
+    skw_scheme_free(&list->schemes[c]);
+  skw_release(list->wavenumbers);
+  skw_release(list);
 }
 
 void skw_compressor_forget(skw_compressor *compressor) {
-  free_lists(&compressor->lists);
+  while (compressor->lists) {
+    skw_channel_list *list = compressor->lists;
+    compressor->lists = list->next;
+    skw_channel_list_destroy(list);
+  }
 }
 
 void skw_compressor_destroy(skw_compressor *compressor) {
   if (!compressor)
     return;
   skw_compressor_forget(compressor);
-  free_lists(&compressor->steps);
   skw_bases_free(&compressor->bases);
   skw_release(compressor);
 }
 
-static skw_status find_list(skw_channel_list **lists, const skw_block *rows,
-                            skw_channel_list **list) {
+skw_status skw_channel_list_create(const skw_block *rows, skw_channel_list **list) {
   const size_t bytes = rows->channels * sizeof *rows->wavenumbers;
-  for (*list = *lists; *list; *list = (*list)->next)
-    if ((*list)->channels == rows->channels &&
-        memcmp((const void *)(*list)->wavenumbers, (const void *)rows->wavenumbers, bytes) == 0)
-      return SKW_OK;
-
   double ends[2];
   SKW_TRY(skw_wavenumber_range(rows, ends));
-  skw_channel_list *added = skw_allocate_zeroed(1, sizeof *added);
+  skw_channel_list *made = skw_allocate_zeroed(1, sizeof *made);
   double *wavenumbers = skw_allocate(bytes, 1);
-  if (!added || !wavenumbers) {
-    skw_release(added);
+  if (!made || !wavenumbers) {
+    skw_release(made);
     skw_release(wavenumbers);
     return SKW_ERROR_MEMORY;
   }
-  added->next = *lists;
-  added->channels = rows->channels;
-  added->wavenumbers = memcpy(wavenumbers, rows->wavenumbers, bytes);
-  added->width = ends[1] - ends[0];
-  *list = *lists = added;
+  made->channels = rows->channels;
+  made->wavenumbers = memcpy(wavenumbers, rows->wavenumbers, bytes);
+  made->width = ends[1] - ends[0];
+  *list = made;
   return SKW_OK;
 }
 
 skw_status skw_compressor_list(skw_compressor *compressor, const skw_block *rows,
                                skw_channel_list **list) {
-  return find_list(&compressor->lists, rows, list);
-}
-
-skw_status skw_compressor_steps(skw_compressor *compressor, size_t count, const double *times,
-                                skw_channel_list **list) {
-  SKW_TRY(
-      find_list(&compressor->steps, &(skw_block){.channels = count, .wavenumbers = times}, list));
-  free_lists(&(*list)->next);
+  const size_t bytes = rows->channels * sizeof *rows->wavenumbers;
+  for (*list = compressor->lists; *list; *list = (*list)->next)
+    if ((*list)->channels == rows->channels &&
+        memcmp((const void *)(*list)->wavenumbers, (const void *)rows->wavenumbers, bytes) == 0)
+      return SKW_OK;
+  SKW_TRY(skw_channel_list_create(rows, list));
+  (*list)->next = compressor->lists;
+  compressor->lists = *list;
   return SKW_OK;
 }
 

@@ -25,14 +25,16 @@ struct skw_compressor {
   bool nested;
   double slopes[2]; /* of 1 - n, where the values are phased to */
   skw_bases bases;
-  skw_channel_list *lists, *steps;
+  skw_channel_list *lists;
 };
 
+skw_status skw_channel_list_create(const skw_block *rows, skw_channel_list **list);
+/* NULL is fine. */
+void skw_channel_list_destroy(skw_channel_list *list);
+
+/* One that the compressor keeps. */
 skw_status skw_compressor_list(skw_compressor *compressor, const skw_block *rows,
                                skw_channel_list **list);
-/* A list of times, which must be positive, in place of the one before. */
-skw_status skw_compressor_steps(skw_compressor *compressor, size_t count, const double *times,
-                                skw_channel_list **list);
 /* For a phase that turns so often from one end of a list to the other. */
 int skw_class_of_turns(double turns);
 int skw_compressor_class(const skw_compressor *compressor, const skw_channel_list *list,

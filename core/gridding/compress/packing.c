@@ -253,6 +253,18 @@ skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_compl
                        (skw_row_job){.arrays = arrays, .node_values = (skw_complex *)node_values});
 }
 
+skw_status skw_packing_compress_from(const skw_packing *packing, const skw_row_port *port,
+                                     skw_complex *node_values) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
+                       (skw_row_job){.port = port, .node_values = node_values});
+}
+
+skw_status skw_packing_expand_to(const skw_packing *packing, const skw_complex *node_values,
+                                 const skw_row_port *port) {
+  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_expand_rows),
+                       (skw_row_job){.port = port, .node_values = (skw_complex *)node_values});
+}
+
 skw_status skw_packing_mask(const skw_packing *packing, const uint8_t *mask, float *node_mask) {
   const skw_sample_arrays arrays = {.mask = mask};
   return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_mask_rows),

@@ -12,6 +12,7 @@ typedef struct skw_row_job {
   const skw_channel_span *spans;
   size_t span_count;
   const skw_sample_arrays *arrays; /* instead of the spans */
+  const skw_row_port *port;        /* or of those */
   const size_t *rows;              /* where each is in those */
   size_t row_count;
   skw_complex *node_values; /* of the first row */

@@ -95,6 +95,8 @@ SKW_INLINE void prefetch_samples(const skw_sample_arrays *arrays, size_t start, 
 /* The rows of a block lie far apart, so the processor cannot guess the next one. */
 static void load_row(const skw_row_job *job, size_t r, skw_complex *values, float *weights) {
   const size_t row = job->rows[r], next = job->rows[r + 1 < job->row_count ? r + 1 : r];
+  if (job->port)
+    job->port->visit(job->port->user, row, next, values);
   if (job->arrays) {
     const size_t channels = channel_count(job->scheme);
     load_samples(job->arrays, row * channels, channels, values, weights);
@@ -245,10 +247,14 @@ void SKW_VARIANT(skw_expand_rows)(const skw_row_job *job) {
   const size_t channels = channel_count(scheme);
   skw_complex *values = (skw_complex *)job->scratch;
   float *weights = job->scratch + 2 * skw_piece_padded(channels);
+  memset(values + channels, 0, SKW_LANES * sizeof *values); /* a port reads whole vectors */
   for (size_t r = 0; r < job->row_count; r++) {
     for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++)
       expand_piece(p, job->node_values + r * scheme->node_count + p->first_node,
                    values + p->first_channel);
+    if (job->port)
+      job->port->visit(job->port->user, job->rows[r], job->rows[r + 1 < job->row_count ? r + 1 : r],
+                       values);
     if (job->arrays)
       store_samples(job->arrays, job->rows[r] * channels, channels, values, weights);
     for (size_t s = 0, channel = 0; s < job->span_count; channel += job->spans[s++].channels)

@@ -15,11 +15,14 @@ typedef struct skw_run_of_rows {
 
 typedef struct skw_run_loops {
   /* Whether nodes at these uvw give every row's phasor within the tolerance, for a source in any
-   * corner. `reach` is the turns that a metre of u, v or w makes there. */
+   * corner. `reach` is the turns that a metre of u, v or w makes there, once u and v are
+   * less their `slopes` times w. */
   bool (*holds)(const skw_run_of_rows *run, const double *uvw, const double reach[3],
-                double tolerance);
+                const double slopes[2], double tolerance);
   /* From all the rows' floats, `width` of them a node, to those of the piece's rows. */
   void (*compress)(const skw_run_of_rows *run, size_t width, const float *from, float *to);
+  /* The transpose, of complex values. */
+  void (*expand)(const skw_run_of_rows *run, const float *from, float *to);
 } skw_run_loops;
 SKW_DECLARE_VARIANTS(const skw_run_loops, skw_run_loops);
 

@@ -26,14 +26,15 @@ SKW_INLINE skw_complexes phasors_at(const probes *at, const double uvw[3]) {
 }
 
 static bool holds(const skw_run_of_rows *run, const double *uvw, const double reach[3],
-                  double tolerance) {
+                  const double slopes[2], double tolerance) {
   probes at = {.origin = uvw};
   SKW_UNROLL
   for (size_t lane = 0; lane < SKW_LANES; lane++) {
     const double scale = lane < 4 ? 1 : 0.7;
     at.reach[0][lane] = scale * reach[0];
     at.reach[1][lane] = (lane & 1 ? -scale : scale) * reach[1];
-    at.reach[2][lane] = (lane & 2 ? -scale : scale) * reach[2];
+    at.reach[2][lane] = (lane & 2 ? -scale : scale) * reach[2] - slopes[0] * at.reach[0][lane] -
+                        slopes[1] * at.reach[1][lane];
   }
   const size_t count = run->piece->nodes;
   skw_complexes nodes[SKW_FIT_MAX_NODES];
@@ -112,4 +113,41 @@ static void compress(const skw_run_of_rows *run, size_t width, const float *from
   }
 }
 
-const skw_run_loops SKW_VARIANT(skw_run_loops) = {holds, compress};
+/* So many vectors of one row. */
+SKW_INLINE void expand_vectors(size_t vectors, size_t nodes, const float *weights,
+                               const float *from, size_t length, float *to) {
+  skw_floats sums[4] = {0};
+  for (size_t j = 0; j < nodes; j++, from += length) {
+    SKW_UNROLL
+    for (size_t v = 0; v < vectors; v++)
+      sums[v] += weights[j] * skw_load(from + v * SKW_LANES);
+  }
+  SKW_UNROLL
+  for (size_t v = 0; v < vectors; v++)
+    skw_store(to + v * SKW_LANES, sums[v]);
+}
+
+static void expand(const skw_run_of_rows *run, const float *from, float *to) {
+  const size_t length = 2 * run->baselines->blocks[run->rows->block].channels,
+               nodes = run->piece->nodes;
+  const size_t wide = 4 * (size_t)SKW_LANES;
+  for (size_t i = 0; i < run->count; i++) {
+    const float *weights = weights_of(run, i);
+    float *row = to + 2 * skw_row_node(run->baselines, &run->rows[i]);
+    size_t c = 0;
+    for (; c + wide <= length; c += wide)
+      expand_vectors(4, nodes, weights, from + c, length, row + c);
+    for (; length >= SKW_LANES && c < length; c += SKW_LANES) {
+      const size_t first = c + SKW_LANES <= length ? c : length - SKW_LANES;
+      expand_vectors(1, nodes, weights, from + first, length, row + first);
+    }
+    for (; c < length; c++) {
+      float sum = 0;
+      for (size_t j = 0; j < nodes; j++)
+        sum += weights[j] * from[j * length + c];
+      row[c] = sum;
+    }
+  }
+}
+
+const skw_run_loops SKW_VARIANT(skw_run_loops) = {holds, compress, expand};

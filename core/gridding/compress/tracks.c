@@ -81,9 +81,9 @@ static int speed_of(const skw_tracks *tracks, const track *t) {
   const uint32_t stride = 1 + t->count / 16;
   for (uint32_t i = 0; i + stride < t->count; i += stride) {
     const double *from = skw_row_uvw(all, &rows[i]), *to = skw_row_uvw(all, &rows[i + stride]);
-    double turns = 0;
-    for (int axis = 0; axis < 3; axis++)
-      turns += fabs(to[axis] - from[axis]) * reach[axis];
+    const double *slopes = tracks->compressor->slopes, w = to[2] - from[2];
+    const double turns = fabs(to[0] - from[0] - slopes[0] * w) * reach[0] +
+                         fabs(to[1] - from[1] - slopes[1] * w) * reach[1] + fabs(w) * reach[2];
     const double speed = turns / (all->times[rows[i + stride].step] - all->times[rows[i].step]);
     fastest = speed > fastest ? speed : fastest;
   }
@@ -150,7 +150,8 @@ static void count_kept(const skw_tracks *tracks, track *t, bool tries) {
     bool replaced = may_shrink(&run);
     if (replaced && tries) {
       place_nodes(tracks, t, &run, uvw);
-      replaced = tracks->loops->holds(&run, uvw, reach, tracks->compressor->bases.tolerance);
+      replaced = tracks->loops->holds(&run, uvw, reach, tracks->compressor->slopes,
+                                      tracks->compressor->bases.tolerance);
     }
     *replaced_flag(tracks, &run) = replaced;
     t->kept += replaced ? run.piece->nodes : run.count;
@@ -200,7 +201,8 @@ static skw_status list_steps(skw_tracks *tracks) {
   const double origin = all->times[0] - 1;
   for (size_t i = 0; i < all->step_count; i++)
     all->times[i] -= origin;
-  return skw_compressor_steps(tracks->compressor, all->step_count, all->times, &tracks->steps);
+  return skw_channel_list_create(
+      &(skw_block){.channels = all->step_count, .wavenumbers = all->times}, &tracks->steps);
 }
 
 static skw_status design(skw_tracks *tracks, bool *pays) {
@@ -306,6 +308,8 @@ skw_status skw_tracks_create(skw_compressor *compressor, const skw_coordinates *
 
 void skw_tracks_settle(skw_tracks *tracks) {
   skw_baselines_clear(&tracks->baselines);
+  skw_channel_list_destroy(tracks->steps);
+  tracks->steps = NULL;
   skw_release(tracks->items);
   skw_release(tracks->replaced);
   tracks->items = NULL;
@@ -347,4 +351,26 @@ void skw_tracks_compress(const skw_tracks *tracks, size_t width, const float *fr
     schedule(dynamic, TRACKS_A_JOB)
   for (size_t i = 0; i < tracks->count; i++)
     compress_track(tracks, &tracks->items[i], width, from, to);
+}
+
+static void expand_track(const skw_tracks *tracks, const track *t, const skw_complex *from,
+                         skw_complex *to) {
+  const size_t block = tracks->block_of[kind_of(tracks, t)],
+               length = tracks->blocks[block].channels;
+  from += tracks->first_nodes[block] + t->row * length;
+  for (skw_run_of_rows run = start_runs(tracks, t); next_run(tracks, t, &run);)
+    if (*replaced_flag(tracks, &run)) {
+      tracks->loops->expand(&run, (const float *)from, (float *)to);
+      from += run.piece->nodes * length;
+    } else {
+      for (size_t i = 0; i < run.count; i++, from += length)
+        memcpy(to + skw_row_node(run.baselines, &run.rows[i]), from, length * sizeof *to);
+    }
+}
+
+void skw_tracks_expand(const skw_tracks *tracks, const skw_complex *from, skw_complex *to) {
+#pragma omp parallel for num_threads(tracks->compressor->services->threads)                        \
+    schedule(dynamic, TRACKS_A_JOB)
+  for (size_t i = 0; i < tracks->count; i++)
+    expand_track(tracks, &tracks->items[i], from, to);
 }

@@ -73,6 +73,8 @@ typedef struct skw_device_group {
  * screens. The second, in a pass of such a gridder, leaves the screens out, as a PSF needs. */
 #define SKW_FEATURE_IDG (1ULL << 0)
 #define SKW_FEATURE_WITHOUT_SCREENS (1ULL << 1)
+/* In a search, a minor loop or a round: see skw_joining. */
+#define SKW_FEATURE_SQUARED_JOINING (1ULL << 2)
 
 /* Attaches sample positions to an image. None of these pointers is needed after the call. */
 typedef struct skw_gridder_request {

@@ -35,7 +35,8 @@ typedef struct skw_raster {
 /* How the values v[p * channels + c] of the planes at one point become one number:
  *     m[p]     = sum over c of weights[c] v[p * channels + c]
  *     joined   = m[0] with one polarisation, else sqrt(sum of m[p]^2)
- *     strength = emphasis * (positive_only ? max(joined, 0) : |joined|), or 0 if that is NaN */
+ *     strength = emphasis * (positive_only ? max(joined, 0) : |joined|), or 0 if that is NaN
+ * Under SKW_FEATURE_SQUARED_JOINING, joined = sqrt(sum over p and c of weights[c] v^2). */
 typedef struct skw_joining {
   uint32_t channels, polarizations;
   const float *weights; /* [channels] */

@@ -39,7 +39,7 @@ typedef struct skw_gain_direction {
 
 typedef struct skw_gain_term {
   skw_gain_kind kind;
-  size_t feeds; /* 1 for both alike; or 2: X and Y, or R and L */
+  size_t feeds; /* 1 for both alike; 2: X and Y, or R and L; or 4: a matrix, row by row */
   size_t antenna_count, direction_count, band_count;
   const char *const *antennas;
   const skw_gain_direction *directions; /* NULL where the format has just the one */

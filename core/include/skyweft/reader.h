@@ -15,6 +15,7 @@
 
 #include "skyweft/gains.h"
 #include "skyweft/services.h"
+#include "skyweft/stations.h"
 #include "skyweft/types.h"
 
 #define SKW_READER_ABI 1
@@ -164,6 +165,14 @@ typedef struct skw_column_extent {
   double min_length, max_length; /* of a baseline, metres */
 } skw_column_extent;
 
+/* A mask in a format's own kind of image. Angles are radians, in a J2000 SIN projection. */
+typedef struct skw_mask_image {
+  size_t struct_size;
+  size_t width, height; /* the caller's: another size is an error */
+  uint8_t *open;        /* [height][width], zeroed; 1 goes where any plane is not zero */
+  double reference[2], reference_pixel[2], step[2]; /* of RA and Dec; pixels count from 0 */
+} skw_mask_image;
+
 /* Each format defines these for itself. */
 typedef struct skw_set skw_set;
 typedef struct skw_new_set skw_new_set;
@@ -218,6 +227,10 @@ typedef struct skw_format {
    * antennas have the same times. */
   skw_status (*encode_gains)(const skw_services *services, skw_gain_table *table,
                              const void **bytes, size_t *size);
+  /* The layouts belong to the set. `column` is the one whose corrections are of interest. */
+  skw_status (*read_stations)(skw_set *set, const char *column,
+                              const skw_station_layouts **layouts);
+  skw_status (*read_mask)(const skw_services *services, const char *path, skw_mask_image *mask);
 } skw_format;
 
 static inline size_t skw_window_cell(const skw_window *window) {

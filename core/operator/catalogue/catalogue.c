@@ -3,7 +3,9 @@
 
 #include "effects/routes.h"
 #include "gridding/compress.h"
+#include "operator/catalogue/through_jones.h"
 #include "operator/catalogue/view.h"
+#include "runtime/scratch.h"
 #include "vis/model_column.h"
 #include "vis/scan.h"
 
@@ -18,27 +20,21 @@ enum { MOST_GIVEN = 1 << 18 }; /* numbers, to the caller at a time */
 /* So that the slabs which follow can use the same compressor. */
 static const double headroom = 1.15;
 
-typedef struct growing {
-  skw_complex *values;
-  size_t capacity;
-} growing;
-
 struct skw_catalogue {
   skw_observation *observation; /* whose model column is written */
   skw_view view;
   skw_catalogue_tally tally;
   skw_compressor *compressor;
   double allowed[3]; /* by the compressor: the largest |l| and |m|, and the delay of a spectrum */
-  growing samples, nodes, cells; /* kept from slab to slab, since fresh pages are slow */
+  skw_scratch samples, nodes, cells;
 };
 
-static skw_status grow(growing *array, size_t count) {
-  if (count <= array->capacity)
-    return SKW_OK;
-  skw_release(array->values);
-  array->values = skw_allocate(count, sizeof *array->values);
-  array->capacity = array->values ? count : 0;
-  return array->values ? SKW_OK : SKW_ERROR_MEMORY;
+static skw_status grow(skw_scratch *array, size_t count) {
+  return skw_scratch_get(array, count, sizeof(skw_complex)) ? SKW_OK : SKW_ERROR_MEMORY;
+}
+
+static bool needs_jones(const skw_effects *effects) {
+  return effects->count > 0 && skw_effects_summary(effects).shape == SKW_JONES_FULL;
 }
 
 static skw_status fit_compressor(skw_catalogue *state) {
@@ -84,9 +80,9 @@ static skw_status predict_packing(skw_catalogue *state, const skw_packing *packi
   if (!skw_packing_compresses(packing))
     return predict_nodes(state, nodes, to->values);
   SKW_TRY(grow(&state->nodes, skw_coordinates_count(nodes)));
-  SKW_TRY(predict_nodes(state, nodes, state->nodes.values));
+  SKW_TRY(predict_nodes(state, nodes, state->nodes.memory));
   const skw_channel_span span = {to->block.channels, to->row_stride, to->values, NULL};
-  return skw_packing_expand(packing, state->nodes.values, &span, 1);
+  return skw_packing_expand(packing, state->nodes.memory, &span, 1);
 }
 
 static skw_status predict_polarization(skw_catalogue *state, const skw_slab_view *to) {
@@ -116,8 +112,12 @@ static skw_status predict_polarization(skw_catalogue *state, const skw_slab_view
 
 static skw_status predict_slab(skw_catalogue *state, skw_slab *slab) {
   const skw_selection *selection = &slab->observation->selection;
-  SKW_TRY(grow(&state->samples, selection->polarization_count * slab->rows * slab->channels));
-  slab->values = state->samples.values;
+  SKW_TRY(
+      grow(&state->samples, (selection->polarization_count + skw_slab_hand_count(slab->columns)) *
+                                slab->rows * slab->channels));
+  slab->values = state->samples.memory;
+  if (needs_jones(state->view.request->effects))
+    return skw_sum_through_jones(state->view.context, state->view.request, slab);
   for (size_t p = 0; p < selection->polarization_count; p++) {
     const skw_slab_view to = skw_slab_columns(slab, slab->observation->whole.channels, p);
     const skw_correlation wanted = selection->polarizations[p];
@@ -158,7 +158,7 @@ static skw_status give_part(skw_catalogue *state, const skw_slab *slab, const sk
   SKW_TRY(grow(&state->cells, step * skw_window_cell(window)));
   for (size_t first = 0; first < slab->rows; first += step) {
     const skw_range rows = {first, first + step < slab->rows ? first + step : slab->rows};
-    skw_slab_cells(slab, part, rows, state->cells.values);
+    skw_slab_cells(slab, part, rows, state->cells.memory);
     const skw_job_model model = {.struct_size = sizeof model,
                                  .input = (size_t)(slab->input - state->observation->inputs),
                                  .input_rows = info->rows,
@@ -166,7 +166,7 @@ static skw_status give_part(skw_catalogue *state, const skw_slab *slab, const sk
                                  .channels = window->channels,
                                  .correlations = window->correlation_count,
                                  .row_numbers = part->row_numbers + first,
-                                 .values = state->cells.values};
+                                 .values = state->cells.memory};
     const skw_status status = caller->model(caller->user, &model);
     if (status != SKW_OK)
       return skw_fail(status, "the caller did not take the model");
@@ -186,7 +186,7 @@ static skw_status deliver(skw_catalogue *state, skw_slab *slab) {
 static skw_status take_slab(void *user, skw_slab *slab) {
   skw_catalogue *state = user;
   skw_status status = skw_catalogue_samples(state, slab, &(const skw_complex *){NULL});
-  slab->values = state->samples.values;
+  slab->values = state->samples.memory;
   if (status == SKW_OK)
     status = deliver(state, slab);
   slab->values = NULL;
@@ -209,7 +209,8 @@ skw_status skw_catalogue_open(skw_context *context, const skw_catalogue_request 
   skw_catalogue *state = *opened = skw_allocate_zeroed(1, sizeof *state);
   if (!state)
     return SKW_ERROR_MEMORY;
-  SKW_TRY(skw_catalogue_check(request->effects));
+  if (!needs_jones(request->effects))
+    SKW_TRY(skw_catalogue_check(request->effects));
   state->view = (skw_view){context, request,
                            .sources = skw_allocate(request->sky->count, sizeof(skw_seen_source))};
   return state->view.sources ? SKW_OK : SKW_ERROR_MEMORY;
@@ -219,9 +220,9 @@ void skw_catalogue_close(skw_catalogue *catalogue) {
   if (!catalogue)
     return;
   skw_compressor_destroy(catalogue->compressor);
-  skw_release(catalogue->samples.values);
-  skw_release(catalogue->nodes.values);
-  skw_release(catalogue->cells.values);
+  skw_scratch_clear(&catalogue->samples);
+  skw_scratch_clear(&catalogue->nodes);
+  skw_scratch_clear(&catalogue->cells);
   skw_release(catalogue->view.sources);
   skw_release(catalogue);
 }
@@ -236,7 +237,7 @@ static skw_status predict_all(skw_catalogue *state, skw_observation *observation
                          !request->caller->model,
                          take_slab,
                          state,
-                         0};
+                         needs_jones(request->effects) ? SKW_JONES_SOURCE_COLUMNS : 0};
   state->observation = observation;
   SKW_TRY(skw_scan_run(observation->context, observation, &scan));
   return request->caller->model ? SKW_OK : skw_model_column_end_pass(observation, true);

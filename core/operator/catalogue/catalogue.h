@@ -11,8 +11,9 @@
 typedef enum skw_sum_method { SKW_SUM_CHEAPEST, SKW_SUM_DIRECT, SKW_SUM_GRIDDED } skw_sum_method;
 
 typedef struct skw_catalogue_request {
-  const skw_sky *sky;             /* with a reference frequency for every source */
-  const skw_effects *effects;     /* all on the route of beams */
+  const skw_sky *sky; /* with a reference frequency for every source */
+  const skw_effects
+      *effects; /* all on the route of beams; or full matrices, for skw_catalogue_predict */
   const skw_pointings *pointings; /* may be empty, if no effect varies with them */
   double tolerance;
   skw_sum_method method;

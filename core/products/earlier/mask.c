@@ -5,6 +5,7 @@
 #include "clean/deconvolve.h"
 #include "io/archive.h"
 #include "products/earlier/band_match.h"
+#include "products/earlier/casa_mask.h"
 #include "products/earlier/source_mask.h"
 
 /* In pixels: a mask need only cover the right ones. */
@@ -42,7 +43,7 @@ static skw_status add_plane(skw_context *context, const skw_mask *mask, size_t c
   return status;
 }
 
-static skw_status open_image(skw_mask *mask, const skw_fits_frame *frame, bool alone) {
+static skw_status open_header(skw_mask *mask, const skw_fits_frame *frame) {
   const skw_observation *observation = mask->observation;
   const char *path = mask->path;
   const skw_fits_image *header = &mask->header;
@@ -52,16 +53,25 @@ static skw_status open_image(skw_mask *mask, const skw_fits_frame *frame, bool a
     SKW_TRY(skw_fits_find_polarization(path, header, observation->selection.polarizations[p],
                                        &(size_t){0}));
   SKW_TRY(skw_list_bands(observation, path, header->bands, header->channels, &mask->bands));
-  SKW_TRY(skw_check_bands(observation, path, &mask->bands, header->frame.spectral_frame));
-  if (header->channels * header->polarizations > 1)
+  return skw_check_bands(observation, path, &mask->bands, header->frame.spectral_frame);
+}
+
+static skw_status open_image(skw_mask *mask, const skw_mask_request *request,
+                             const skw_fits_frame *frame) {
+  skw_context *context = mask->observation->context;
+  if (!request->is_casa)
+    SKW_TRY(open_header(mask, frame));
+  if (mask->header.channels * mask->header.polarizations > 1)
     return SKW_OK;
   mask->only_plane = skw_allocate_zeroed(mask->pixels, 1);
   if (!mask->only_plane)
     return SKW_ERROR_MEMORY;
-  SKW_TRY(add_plane(observation->context, mask, 0, 0, mask->only_plane));
-  if (alone && !memchr(mask->only_plane, 1, mask->pixels))
-    skw_log(observation->context, SKW_LOG_WARNING,
-            "the mask %s is empty, so nothing can be cleaned", path);
+  SKW_TRY(request->is_casa
+              ? skw_casa_mask_read(context, mask->path, frame, tolerance, mask->only_plane)
+              : add_plane(context, mask, 0, 0, mask->only_plane));
+  if (!request->catalogue && !memchr(mask->only_plane, 1, mask->pixels))
+    skw_log(context, SKW_LOG_WARNING, "the mask %s is empty, so nothing can be cleaned",
+            mask->path);
   return SKW_OK;
 }
 
@@ -75,7 +85,7 @@ skw_status skw_mask_open(const skw_observation *observation, const skw_mask_requ
   if (request->catalogue)
     SKW_TRY(skw_source_mask_load(observation->context, request->catalogue, frame, request->radius,
                                  &mask->sources));
-  return request->image ? open_image(mask, frame, !request->catalogue) : SKW_OK;
+  return request->image ? open_image(mask, request, frame) : SKW_OK;
 }
 
 void skw_mask_close(skw_mask *mask) {

@@ -13,6 +13,7 @@ typedef struct skw_mask_request {
   const char *image, *catalogue; /* either may be NULL */
   double radius;                 /* of the discs, in radians; 0 to take it from the beam */
   bool automatic;                /* -auto-mask finds its own places */
+  bool is_casa;                  /* the image is one of CASA's, whose planes count as one */
 } skw_mask_request;
 
 /* The observation and the paths must outlive it. Close it even after a failure. */

@@ -232,7 +232,7 @@ static skw_status read_plane(skw_context *context, const skw_stack *stack, const
   const size_t bad =
       scale_pixels(context, skw_pixel_count(&stack->frame.geometry), (float)scale, image->pixels);
   const double weight = plane->statistics.weight_sum;
-  if (stack->product == SKW_PRODUCT_MODEL_PB)
+  if (stack->product >= SKW_PRODUCT_MODEL_PB)
     return SKW_OK; /* WSClean blanks it where the beam is below its limit */
   if (bad > 0 && (is_model(stack) || weight > 0))
     return skw_fail(SKW_ERROR_INPUT, "%s has %zu pixels that are not finite", path.text, bad);

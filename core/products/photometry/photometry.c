@@ -1,4 +1,5 @@
 #include "products/photometry/photometry.h"
+#include "products/response.h"
 
 #include <string.h>
 
@@ -48,7 +49,7 @@ const char *skw_photometry_reason(const skw_photometry *photometry, const skw_me
     return "outside_image";
   if (!plane->has_samples)
     return "no_samples";
-  if (skw_has_response(settings) && !(value->response > (float)settings->response.limit))
+  if (skw_has_response(settings) && !(value->response > skw_response_limit(&settings->response)))
     return "outside_beam";
   return isfinite(value->peak) ? NULL : "not_finite";
 }

@@ -70,11 +70,30 @@ static bool is_same_file(const char *a, const char *b) {
                                first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
+static skw_status check_term(const char *name, const skw_gain_term *term) {
+  if (term->feeds > 2)
+    return skw_fail(
+        SKW_ERROR_UNSUPPORTED,
+        "%s: it has full Jones matrices, and -apply-gains takes only scalar and diagonal gains",
+        name);
+  if (term->direction_count != 1)
+    return skw_fail(SKW_ERROR_UNSUPPORTED,
+                    "%s: it has solutions for %zu directions, and -apply-gains takes just one: see "
+                    "-apply-facet-solutions",
+                    name, term->direction_count);
+  for (size_t feed = 0; feed < term->feeds; feed++)
+    if (skw_gain_feed_is_solved(term, feed))
+      return SKW_OK;
+  return skw_fail(SKW_ERROR_INPUT, "%s: it has no solution that is not flagged", name);
+}
+
 static skw_status open_table(skw_observation *observation, const char *name, size_t length) {
   skw_applied_table *table = NULL;
   SKW_TRY(skw_gains_add(observation, &table));
   SKW_TRY(skw_held_table_read(observation->context, name, length, &table->held));
   const skw_held_table *held = &table->held;
+  for (size_t t = 0; t < held->table.term_count; t++)
+    SKW_TRY(check_term(held->name, &held->table.terms[t]));
   for (const skw_applied_table *earlier = table->next; earlier; earlier = earlier->next)
     if (is_same_file(earlier->held.name, held->name))
       return skw_fail(SKW_ERROR_ARGUMENT, "-apply-gains names %s twice", held->name);

@@ -4,10 +4,10 @@
  * Beyond the ends of either axis the nearest value holds, and phases go the shorter way round.
  */
 #include "math/ordering.h"
+#include "math/units.h"
 #include "vis/gains/match.h"
 
 static const float half_turn = (float)M_PI;
-static const double tec_radians = -8.44797245e9; /* for a TEC unit at 1 Hz */
 
 /* One feed's channels, between two solutions. */
 typedef struct spectrum {
@@ -114,7 +114,7 @@ static void accumulate(const skw_gain_match *match, double pivot, size_t count,
       turns[c] += sign * within_turn(values[c] * (frequencies[c] - pivot));
   } else {
     for (size_t c = 0; c < count; c++)
-      turns[c] += sign * within_turn(tec_radians / (2 * M_PI) * values[c] / frequencies[c]);
+      turns[c] += sign * within_turn(SKW_TEC_PHASE / (2 * M_PI) * values[c] / frequencies[c]);
   }
 }
 

@@ -83,17 +83,6 @@ bool skw_gain_feed_is_solved(const skw_gain_term *term, size_t feed) {
   return false;
 }
 
-static skw_status check_term(const skw_gain_term *term) {
-  if (term->direction_count != 1)
-    return skw_fail(SKW_ERROR_UNSUPPORTED,
-                    "it has solutions for %zu directions, and -apply-gains takes just one",
-                    term->direction_count);
-  for (size_t feed = 0; feed < term->feeds; feed++)
-    if (skw_gain_feed_is_solved(term, feed))
-      return SKW_OK;
-  return skw_fail(SKW_ERROR_INPUT, "it has no solution that is not flagged");
-}
-
 static skw_status read_table(skw_context *context, char *path, skw_held_table *held) {
   char *part = access(path, F_OK) == 0 ? NULL : strrchr(path, ':');
   if (part)
@@ -102,10 +91,7 @@ static skw_status read_table(skw_context *context, char *path, skw_held_table *h
   const skw_status found = module_for(path, &format);
   if (found != SKW_OK || !format)
     return found;
-  SKW_TRY(format->read_gains(skw_context_services(context), path, part, &held->table));
-  for (size_t t = 0; t < held->table.term_count; t++)
-    SKW_TRY(check_term(&held->table.terms[t]));
-  return SKW_OK;
+  return format->read_gains(skw_context_services(context), path, part, &held->table);
 }
 
 skw_status skw_held_table_read(skw_context *context, const char *name, size_t length,
