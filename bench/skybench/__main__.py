@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import calls, catalogue, ducc, gains, heavy, jobs, planes, ranks, scaling, selfcal, stages
+from . import calls, catalogue, ducc, facets, gains, heavy, jobs, planes, ranks, scaling, selfcal, stages
 from .library import BUILD
 from .results import Measure, Race, Results
 
@@ -20,6 +20,7 @@ SECTIONS: dict[str, Callable[[Path, int], Iterable[Race | Measure]]] = {
     "jobs": jobs.measure,
     "heavy": heavy.measure,
     "planes": planes.measure,
+    "facets": facets.measure,
     "gains": gains.measure,
     "selfcal": selfcal.measure,
     "catalogue": catalogue.measure,

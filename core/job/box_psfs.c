@@ -45,8 +45,7 @@ static skw_status save(const skw_group *group, skw_plane plane, size_t index,
   for (size_t i = 0; i < count; i++)
     pixels[i] = peak > 0 ? pixels[i] / peak : NAN;
   skw_product_settings settings = group->task->products;
-  const skw_path prefix = skw_box_prefix(&settings.names, index);
-  settings.names.prefix = prefix.text;
+  skw_names_set_box(&settings.names, index);
   settings.frame.geometry = *box;
   settings.cube = settings.time_cube = settings.png = false;
   if (peak > 0)

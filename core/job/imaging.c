@@ -143,6 +143,7 @@ static skw_status prepare(skw_job_setup *setup, void *user) {
         setup->routes.beams ? task->products.response.name : "facet solutions";
   }
   task->products.response.layout = skw_response_layout_of(&setup->routes);
+  task->gridding.images_boxes = skw_job_psf_boxes(settings) > 0;
   task->gridding.weighting.counts_empty_cells = task->checkpoints.counts_empty_cells;
   if (settings->resume || (skw_job_cleans(settings) && settings->clean.major_gain < 1))
     task->gridding.model_terms = skw_job_model_terms(settings);

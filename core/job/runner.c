@@ -3,6 +3,7 @@
 #include "job/major_cycle.h"
 #include "job/team.h"
 #include "products/finish.h"
+#include "vis/stokes.h"
 
 static skw_status describe_channel(skw_group *group, size_t c) {
   SKW_TRY(skw_team_describe(group, c));
@@ -86,6 +87,26 @@ static skw_status make_psfs(skw_group *group) {
     group->planes[i].lobe = group->planes[i - group->channels].lobe;
   }
   return SKW_OK;
+}
+
+/* WSClean saves the dirty image of XY before it adds YX's, and then cleans their mean. */
+static skw_image_kind saved_kind(const skw_group *group, skw_range set) {
+  const skw_imaging *task = group->task;
+  for (size_t i = set.first; i < set.end && !task->dirty_images && !task->models;
+       i += group->channels)
+    if (skw_is_cross_hand(task->setup->names.polarizations[i / group->channels]))
+      return SKW_IMAGE_SAVED_DIRTY;
+  return SKW_IMAGE_DIRTY;
+}
+
+static skw_status make_dirty_images(skw_group *group, skw_range set) {
+  const bool kept = skw_job_has_model(group->task->setup->settings);
+  const skw_image_kind saved = saved_kind(group, set);
+  if (!kept || saved == SKW_IMAGE_DIRTY)
+    return make_and_finish(group, saved, set, kept, group->residuals);
+  if (group->task->products.written[SKW_PRODUCT_DIRTY])
+    SKW_TRY(make_and_finish(group, saved, set, false, group->residuals));
+  return skw_group_images(group, SKW_IMAGE_DIRTY, set, group->residuals);
 }
 
 static skw_status fetch_model(skw_group *group, size_t plane, const float **pixels) {
@@ -175,8 +196,7 @@ skw_status skw_run_group(skw_group *group) {
   for (size_t first = 0; first < group->plane_count && !settings->psf_only;
        first += group->set_size) {
     const skw_range set = {first, first + group->set_size};
-    SKW_TRY(make_and_finish(group, SKW_IMAGE_DIRTY, set, skw_job_has_model(settings),
-                            group->residuals));
+    SKW_TRY(make_dirty_images(group, set));
     if (skw_job_cleans(settings))
       SKW_TRY(skw_clean_set(group, first));
     if (skw_job_has_model(settings))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "job/box_psfs.h"
+#include "vis/stokes.h"
 
 typedef struct order {
   enum { MAKE_IMAGES, WRITE_BOX_PSFS, KEEP_MODELS, DISMISS } task;
@@ -118,6 +119,9 @@ static skw_status operate(skw_group *group, skw_image_kind kind, size_t plane,
   const size_t channel = channel_of(group, plane), polarization = plane / group->channels;
   if (kind == SKW_IMAGE_PSF)
     return skw_operator_psf(group->op, channel, image->buffer);
+  if (kind == SKW_IMAGE_SAVED_DIRTY &&
+      skw_is_cross_hand(group->task->setup->names.polarizations[polarization]))
+    return skw_operator_lone_hand(group->op, channel, polarization, image->buffer);
   if (kind != SKW_IMAGE_UPDATE)
     return skw_operator_residual(group->op, channel, polarization, model, image->buffer);
   /* Where rows are divided, the leader has the last residual, and the others add to it. */
@@ -241,7 +245,7 @@ skw_status skw_team_dismiss(skw_group *group) {
 }
 
 skw_status skw_team_follow(skw_group *group) {
-  static const char *const stages[] = {"psf", "dirty", "major cycles", "major cycles"};
+  static const char *const stages[] = {"psf", "dirty", "dirty", "major cycles", "major cycles"};
   const skw_range own = group->task->own_parts[group->place].channels;
   for (size_t channel = own.first; channel < own.end; channel++)
     SKW_TRY(skw_team_describe(group, channel - group->range.channels.first));

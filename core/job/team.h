@@ -11,6 +11,7 @@
 typedef enum skw_image_kind {
   SKW_IMAGE_PSF,
   SKW_IMAGE_DIRTY,
+  SKW_IMAGE_SAVED_DIRTY, /* the same, but a cross hand's is of its first correlation alone */
   SKW_IMAGE_RESIDUAL,
   SKW_IMAGE_UPDATE /* the team's last residual, less roughly what the last step has cleaned */
 } skw_image_kind;

@@ -249,7 +249,7 @@ skw_status skw_weighted_nodes_plan(skw_weighted_nodes *nodes, skw_context *conte
     SKW_TRY(attach_centre(nodes, context, &settings->geometry));
   skw_transform *transform = nodes->set.transform;
   /* Major cycles may sum a model at the nodes, or plan a rough transform of them. */
-  if (!skw_transform_needs_inputs(transform) &&
+  if (!skw_transform_needs_inputs(transform) && !settings->images_boxes &&
       (!settings->sums_sparse_models || !settings->model_terms)) {
     destroy_packings(&nodes->set);
     skw_release(nodes->mask);

@@ -72,6 +72,10 @@ skw_status skw_operator_box_psf(skw_operator *op, size_t channel, const skw_patc
                                 float *pixels);
 skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
                               skw_buffer *image);
+/* For a part of a cross hand: that of the first correlation alone, without the second's conjugate.
+ */
+skw_status skw_operator_lone_hand(skw_operator *op, size_t channel, size_t polarization,
+                                  skw_buffer *image);
 skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,
                                  const skw_plane_model *model, skw_buffer *image);
 

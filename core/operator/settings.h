@@ -35,6 +35,7 @@ typedef struct skw_operator_settings {
   skw_routes effects;      /* they outlive the operator. With gridded beams, a model has one term */
   skw_gridding gridding;   /* its screens are those of the effects */
   bool sums_sparse_models; /* a model of few pixels may go round the gridder */
+  bool images_boxes;       /* skw_operator_box_psf may be called */
   skw_operator_memory memory;
   skw_hand_settings hands;
 } skw_operator_settings;

@@ -42,8 +42,8 @@ skw_label skw_product_label(const skw_names *names, skw_plane_index index, skw_p
   const bool named = names->polarization_count > 1 && index.polarization != SKW_UNNAMED &&
                      origin != SKW_PRODUCT_PSF && origin != SKW_PRODUCT_BEAM;
   skw_label label;
-  (void)snprintf(label.text, sizeof label.text, "%.16s%s%s%s%s",
-                 interval_label(names, index.interval).text, channel,
+  (void)snprintf(label.text, sizeof label.text, "%.16s%.8s%s%s%s%s",
+                 interval_label(names, index.interval).text, names->box, channel,
                  named ? skw_plane_polarization(names, index) : "", named ? "-" : "",
                  skw_product_name(product));
   return label;
@@ -71,10 +71,8 @@ skw_path skw_term_path(const skw_names *names, size_t term) {
   return join(names->prefix, label.text, ".fits");
 }
 
-skw_path skw_box_prefix(const skw_names *names, size_t box) {
-  skw_label label;
-  (void)snprintf(label.text, sizeof label.text, "d%04zu", box);
-  return join(names->prefix, label.text, "");
+void skw_names_set_box(skw_names *names, size_t box) {
+  (void)snprintf(names->box, sizeof names->box, "d%04zu-", box % 10000);
 }
 
 skw_path skw_horizon_mask_path(const skw_names *names) {

@@ -34,7 +34,10 @@ typedef struct skw_names {
   const char *prefix;
   size_t intervals, channels, polarization_count;
   skw_correlation polarizations[SKW_MAX_POLARIZATIONS];
+  char box[8]; /* "dNNNN-" for the PSFs of one box, and else empty */
 } skw_names;
+
+void skw_names_set_box(skw_names *names, size_t box);
 
 /* A name that is too long for this is too long for the system, which will say so. */
 typedef struct skw_path {
@@ -50,7 +53,8 @@ const char *skw_product_name(skw_product product);
 skw_product skw_product_origin(skw_product product);
 const char *skw_plane_polarization(const skw_names *names, skw_plane_index index);
 
-/* As in WSClean, "[tNNNN-][NNNN-|MFS-][POL-]KIND", each part only where there are several. */
+/* As in WSClean, "[tNNNN-][dNNNN-][NNNN-|MFS-][POL-]KIND", each part only where there are several.
+ */
 skw_label skw_product_label(const skw_names *names, skw_plane_index index, skw_product product);
 
 /* PREFIX-LABEL, then an extension with its dot. */
@@ -62,8 +66,6 @@ skw_path skw_source_list_path(const skw_names *names, int interval, bool correct
 skw_path skw_report_path(const skw_names *names, const char *extension);
 skw_path skw_term_path(const skw_names *names, size_t term);
 skw_path skw_horizon_mask_path(const skw_names *names);
-/* PREFIX-dNNNN, which stands for the prefix in the names of one box's PSFs. */
-skw_path skw_box_prefix(const skw_names *names, size_t box);
 /* PREFIX-photometry.csv, or for the `means` of the channels, PREFIX-MFS-photometry.csv. */
 skw_path skw_photometry_path(const skw_names *names, bool means);
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from ms_sets import C, get, run_cases
-from scene import CLEAN, FREQ, card, error, image, noise, observe, product, write_set
+from scene import CLEAN, FREQ, WEIGHTS, card, error, fringe, image, noise, observe, product, write_set
 
 SKY = [(20, 40, [2, 0.5, -0.4, 0.3])]
 JOINED = f"-pol qu -channels-out 6 -join-channels -join-polarizations {CLEAN}"
@@ -18,7 +18,9 @@ def a_cross_hand_has_a_real_and_an_imaginary_image():
     image(f"-pol xx,xy,yx,yy {CLEAN} -update-model-required -threshold 1e-4 {write_set('a.ms', data)}")
     for name, flux, number in ("XX", 2.5, -5), ("XY", -0.4, -7), ("XYi", 0.3, -7), ("YY", 1.5, -6):
         assert abs(product(f"{name}-dirty")[40, 20] - flux) < 1e-3 and card(f"{name}-image", "CRVAL4") == number
-    assert error(get("a.ms"), data) < 1e-3
+    assert error(get("a.ms"), data) < 1e-3 and abs(product("XY-residual")).max() < 2e-4
+    lone = np.average(data[..., 0, 1] / fringe(23, 38), weights=WEIGHTS)
+    assert abs(product("XY-dirty")[38, 23] + 1j * product("XYi-dirty")[38, 23] - lone) < 1e-4
     turn = np.array([[1, 1j], [1, -1j]]) / np.sqrt(2)
     image(f"-pol lr {write_set('a.ms', turn @ data @ turn.conj().T, hands=(5, 6, 7, 8))}")
     assert np.allclose([product(f"{name}-dirty")[40, 20] for name in ("RL", "RLi")], [0.5, -0.4], atol=1e-3)
@@ -36,7 +38,7 @@ def squares_find_what_rotation_cancels():
     image(f"{JOINED} -threshold 0.2 a.ms")
     assert not _model_at(20, 40).any()
     for flags in "-auto-threshold 5", "-auto-mask 6 -auto-threshold 1 -local-rms", "-multiscale -multiscale-scales 0,12 -auto-threshold 5", "-auto-threshold 5 -backend opencl":
-        image(f"{JOINED} -squared-channel-joining {flags} a.ms")
+        image(f"{JOINED} -mgain 0.5 -squared-channel-joining {flags} a.ms")
         assert error(_model_at(20, 40), spectrum[:, 1:3]) < 0.1, flags
         assert card("0000-Q-image", "SKWSTOP") == "threshold" and card("0000-Q-image", "WSCMINOR") < 300, flags
 

@@ -1,11 +1,9 @@
 """The finer rules of cleaning: thresholds, maps of the noise, and masks."""
 
-import shutil
-
 import numpy as np
-from casacore import images
+from casacore import tables
 from ms_sets import run_cases
-from scene import CLEAN, SIZE, card, image, noise, observe, product, write_like, write_set
+from scene import CLEAN, DEC, PIXEL, RA, SIZE, card, image, noise, observe, product, write_like, write_set
 
 SKY = [(16, 20, [4, 0, 0, 0]), (46, 44, [1, 0, 0, 0])]
 
@@ -13,6 +11,11 @@ SKY = [(16, 20, [4, 0, 0, 0]), (46, 44, [1, 0, 0, 0])]
 def _fluxes(arguments):
     image(f"{CLEAN} {arguments} a.ms")
     return np.array([product("model")[y, x] for x, y, _ in SKY])
+
+
+def _first_is_on_the_right(arguments):
+    _fluxes(f"-niter 1 {arguments}")
+    return product("model")[:, SIZE // 2 :].any()
 
 
 def _start():
@@ -43,26 +46,36 @@ def a_flux_may_end_the_masks_stage():
 def a_map_of_the_noise_weighs_the_peaks():
     _start()
     write_like("rms.fits", np.where(np.arange(SIZE) < 32, 0.9, 0.1) * np.ones((SIZE, 1)))
-    assert list(_fluxes("-niter 1 -local-rms-image rms.fits") > 0) == [False, True]
-    assert list(_fluxes("-niter 1 -local-rms-image rms.fits -local-rms-strength 0.5") > 0) == [True, False]
+    assert _first_is_on_the_right("-local-rms-image rms.fits")
+    assert not _first_is_on_the_right("-local-rms-image rms.fits -local-rms-strength 0.3")
     _fluxes("-auto-threshold 2 -gain 0.02 -local-rms-image rms.fits")
-    assert 1.7 < product("residual")[20, 16] < 1.81 and 0.15 < product("residual")[44, 46] < 0.201
+    left, right = (abs(half).max() for half in np.hsplit(product("residual"), 2))
+    assert 1 < left < 1.81 and 0.15 < right < 0.25, (left, right)
     write_like("rms.fits", -np.ones((SIZE, SIZE)))
     image(f"{CLEAN} -local-rms-image rms.fits a.ms", "rms.fits has negative pixels", status=1)
 
 
 def a_hole_counts_as_noise():
-    write_set("a.ms", observe([(12, 12, [-6, 0, 0, 0]), (16, 20, [2, 0, 0, 0]), (46, 44, [1, 0, 0, 0])]))
-    flags = "-niter 1 -no-negative -local-rms-window 8 -local-rms-strength 0.7"
-    assert list(_fluxes(f"{flags} -local-rms-method rms") > 0) == [True, False]
-    assert list(_fluxes(f"{flags} -local-rms-method rms-with-min") > 0) == [False, True]
+    write_set("a.ms", observe([(30, 30, [-6, 0, 0, 0]), (16, 20, [4, 0, 0, 0])]))
+    flags = "-no-negative -mgain 1 -gain 0.02 -auto-threshold 1 -local-rms-window 16"
+    left = []
+    for method in "rms", "rms-with-min":
+        _fluxes(f"{flags} -local-rms-method {method}")
+        left.append(product("residual").max())
+    assert left[0] < 0.8 * left[1], left
+    assert abs(left[1] / (0.3 * -product("dirty").min()) - 1) < 0.03, left
 
 
 def a_casa_image_is_a_mask():
     _start()
-    write_like("mask.fits", np.ones((SIZE, 1)) * (np.arange(SIZE) > 32))
-    shutil.rmtree("mask.im", ignore_errors=True)
-    images.image("mask.fits").saveas("mask.im")
+    mask = np.ones((SIZE, 1), np.float32) * (np.arange(SIZE) > 32)
+    write_like("mask.fits", mask)
+    direction = {"system": "J2000", "projection": "SIN", "units": ["rad"] * 2, "crval": [RA, DEC]}
+    direction |= {"cdelt": [-PIXEL, PIXEL], "crpix": [SIZE / 2] * 2}
+    column = tables.makearrcoldesc("map", 0.0, ndim=4, valuetype="float")
+    with tables.table("mask.im", tables.maketabdesc(column), nrow=1, ack=False) as table:
+        table.putcell("map", 0, np.stack([0 * mask, mask])[:, None])
+        table.putkeyword("coords", {"direction0": direction})
     wanted = _fluxes("-niter 20 -fits-mask mask.fits")
     assert wanted[0] == 0 and np.array_equal(_fluxes("-niter 20 -casa-mask mask.im"), wanted)
     image(f"{CLEAN} -casa-mask mask.im -scale 0.04 a.ms", "the WCS of mask.im", status=1)

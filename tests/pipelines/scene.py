@@ -100,7 +100,9 @@ def card(name, key):
 
 
 def write_like(name, pixels, like="p-dirty.fits"):
-    fits.writeto(name, np.float32(pixels)[None, None], fits.getheader(like), overwrite=True)
+    header = fits.getheader(like)
+    header["BUNIT"] = "JY/PIXEL"
+    fits.writeto(name, np.float32(pixels)[None, None], header, overwrite=True)
 
 
 def draw(sources, stokes=0):
@@ -115,12 +117,12 @@ def error(found, wanted):
 
 
 # Two facets, either side of a slanted line.
-CORNERS = [[(-5, -5), (25.5, -5), (41.5, 70), (-5, 70)], [(25.5, -5), (70, -5), (70, 70), (41.5, 70)]]
+CORNERS = [[(-5, -5), (26, -5), (42, 70), (-5, 70)], [(26, -5), (70, -5), (70, 70), (42, 70)]]
 SIGHTS = [(14, 30), (50, 36)]
 
 
 def facet_of(x, y):
-    return int(x > 25.5 + (y + 5) * 16 / 75)
+    return int(x >= 26 + (y + 5) * 16 / 75)
 
 
 def write_regions(name="f.reg"):

@@ -213,7 +213,9 @@ static void log_choice(skw_context *context, const skw_station_beams *beams) {
     skw_log(context, SKW_LOG_INFO, "Applying %s, to data that are corrected for %s%s",
             parts[beams->mode], beams->by_amplitude ? "the amplitude of " : "",
             parts[own->central]);
-    if (beams->model == &skw_analytic_stations && beams->mode & ~own->central & SKW_BEAM_ELEMENT)
+    /* The MWA's own models are 1 at the zenith too. */
+    if (beams->model == &skw_analytic_stations && own->input.layouts->kind != SKW_STATIONS_MWA &&
+        beams->mode & ~own->central & SKW_BEAM_ELEMENT)
       skw_log(
           context, SKW_LOG_WARNING,
           "%s is not corrected for the element's beam, so its flux scale rests on analytic dipoles "
