@@ -12,6 +12,7 @@ from casacore import tables
 from numpy.typing import NDArray
 from workday import DEEP
 
+from . import briggs
 from .jobs import product
 from .observations import SKYWEFT, WSCLEAN, prepare, quoted, run
 from .problem import ARCSECOND, Doubles, Indices, Problem, relative_error
@@ -19,6 +20,7 @@ from .results import Measure, Race, Timing
 
 SIZE, SCALE, ACROSS, TIMES, STEP, CHANNELS, NOISE = 4096, 4, 5, 180, 16, 24, 0.5
 STEPS_A_SOLUTION, CHANNELS_A_SOLUTION, CORE, REMOTE = 4, 6, 48, 14
+ROBUST = -0.5
 FRAME = f"-size {SIZE} {SIZE} -scale {SCALE}asec"
 ARRAY = f"-site 52.9deg 6.87deg -dish 31 -dec 50deg -times {TIMES} -step {STEP} -channels {CHANNELS} -band 142MHz 146.7MHz"
 
@@ -100,15 +102,15 @@ def simulate(files: Files) -> None:
 
 
 def direct_dirty(files: Files, facet: int, x: Indices, y: Indices) -> Doubles:
-    """With natural weights."""
     with tables.table(str(files.data), ack=False) as table:
         uvw, first, second = map(table.getcol, ("UVW", "ANTENNA1", "ANTENNA2"))
         slots = np.unique(table.getcol("TIME"), return_inverse=True)[1] // STEPS_A_SOLUTION
         data, weights = table.getcol("DATA")[..., ::3], table.getcol("WEIGHT_SPECTRUM")[..., ::3].min(-1)
         problem = Problem(uvw, table.SPECTRAL_WINDOW[0]["CHAN_FREQ"], data, weights, SIZE, SCALE * ARCSECOND)
+    problem = briggs.weighted(problem, ROBUST)
     own = gains()[:, :, :, facet].astype(np.complex64)
     product = (own[slots, :, first] * own[slots, :, second].conj()).repeat(CHANNELS_A_SOLUTION, 1)
-    power = np.average((abs(product) ** 2).mean(-1), weights=weights.astype(float))
+    power = np.average((abs(product) ** 2).mean(-1), weights=problem.weights.astype(float))
     return np.asarray(replace(problem, values=(product.conj() * data).mean(-1)).direct_dirty(x, y) / np.sqrt(power))
 
 
@@ -122,7 +124,7 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
     for name, program in ("skyweft", quoted(SKYWEFT)), ("WSClean", f"{WSCLEAN} -parallel-gridding {threads}"):
         prefix = folder / f"lofar-{name}"
         prepare(files.data)
-        seconds, gigabytes = run(f"{program} -j {threads} -name {quoted(prefix)} {FRAME} -weight natural {DEEP} {files.flags} {quoted(files.data)}")
+        seconds, gigabytes = run(f"{program} -j {threads} -name {quoted(prefix)} {FRAME} -weight briggs {ROBUST} {DEEP} -nmiter 3 {files.flags} {quoted(files.data)}")
         found = np.array([product(prefix, "dirty")[y, x] for x, y in probes.values()])
         timings.append(Timing(name, seconds, relative_error(found, truth), gigabytes))
         noise.append(float(product(prefix, "residual").std()))

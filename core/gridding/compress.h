@@ -66,6 +66,8 @@ bool skw_compressor_may_help(const skw_compressor *compressor, const skw_block *
 skw_status skw_packing_create(skw_compressor *compressor, const skw_block *rows,
                               skw_packing **packing);
 void skw_packing_destroy(skw_packing *packing);
+/* Frees the nodes' uvw, stations and times. It can still compress and expand. */
+void skw_packing_forget_rows(skw_packing *packing);
 
 /* The nodes, never more than the samples. Valid as long as the packing. */
 const skw_coordinates *skw_packing_nodes(const skw_packing *packing);
@@ -92,9 +94,9 @@ skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_compl
                                      const skw_sample_arrays *arrays);
 
 /* Makes or takes the values of one row at a time, on any thread, so that they stay in its cache.
- * `next` is the row that it will get after this one. The values have room for whole vectors. */
+ * The packing must be for one way. The values have room for whole vectors. */
 typedef struct skw_row_port {
-  void (*visit)(const void *user, size_t row, size_t next, skw_complex *values);
+  void (*visit)(const void *user, size_t row, skw_complex *values);
   const void *user;
 } skw_row_port;
 

@@ -8,7 +8,12 @@
 #include "runtime/memory.h"
 
 /* Below these, designing the nodes costs more than it saves. */
-enum { FEWEST_CHANNELS = 4, FEWEST_SAMPLES = 1 << 14, SAMPLES_A_JOB = 1 << 15 };
+enum {
+  FEWEST_CHANNELS = 4,
+  FEWEST_SAMPLES = 1 << 14,
+  SAMPLES_A_JOB = 1 << 15,
+  ROWS_IN_ORDER = 1024
+};
 /* The values of fewer rows stay in the cache in any order. */
 enum { FEWEST_SORTED_ROWS = 1 << 15, DIRECTIONS = 256, RINGS = 64 };
 static const double least_saving = 0.2;
@@ -171,13 +176,19 @@ skw_status skw_packing_create(skw_compressor *compressor, const skw_block *rows,
   return status;
 }
 
+void skw_packing_forget_rows(skw_packing *packing) {
+  skw_release(packing->uvw);
+  skw_release(packing->stations);
+  skw_release(packing->times);
+  packing->uvw = packing->times = NULL;
+  packing->stations = NULL;
+}
+
 void skw_packing_destroy(skw_packing *packing) {
   if (!packing)
     return;
   skw_release(packing->rows);
-  skw_release(packing->uvw);
-  skw_release(packing->stations);
-  skw_release(packing->times);
+  skw_packing_forget_rows(packing);
   skw_release(packing);
 }
 
@@ -191,6 +202,64 @@ const size_t *skw_packing_rows(const skw_packing *packing) {
 
 bool skw_packing_compresses(const skw_packing *packing) {
   return packing->compresses;
+}
+
+/* How many of some ascending rows come before one. */
+static size_t rows_before(const size_t *rows, size_t count, size_t row) {
+  size_t low = 0;
+  while (low < count) {
+    const size_t middle = (low + count) / 2;
+    if (rows[middle] < row)
+      low = middle + 1;
+    else
+      count = middle;
+  }
+  return low;
+}
+
+/* A port's rows hold far more than their nodes do, so they are taken in the order of its memory. */
+static void visit_in_order(const skw_packing *packing, skw_row_function *function, skw_row_job job,
+                           size_t first) {
+  skw_complex *nodes[ROWS_IN_ORDER], *values = job.node_values;
+  const skw_scheme *schemes[ROWS_IN_ORDER];
+  size_t count = 0;
+  const size_t *rows = packing->rows;
+  for (size_t b = 0; b < packing->nodes.block_count; b++) {
+    const skw_block *block = &packing->blocks[b];
+    for (size_t r = rows_before(rows, block->rows, first);
+         r < block->rows && rows[r] < first + ROWS_IN_ORDER; r++, count++) {
+      nodes[rows[r] - first] = values + r * block->channels;
+      schemes[rows[r] - first] = packing->schemes[b];
+    }
+    rows += block->rows;
+    values += block->rows * block->channels;
+  }
+  for (size_t row = first; row < first + count; row++) {
+    job.rows = &row;
+    job.row_count = 1;
+    job.scheme = schemes[row - first];
+    job.node_values = nodes[row - first];
+    function(&job);
+  }
+}
+
+static skw_status apply_to_port(const skw_packing *packing, skw_row_function *function,
+                                skw_row_job whole) {
+  const int threads = packing->services->threads;
+  const size_t floats = skw_row_scratch(packing->channels);
+  float *scratch = skw_allocate_zeroed((size_t)threads * floats, sizeof *scratch);
+  if (!scratch)
+    return SKW_ERROR_MEMORY;
+  size_t rows = 0;
+  for (size_t b = 0; b < packing->nodes.block_count; b++)
+    rows += packing->blocks[b].rows;
+#pragma omp parallel for num_threads(threads) schedule(dynamic) firstprivate(whole)
+  for (size_t first = 0; first < rows; first += ROWS_IN_ORDER) {
+    whole.scratch = scratch + (size_t)omp_get_thread_num() * floats;
+    visit_in_order(packing, function, whole, first);
+  }
+  skw_release(scratch);
+  return SKW_OK;
 }
 
 /* `whole` describes all the rows; the threads take them a few at a time. */
@@ -255,13 +324,13 @@ skw_status skw_packing_expand_arrays(const skw_packing *packing, const skw_compl
 
 skw_status skw_packing_compress_from(const skw_packing *packing, const skw_row_port *port,
                                      skw_complex *node_values) {
-  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
+  return apply_to_port(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
                        (skw_row_job){.port = port, .node_values = node_values});
 }
 
 skw_status skw_packing_expand_to(const skw_packing *packing, const skw_complex *node_values,
                                  const skw_row_port *port) {
-  return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_expand_rows),
+  return apply_to_port(packing, SKW_PICK_VARIANT(packing->services->isa, skw_expand_rows),
                        (skw_row_job){.port = port, .node_values = (skw_complex *)node_values});
 }
 

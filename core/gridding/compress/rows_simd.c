@@ -96,7 +96,7 @@ SKW_INLINE void prefetch_samples(const skw_sample_arrays *arrays, size_t start, 
 static void load_row(const skw_row_job *job, size_t r, skw_complex *values, float *weights) {
   const size_t row = job->rows[r], next = job->rows[r + 1 < job->row_count ? r + 1 : r];
   if (job->port)
-    job->port->visit(job->port->user, row, next, values);
+    job->port->visit(job->port->user, row, values);
   if (job->arrays) {
     const size_t channels = channel_count(job->scheme);
     load_samples(job->arrays, row * channels, channels, values, weights);
@@ -253,8 +253,7 @@ void SKW_VARIANT(skw_expand_rows)(const skw_row_job *job) {
       expand_piece(p, job->node_values + r * scheme->node_count + p->first_node,
                    values + p->first_channel);
     if (job->port)
-      job->port->visit(job->port->user, job->rows[r], job->rows[r + 1 < job->row_count ? r + 1 : r],
-                       values);
+      job->port->visit(job->port->user, job->rows[r], values);
     if (job->arrays)
       store_samples(job->arrays, job->rows[r] * channels, channels, values, weights);
     for (size_t s = 0, channel = 0; s < job->span_count; channel += job->spans[s++].channels)

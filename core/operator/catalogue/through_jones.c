@@ -51,7 +51,7 @@ static void add_to_row(const batch *b, size_t s, size_t row, skw_complex *values
       values[c].re *= expf((float)(-width * rows->wavenumbers[c] * rows->wavenumbers[c]));
     const skw_part_view view = {
         b->part, s, 0, b->part->shares[p], {at->l, at->m, -square / (1 + sqrt(1 - square))}};
-    b->loops->scatter(&view, row, row, values);
+    b->loops->scatter(&view, row, values);
   }
 }
 

@@ -52,7 +52,7 @@ typedef struct skw_part_view {
 } skw_part_view;
 
 /* For an skw_row_port, whose user is an skw_part_view. */
-typedef void skw_row_port_function(const void *view, size_t row, size_t next, skw_complex *values);
+typedef void skw_row_port_function(const void *view, size_t row, skw_complex *values);
 
 typedef struct skw_part_loops {
   skw_row_port_function *gather;       /* values = W R^H V */

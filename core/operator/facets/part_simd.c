@@ -2,7 +2,7 @@
  */
 #include "operator/facets/part.h"
 
-enum { XX, YY, XY, YX, LINE_FLOATS = 16 };
+enum { XX, YY, XY, YX, LINE_FLOATS = 16, STRETCH = 8 /* vectors */ };
 
 /* Where one row's numbers are. */
 typedef struct row_in_hand {
@@ -26,12 +26,10 @@ SKW_INLINE row_in_hand take_row(const skw_facet_part *part, size_t direction, si
                        part->rows.wavenumbers};
 }
 
-SKW_INLINE void prefetch_row(const skw_facet_part *part, size_t row) {
+SKW_INLINE void prefetch_ahead(const skw_facet_part *part, size_t row) {
+  const size_t ahead = row + 4 < part->rows.rows ? row + 4 : row;
   for (size_t i = 0; i < part->stride; i += LINE_FLOATS)
-    __builtin_prefetch(part->cells + row * part->stride + i, 0, 2);
-  __builtin_prefetch(part->rows.uvw + 3 * row);
-  __builtin_prefetch(part->rows.stations + 2 * row);
-  __builtin_prefetch(part->gains.row_slots + row);
+    __builtin_prefetch(part->cells + ahead * part->stride + i);
 }
 
 SKW_INLINE skw_complexes load_pair(const row_in_hand *r, const float *from, size_t pair, size_t c) {
@@ -99,38 +97,64 @@ SKW_INLINE void store_values(skw_complex *to, skw_complexes values) {
   skw_store((float *)to + SKW_LANES, SKW_SHUFFLE(values.re, values.im, SKW_ZIP_HIGH));
 }
 
-static void gather(const void *user, size_t row, size_t next, skw_complex *values) {
-  const skw_part_view *view = user;
-  const row_in_hand r = take_row(view->part, view->direction, row);
+/* In a loop of their own, since each is a long chain that would hold up the rest. */
+SKW_INLINE size_t find_fringes(const row_in_hand *r, double path, size_t first,
+                               skw_complexes fringes[STRETCH]) {
+  size_t count = 0;
+  for (size_t c = first; c < r->channels && count < STRETCH; c += SKW_LANES)
+    fringes[count++] = fringe(r, path, c);
+  return count;
+}
+
+/* Calls a function of a row, with the usual hands and shapes as constants. */
+#define SPECIALISE(function, view, row, values)                                                    \
+  ((view)->part->hands == 0 && (view)->part->gains.shape == SKW_JONES_SCALAR                       \
+       ? function(view, row, values, 0, SKW_JONES_SCALAR)                                          \
+   : (view)->part->hands == 2 && (view)->part->gains.shape == SKW_JONES_DIAGONAL                   \
+       ? function(view, row, values, 2, SKW_JONES_DIAGONAL)                                        \
+       : function(view, row, values, (view)->part->hands, (view)->part->gains.shape))
+
+SKW_INLINE void gather_row(const skw_part_view *view, size_t row, skw_complex *values, size_t hands,
+                           size_t shape) {
+  row_in_hand r = take_row(view->part, view->direction, row);
+  r.hands = hands;
+  r.shape = shape;
   const double path = path_of(view, row);
-  prefetch_row(view->part, next);
-  for (size_t c = 0; c < r.channels; c += SKW_LANES) {
-    skw_complexes sum = {0};
-    if (r.hands == 0)
-      sum = skw_multiply_conjugate(load_pair(&r, r.cells, view->plane, c), scalar_gain(&r, c));
-    SKW_UNROLL
-    for (size_t h = 0; h < SKW_MAX_CORRELATIONS; h++)
-      if (h < r.hands)
-        sum = plus(sum, skw_multiply_conjugate(load_pair(&r, r.cells, h, c),
-                                               respond(&r, &view->sky, h, c)));
-    const skw_floats weights = skw_load(r.weights + c);
-    sum = skw_multiply_conjugate(sum, fringe(&r, path, c));
-    store_values(values + c, (skw_complexes){weights * sum.re, weights * sum.im});
+  const skw_hand_matrix sky = view->sky;
+  prefetch_ahead(view->part, row);
+  for (size_t c = 0; c < r.channels;) {
+    skw_complexes fringes[STRETCH];
+    for (size_t i = 0, count = find_fringes(&r, path, c, fringes); i < count; i++, c += SKW_LANES) {
+      skw_complexes sum = {0};
+      if (hands == 0)
+        sum = skw_multiply_conjugate(load_pair(&r, r.cells, view->plane, c), scalar_gain(&r, c));
+      SKW_UNROLL
+      for (size_t h = 0; h < SKW_MAX_CORRELATIONS; h++)
+        if (h < hands)
+          sum = plus(sum,
+                     skw_multiply_conjugate(load_pair(&r, r.cells, h, c), respond(&r, &sky, h, c)));
+      const skw_floats weights = skw_load(r.weights + c);
+      sum = skw_multiply_conjugate(sum, fringes[i]);
+      store_values(values + c, (skw_complexes){weights * sum.re, weights * sum.im});
+    }
   }
 }
 
-static void weigh(const void *user, size_t row, size_t next, skw_complex *values) {
+static void gather(const void *user, size_t row, skw_complex *values) {
+  const skw_part_view *view = user;
+  SPECIALISE(gather_row, view, row, values);
+}
+
+static void weigh(const void *user, size_t row, skw_complex *values) {
   const skw_part_view *view = user;
   const row_in_hand r = take_row(view->part, 0, row);
-  (void)next;
   for (size_t c = 0; c < r.channels; c += SKW_LANES)
     store_values(values + c, (skw_complexes){skw_load(r.weights + c), skw_splat(0)});
 }
 
-static void weigh_powers(const void *user, size_t row, size_t next, skw_complex *values) {
+static void weigh_powers(const void *user, size_t row, skw_complex *values) {
   const skw_part_view *view = user;
   const row_in_hand r = take_row(view->part, view->direction, row);
-  (void)next;
   for (size_t c = 0; c < r.channels; c += SKW_LANES) {
     skw_floats power = skw_splat(0);
     for (size_t h = 0; h < (r.hands ? r.hands : 1); h++) {
@@ -154,27 +178,41 @@ SKW_INLINE void take_off(const row_in_hand *r, size_t plane, size_t c, skw_compl
   }
 }
 
-static void scatter(const void *user, size_t row, size_t next, skw_complex *values) {
-  const skw_part_view *view = user;
-  const row_in_hand r = take_row(view->part, view->direction, row);
-  const double path = path_of(view, row);
-  prefetch_row(view->part, next);
-  for (size_t c = 0; c < r.channels; c += SKW_LANES) {
-    float re[SKW_LANES], im[SKW_LANES];
+SKW_INLINE skw_complexes load_values(const skw_complex *values) {
+  float re[SKW_LANES], im[SKW_LANES];
 #pragma omp simd
-    for (size_t lane = 0; lane < SKW_LANES; lane++) {
-      re[lane] = values[c + lane].re;
-      im[lane] = values[c + lane].im;
-    }
-    const skw_complexes model =
-        skw_multiply((skw_complexes){skw_load(re), skw_load(im)}, fringe(&r, path, c));
-    if (r.hands == 0)
-      take_off(&r, view->plane, c, skw_multiply(model, scalar_gain(&r, c)));
-    SKW_UNROLL
-    for (size_t h = 0; h < SKW_MAX_CORRELATIONS; h++)
-      if (h < r.hands)
-        take_off(&r, h, c, skw_multiply(model, respond(&r, &view->sky, h, c)));
+  for (size_t lane = 0; lane < SKW_LANES; lane++) {
+    re[lane] = values[lane].re;
+    im[lane] = values[lane].im;
   }
+  return (skw_complexes){skw_load(re), skw_load(im)};
+}
+
+SKW_INLINE void scatter_row(const skw_part_view *view, size_t row, const skw_complex *values,
+                            size_t hands, size_t shape) {
+  row_in_hand r = take_row(view->part, view->direction, row);
+  r.hands = hands;
+  r.shape = shape;
+  const double path = path_of(view, row);
+  const skw_hand_matrix sky = view->sky;
+  prefetch_ahead(view->part, row);
+  for (size_t c = 0; c < r.channels;) {
+    skw_complexes fringes[STRETCH];
+    for (size_t i = 0, count = find_fringes(&r, path, c, fringes); i < count; i++, c += SKW_LANES) {
+      const skw_complexes model = skw_multiply(load_values(values + c), fringes[i]);
+      if (hands == 0)
+        take_off(&r, view->plane, c, skw_multiply(model, scalar_gain(&r, c)));
+      SKW_UNROLL
+      for (size_t h = 0; h < SKW_MAX_CORRELATIONS; h++)
+        if (h < hands)
+          take_off(&r, h, c, skw_multiply(model, respond(&r, &sky, h, c)));
+    }
+  }
+}
+
+static void scatter(const void *user, size_t row, skw_complex *values) {
+  const skw_part_view *view = user;
+  SPECIALISE(scatter_row, view, row, values);
 }
 
 SKW_INLINE void add_row_powers(const skw_facet_part *part, const row_in_hand *r, size_t count,

@@ -4,8 +4,8 @@
 #include "operator/sparse.h"
 #include "vis/cells.h"
 
-/* A packing's copy of a row, and the tracks' place for it; a node's place in a plan. */
-enum { ROW_BYTES = 66, NODE_BYTES = 24 };
+/* A row's places in a packing and in the tracks; its coordinates; a node's place in a plan. */
+enum { PLACE_BYTES = 25, UVW_BYTES = 24, COORDINATE_BYTES = 40, NODE_BYTES = 24 };
 
 skw_status skw_patch_compressor(const skw_patch_work *work, const skw_geometry *patch,
                                 skw_compressor **compressor) {
@@ -18,16 +18,22 @@ skw_status skw_patch_compressor(const skw_patch_work *work, const skw_geometry *
 
 static skw_status pack(const skw_facet_part *parts, skw_compressor *compressor,
                        skw_patch_nodes *nodes) {
+  size_t rows = 0;
   for (const skw_facet_part *part = parts; part; part = part->next) {
     skw_packing *packing = NULL;
     SKW_TRY(skw_packing_create(compressor, &part->rows, &packing));
     SKW_TRY(skw_node_set_add(&nodes->set, (skw_node_part){.packing = packing}));
-    nodes->bytes += ROW_BYTES * part->rows.rows;
+    rows += part->rows.rows;
   }
   SKW_TRY(skw_node_set_close(&nodes->set));
   SKW_TRY(skw_tracks_create(compressor, &nodes->set.coordinates, NULL, &nodes->tracks));
   nodes->coordinates = nodes->tracks ? skw_tracks_nodes(nodes->tracks) : &nodes->set.coordinates;
-  nodes->bytes += NODE_BYTES * skw_coordinates_count(nodes->coordinates);
+  nodes->plan_bytes = NODE_BYTES * skw_coordinates_count(nodes->coordinates);
+  nodes->bytes = rows * (nodes->tracks ? PLACE_BYTES : sizeof(size_t) + COORDINATE_BYTES);
+  for (size_t b = 0; nodes->tracks && b < nodes->coordinates->block_count; b++)
+    nodes->bytes += UVW_BYTES * nodes->coordinates->blocks[b].rows;
+  for (size_t p = 0; nodes->tracks && p < nodes->set.part_count; p++)
+    skw_packing_forget_rows(nodes->set.parts[p].packing);
   return SKW_OK;
 }
 
@@ -37,6 +43,11 @@ skw_status skw_patch_nodes_make(const skw_patch_work *work, const skw_facet_part
   *nodes = (skw_patch_nodes){parts, .settings = *work->settings};
   nodes->settings.geometry = *patch;
   return SKW_TIMED(work->context, "choose nodes", pack(parts, compressor, nodes));
+}
+
+void skw_patch_nodes_drop_plan(skw_patch_nodes *nodes) {
+  skw_transform_destroy(nodes->set.transform);
+  nodes->set.transform = NULL;
 }
 
 void skw_patch_nodes_clear(skw_patch_nodes *nodes) {

@@ -24,7 +24,8 @@ typedef struct skw_patch_nodes {
   skw_node_set set;               /* beside the parts; its transform is planned when it is needed */
   skw_tracks *tracks;             /* may be NULL */
   const skw_coordinates *coordinates;
-  size_t bytes;
+  size_t bytes, plan_bytes;
+  bool keeps_plan;
 } skw_patch_nodes;
 
 /* For all the nodes of one patch, which it must outlive. */
@@ -35,6 +36,7 @@ skw_status skw_patch_compressor(const skw_patch_work *work, const skw_geometry *
 skw_status skw_patch_nodes_make(const skw_patch_work *work, const skw_facet_part *parts,
                                 const skw_geometry *patch, skw_compressor *compressor,
                                 skw_patch_nodes *nodes);
+void skw_patch_nodes_drop_plan(skw_patch_nodes *nodes);
 void skw_patch_nodes_clear(skw_patch_nodes *nodes);
 
 /* A facet, and how much of each polarisation is meant. Without hands, it is just one of them. */

@@ -4,7 +4,7 @@
 #include "math/coordinates.h"
 #include "math/solve.h"
 
-enum { ROWS_A_SUM = 128, LEAST_ALLOWANCE = 96 << 20 };
+enum { ROWS_A_SUM = 128, LEAST_ALLOWANCE = 160 << 20 };
 
 static const skw_facets *facets_of(const skw_operator *op) {
   return op->settings.effects.facets;

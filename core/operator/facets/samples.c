@@ -90,6 +90,10 @@ static skw_status begin_visit(skw_facet_work *work, skw_facet_samples *samples, 
                                  v->nodes));
     v->kept = v->nodes->bytes <= work->allowance;
     work->allowance -= v->kept ? v->nodes->bytes : 0;
+    /* A plan saves less time for its bytes, so the later facets' nodes come first. */
+    const size_t later = (samples->facet_count - 1 - facet) * v->nodes->bytes;
+    v->nodes->keeps_plan = v->kept && later + v->nodes->plan_bytes <= work->allowance;
+    work->allowance -= v->nodes->keeps_plan ? v->nodes->plan_bytes : 0;
   }
   return open_pixels(work, patch, &v->pixels);
 }
@@ -98,6 +102,8 @@ static skw_status end_visit(visit *v, skw_status status) {
   skw_mirror_close(&v->pixels);
   if (v->nodes && !v->kept)
     skw_patch_nodes_clear(v->nodes);
+  else if (v->nodes && !v->nodes->keeps_plan)
+    skw_patch_nodes_drop_plan(v->nodes);
   return status;
 }
 
