@@ -104,7 +104,7 @@ def phased_arrays_and_mwa_tiles_have_their_own_tables():
     name = write_set("a.ms", observe(SKY), "OSKAR")
     image("-apply-primary-beam a.ms", "no primary beam is known for the telescope 'OSKAR'", status=2)
     _add_table(name, "PHASED_ARRAY", COORDINATE_AXES=[GROUND] * STATIONS, ELEMENT_OFFSET=OFFSETS.swapaxes(1, 2), ELEMENT_FLAG=BROKEN.swapaxes(1, 2))
-    _check_list("", observe(SKY, lambda x, y: _steered(x, y) * _dipoles(x, y, 0, C / FREQ / 4)), UNCORRECTED)
+    _check_list("", observe(SKY, lambda x, y: _steered(x, y) * _dipoles(x, y, 0, C / FREQ / 4) * [[1], [-1]]), UNCORRECTED)
 
     def tile(x, y):
         waves = _waves(1.1 * SQUARE[None], cosines(x, y) @ AXES, DELAYS * 435e-12 * C)

@@ -15,8 +15,9 @@ typedef struct dipoles {
 static const char usual_omissions[] = "the true element pattern, its bandpass and mutual coupling";
 static const dipoles low_band = {"LOFAR LBA", usual_omissions, {225, 315}, 1.0};
 static const dipoles high_band = {"LOFAR HBA", usual_omissions, {225, 315}, 0.4};
-/* A log-periodic antenna radiates from a height that follows the wavelength. */
-static const dipoles log_periodic = {"phased array", usual_omissions, {0, 90}, 0};
+/* A log-periodic antenna radiates from a height that follows the wavelength. Y's sense is OSKAR's.
+ */
+static const dipoles log_periodic = {"phased array", usual_omissions, {0, 270}, 0};
 static const dipoles mwa = {
     "MWA tile", "mutual coupling, and the dead dipoles of single tiles", {0, 90}, 0.278};
 
