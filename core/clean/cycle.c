@@ -157,8 +157,9 @@ static bool has_stalled(skw_deconvolver *self, float peak) {
 static skw_status select_lists(skw_deconvolver *self, const peaks *found, bool first,
                                skw_minor_round *round) {
   const double pixels = (double)self->geometry.width * self->geometry.height;
-  /* In a deeper round, a point that fades may be a source that is coming out from a sidelobe. */
-  round->prunes = !self->steered && has_major_cycles(self) &&
+  /* In a deeper round, a point that fades may be a source that is coming out from a sidelobe. One
+   * that rises again after the mask has been fixed without it would never be cleaned. */
+  round->prunes = !self->steered && !self->fixes_mask && has_major_cycles(self) &&
                   round->floor >= 0.99F * DEEPEST_APPROXIMATE * found->all;
   const double longest = fmax(LONG_LIST, first && round->prunes ? pixels / PIXELS_PER_POINT : 0);
   const double useful =
@@ -357,6 +358,7 @@ static skw_status clean_cycle(skw_deconvolver *self) {
   if (has_stalled(self, found.all))
     return give_up(self, SKW_CLEAN_STALLED);
 
+  self->fixes_mask = levels.stage > levels.last && report->limit <= levels.stage;
   const size_t before = report->iterations;
   const float peak = found.all;
   skw_minor_round round;

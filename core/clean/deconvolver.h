@@ -39,6 +39,7 @@ struct skw_deconvolver {
   double bias;            /* of the joined residual, which thresholds count from */
   size_t unmasked_cycles; /* the major cycles up to the one that fixed the mask */
   double earlier_noise;   /* before the last cycle */
+  bool fixes_mask;        /* the cycle in hand goes down to the automatic mask's level */
   bool mosaic;
   bool finished;
   skw_clean_report report;
