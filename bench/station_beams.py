@@ -36,13 +36,17 @@ def tile_beam(path: Path) -> Beam:
     with tables.table(f"{path}/SPECTRAL_WINDOW", readonly=False, ack=False) as table:
         table.putcol("CHAN_FREQ", table.getcol("CHAN_FREQ") * 0 + 180e6)
     # In 0.10.4 only this variant has the first row of dipoles in the north, as the MWA's mwa_pb does.
-    model = importlib.import_module("mwa_hyperbeam").AnalyticBeam(rts_behaviour=True, dipole_height=0.278)
+    model = importlib.import_module("mwa_hyperbeam").AnalyticBeam(
+        rts_behaviour=True, dipole_height=0.278
+    )
 
     def beam(time: float, _: int, frequency: float, ra: float, dec: float) -> Any:
         turn = erfa.c2t06a(erfa.DJM0, time / 86400, erfa.DJM0, time / 86400, 0, 0)
         east, height = erfa.c2s(turn @ erfa.s2c(ra, dec))
         azimuth, elevation = erfa.hd2ae(longitude - east, height, latitude)
-        jones = model.calc_jones(azimuth, np.pi / 2 - elevation, frequency, DELAYS, [1.0] * 16, latitude, True)
+        jones = model.calc_jones(
+            azimuth, np.pi / 2 - elevation, frequency, DELAYS, [1.0] * 16, latitude, True
+        )
         return np.reshape(jones, (2, 2))[::-1]  # its first feed lies north and south
 
     return beam
@@ -50,8 +54,12 @@ def tile_beam(path: Path) -> Beam:
 
 def differential_beam(path: Path, centre: Any, element: list[str]) -> Beam:
     options = {"element_response_model": element[0]} if element else {}
-    response = importlib.import_module("everybeam").load_telescope(str(path), **options).station_response
-    return lambda t, s, f, ra, dec: np.linalg.solve(response(t, s, f, *centre), response(t, s, f, ra, dec))
+    response = (
+        importlib.import_module("everybeam").load_telescope(str(path), **options).station_response
+    )
+    return lambda t, s, f, ra, dec: np.linalg.solve(
+        response(t, s, f, *centre), response(t, s, f, ra, dec)
+    )
 
 
 def compare(skyweft: str, path: Path, choice: list[str]) -> None:
@@ -70,15 +78,25 @@ def compare(skyweft: str, path: Path, choice: list[str]) -> None:
         for angle in 0.3 + np.arange(4) * np.pi / 2:
             cosines = erfa.s2c(angle, np.pi / 2 - radius)
             ra, dec = erfa.c2s(cosines @ axes)
-            sources.write_text(f"Format = Name, Type, Ra, Dec, I, Q, U, V\na,POINT,{ra:.12f}rad,{dec:.12f}rad,1,0.3,-0.2,0.1\n")
+            sources.write_text(
+                f"Format = Name, Type, Ra, Dec, I, Q, U, V\na,POINT,{ra:.12f}rad,{dec:.12f}rad,1,0.3,-0.2,0.1\n"
+            )
             flags = f"-quiet -grid-with-beam -facet-beam-update 1 {'' if tiles else '-use-differential-lofar-beam'}"
             subprocess.run([skyweft, *flags.split(), "-predict-sources", sources, path], check=True)
             with tables.table(str(path), ack=False) as table:
                 found = table.getcol("MODEL_DATA")[rows, -1].reshape(-1, 2, 2)
-            found /= np.exp(2j * np.pi * frequency / erfa.CMPS * uvw[rows] @ (cosines - [0, 0, 1]))[:, None, None]
-            left, right = (np.array([beam(times[r], int(end[r]), frequency, ra, dec) for r in rows]) for end in (first, second))
+            found /= np.exp(2j * np.pi * frequency / erfa.CMPS * uvw[rows] @ (cosines - [0, 0, 1]))[
+                :, None, None
+            ]
+            left, right = (
+                np.array([beam(times[r], int(end[r]), frequency, ra, dec) for r in rows])
+                for end in (first, second)
+            )
             wanted = left @ SKY @ right.conj().swapaxes(1, 2)
-            error, level = max(error, abs(found - wanted).max()), max(level, wanted.trace(0, 1, 2).real.mean() / 2)
+            error, level = (
+                max(error, abs(found - wanted).max()),
+                max(level, wanted.trace(0, 1, 2).real.mean() / 2),
+            )
         print(f"{np.degrees(radius):4.1f} degrees out: beam {level:.2f}, error {error:.1e}")
 
 

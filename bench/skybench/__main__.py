@@ -8,7 +8,20 @@ import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import calls, catalogue, ducc, facets, gains, heavy, jobs, planes, ranks, scaling, selfcal, stages
+from . import (
+    calls,
+    catalogue,
+    ducc,
+    facets,
+    gains,
+    heavy,
+    jobs,
+    planes,
+    ranks,
+    scaling,
+    selfcal,
+    stages,
+)
 from .library import BUILD
 from .results import Measure, Race, Results
 

@@ -50,15 +50,25 @@ def corners() -> Doubles:
 
 def polygons() -> Doubles:
     grid = corners()
-    return np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2).reshape(-1, 4, 2)
+    return np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2).reshape(
+        -1, 4, 2
+    )
 
 
 def gains() -> Gains:
     """Phases wander in time, and differ between facets by about a radian."""
     random = np.random.default_rng(2)
-    shape = (TIMES // STEPS_A_SOLUTION, CHANNELS // CHANNELS_A_SOLUTION, CORE + REMOTE, ACROSS**2, 2)
+    shape = (
+        TIMES // STEPS_A_SOLUTION,
+        CHANNELS // CHANNELS_A_SOLUTION,
+        CORE + REMOTE,
+        ACROSS**2,
+        2,
+    )
     common = random.normal(0, 0.2, (shape[0], 1, *shape[2:4], 1)).cumsum(0)
-    return np.asarray(np.exp(random.normal(0, 0.05, shape) + 1j * (common + random.normal(0, 0.05, shape))))
+    return np.asarray(
+        np.exp(random.normal(0, 0.05, shape) + 1j * (common + random.normal(0, 0.05, shape)))
+    )
 
 
 def write_solutions(files: Files, directions: Doubles) -> None:
@@ -66,9 +76,17 @@ def write_solutions(files: Files, directions: Doubles) -> None:
         times, frequencies = np.unique(table.getcol("TIME")), table.SPECTRAL_WINDOW[0]["CHAN_FREQ"]
         antennas = table.ANTENNA.getcol("NAME")
     names = np.array([f"[Patch_{d}]" for d in range(len(directions))], "S16")
-    axes = {"time": times.reshape(-1, STEPS_A_SOLUTION).mean(1), "freq": frequencies.reshape(-1, CHANNELS_A_SOLUTION).mean(1), "ant": np.array(antennas, "S16"), "dir": names, "pol": np.array(["XX", "YY"], "S2")}
+    axes = {
+        "time": times.reshape(-1, STEPS_A_SOLUTION).mean(1),
+        "freq": frequencies.reshape(-1, CHANNELS_A_SOLUTION).mean(1),
+        "ant": np.array(antennas, "S16"),
+        "dir": names,
+        "pol": np.array(["XX", "YY"], "S2"),
+    }
     with h5py.File(files.folder / "lofar.h5", "w") as file:
-        file["sol000/source"] = np.array(list(zip(names, directions, strict=True)), [("name", "S128"), ("dir", "f4", 2)])
+        file["sol000/source"] = np.array(
+            list(zip(names, directions, strict=True)), [("name", "S128"), ("dir", "f4", 2)]
+        )
         for kind, values in ("amplitude", abs(gains())), ("phase", np.angle(gains())):
             group = file.create_group(f"sol000/{kind}000")
             group.attrs["TITLE"] = np.bytes_(kind)
@@ -83,21 +101,35 @@ def simulate(files: Files) -> None:
     places = radii * np.exp(2.4j * np.arange(len(radii)))
     layout = files.folder / "lofar.csv"
     np.savetxt(layout, np.c_[places.real, places.imag, -(radii**2) / 12.7e6], delimiter=",")
-    run(f"{quoted(SKYWEFT)} simulate -layout {quoted(layout)} {ARRAY} -correlations 4 -points 1 -weight-spread 0.5 {quoted(files.data)}")
+    run(
+        f"{quoted(SKYWEFT)} simulate -layout {quoted(layout)} {ARRAY} -correlations 4 -points 1 -weight-spread 0.5 {quoted(files.data)}"
+    )
     run(f"{quoted(SKYWEFT)} -name {quoted(prefix)} {FRAME} {quoted(files.data)}")
     header = fits.getheader(f"{prefix}-dirty.fits")
     wcs = WCS(header, fix=False).celestial
-    outlines = (",".join(f"{angle:.8f}" for angle in wcs.wcs_pix2world(own, 0).ravel()) for own in polygons())
-    (files.folder / "lofar.reg").write_text("fk5\n" + "".join(f"polygon({line})\n" for line in outlines))
+    outlines = (
+        ",".join(f"{angle:.8f}" for angle in wcs.wcs_pix2world(own, 0).ravel())
+        for own in polygons()
+    )
+    (files.folder / "lofar.reg").write_text(
+        "fk5\n" + "".join(f"polygon({line})\n" for line in outlines)
+    )
     write_solutions(files, np.radians(wcs.wcs_pix2world(polygons().mean(1), 0)))
-    sky, (x, y) = np.zeros((1, 1, SIZE, SIZE), np.float32), random.integers(100, SIZE - 100, (2, 300))
+    sky, (x, y) = (
+        np.zeros((1, 1, SIZE, SIZE), np.float32),
+        random.integers(100, SIZE - 100, (2, 300)),
+    )
     sky[0, 0, y, x] = 0.004 / np.linspace(0.003, 1, len(x))
     header["BUNIT"] = "JY/PIXEL"
     fits.writeto(f"{prefix}-model-pb.fits", sky, header, overwrite=True)
-    run(f"{quoted(SKYWEFT)} -predict -name {quoted(prefix)} {files.flags} -wgridder-accuracy 1e-6 {quoted(files.data)}")
+    run(
+        f"{quoted(SKYWEFT)} -predict -name {quoted(prefix)} {files.flags} -wgridder-accuracy 1e-6 {quoted(files.data)}"
+    )
     with tables.table(str(files.data), readonly=False, ack=False) as table:
         data = table.getcol("MODEL_DATA")
-        data += NOISE * random.standard_normal((*data.shape, 2), np.float32).view(np.complex64)[..., 0]
+        data += (
+            NOISE * random.standard_normal((*data.shape, 2), np.float32).view(np.complex64)[..., 0]
+        )
         table.putcol("DATA", data)
 
 
@@ -105,26 +137,44 @@ def direct_dirty(files: Files, facet: int, x: Indices, y: Indices) -> Doubles:
     with tables.table(str(files.data), ack=False) as table:
         uvw, first, second = map(table.getcol, ("UVW", "ANTENNA1", "ANTENNA2"))
         slots = np.unique(table.getcol("TIME"), return_inverse=True)[1] // STEPS_A_SOLUTION
-        data, weights = table.getcol("DATA")[..., ::3], table.getcol("WEIGHT_SPECTRUM")[..., ::3].min(-1)
-        problem = Problem(uvw, table.SPECTRAL_WINDOW[0]["CHAN_FREQ"], data, weights, SIZE, SCALE * ARCSECOND)
+        data, weights = (
+            table.getcol("DATA")[..., ::3],
+            table.getcol("WEIGHT_SPECTRUM")[..., ::3].min(-1),
+        )
+        problem = Problem(
+            uvw, table.SPECTRAL_WINDOW[0]["CHAN_FREQ"], data, weights, SIZE, SCALE * ARCSECOND
+        )
     problem = briggs.weighted(problem, ROBUST)
     own = gains()[:, :, :, facet].astype(np.complex64)
     product = (own[slots, :, first] * own[slots, :, second].conj()).repeat(CHANNELS_A_SOLUTION, 1)
     power = np.average((abs(product) ** 2).mean(-1), weights=problem.weights.astype(float))
-    return np.asarray(replace(problem, values=(product.conj() * data).mean(-1)).direct_dirty(x, y) / np.sqrt(power))
+    return np.asarray(
+        replace(problem, values=(product.conj() * data).mean(-1)).direct_dirty(x, y)
+        / np.sqrt(power)
+    )
 
 
 def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
     files = Files(folder)
     if not (folder / "lofar-sky-model-pb.fits").exists():
         simulate(files)
-    probes = {facet: np.int64(polygons()[facet].mean(0) + np.random.default_rng(4).uniform(-150, 150, (12, 2))).T for facet in (0, 12, 23)}
+    probes = {
+        facet: np.int64(
+            polygons()[facet].mean(0) + np.random.default_rng(4).uniform(-150, 150, (12, 2))
+        ).T
+        for facet in (0, 12, 23)
+    }
     truth = np.array([direct_dirty(files, facet, *at) for facet, at in probes.items()])
     timings, noise = [], []
-    for name, program in ("skyweft", quoted(SKYWEFT)), ("WSClean", f"{WSCLEAN} -parallel-gridding {threads}"):
+    for name, program in (
+        ("skyweft", quoted(SKYWEFT)),
+        ("WSClean", f"{WSCLEAN} -parallel-gridding {threads}"),
+    ):
         prefix = folder / f"lofar-{name}"
         prepare(files.data)
-        seconds, gigabytes = run(f"{program} -j {threads} -name {quoted(prefix)} {FRAME} -weight briggs {ROBUST} {DEEP} -nmiter 3 {files.flags} {quoted(files.data)}")
+        seconds, gigabytes = run(
+            f"{program} -j {threads} -name {quoted(prefix)} {FRAME} -weight briggs {ROBUST} {DEEP} -nmiter 3 {files.flags} {quoted(files.data)}"
+        )
         found = np.array([product(prefix, "dirty")[y, x] for x, y in probes.values()])
         timings.append(Timing(name, seconds, relative_error(found, truth), gigabytes))
         noise.append(float(product(prefix, "residual").std()))

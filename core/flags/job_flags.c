@@ -251,7 +251,7 @@ static const skw_option flags[] = {
         "The factors of the beam that are applied. Default: both."),
   VALUE("beam-normalisation-mode", "preapplied|none|full|preapplied_or_full|amplitude", CHOICE, stations.norm,
         "What of the beam at the centre is divided out. Default: preapplied, as the set records."),
-  RANGED("beam-aterm-update", "SECONDS", DURATION, stations.mean_update, 1, 1e9,
+  RANGED("beam-aterm-update", "SECONDS", DURATION, stations.mean_update, 0, 1e9,
          "How often the beam is taken for its mean. Default: 1800."),
   VALUE("mwa-path", "PATH", TEXT, stations.coefficients, "Where a plugin finds its coefficients."),
 
@@ -265,7 +265,7 @@ static const skw_option flags[] = {
      "Allow more or fewer directions than facets. Each facet takes the nearest."),
   ON("apply-facet-beam", facets.applies_beam,
      "Apply the beam in each facet's direction too. With -predict, it reads -model-fpb."),
-  RANGED("facet-beam-update", "SECONDS", DURATION, stations.facet_update, 1, 1e9,
+  RANGED("facet-beam-update", "SECONDS", DURATION, stations.facet_update, 0, 1e9,
          "How long a station's beam holds there, and in a source list. Default: 120."),
   ON("scalar-visibilities", facets.scalar_visibilities,
      "Form Stokes I first, and apply the mean of the feeds' gains."),
@@ -377,7 +377,7 @@ static const skw_option flags[] = {
   HINT("pb-grid-size", "PIXELS", "The beam is sampled as finely as the tolerance needs."),
   HINT("scalar-beam", NULL, "Images are always divided by the mean response to Stokes I."),
   HINT("baseline-averaging", "WAVELENGTHS",
-       "Samples are compressed along frequency, without smearing, where that pays; "
+       "Samples are compressed along frequency and time, without smearing, where that pays; "
        "never with screens or direct-ft."),
   HINT("parallel-deconvolution", "PIXELS", one_minor_cycle),
   HINT("no-fast-subminor", NULL, one_minor_cycle),

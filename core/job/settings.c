@@ -13,7 +13,7 @@ skw_job_settings skw_job_settings_defaults(void) {
                             .clean = skw_clean_defaults(),
                             .selfcal = {.min_snr = 3},
                             .primary_beam_limit = 0.005,
-                            .stations = {.facet_update = 120, .mean_update = 1800},
+                            .stations = skw_station_defaults(),
                             .facets = {.feather = -1},
                             .psf_grid = {1, 1},
                             .sources = {.terms = 1, .window = 127},

@@ -60,8 +60,8 @@ static skw_status route_effects(skw_job_setup *setup, size_t *reserved) {
                                        : SKW_BEAMS_GRIDDED,
       .tolerance = settings->tolerance,
       .limit = skw_least_response(settings),
-      .slots_an_epoch =
-          (size_t)fmax(1, settings->stations.mean_update / settings->stations.facet_update)};
+      .slots_an_epoch = (size_t)fmax(1, settings->stations.mean_update /
+                                            fmax(1, settings->stations.facet_update))};
   SKW_TRY(skw_routes_create(setup->observation, &setup->frame.geometry, &setup->effects, &request,
                             &setup->routes));
   const skw_selection *selection = &setup->observation->selection;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "effects/aterms/config.h"
+#include "effects/facets/map.h"
 #include "flags/job_flags.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
@@ -120,6 +121,31 @@ static skw_status parse_aterms(const char *path) {
   return status;
 }
 
+static void ignore_message(void *user, skw_log_level level, const char *message) {
+  (void)user, (void)level, (void)message;
+}
+
+static skw_status parse_regions(const char *path) {
+  enum { SIDE = 64 };
+  static skw_context *context;
+  if (!context)
+    SKW_TRY(skw_context_create(
+        &(skw_context_options){sizeof(skw_context_options), .threads = 1, .log = ignore_message},
+        &context));
+  const skw_fits_frame frame = {
+      {sizeof(skw_geometry), SIDE, SIDE, 1e-3, 1e-3, 0, 0}, .ra = 1, .dec = 0.9};
+  skw_facet_map map;
+  const skw_status status = skw_facet_map_read(context, path, &frame, 3, &map);
+  for (size_t s = 0; status == SKW_OK && s < map.span_count; s++)
+    REQUIRE(map.spans[s].first < map.spans[s].end && map.spans[s].end <= SIDE &&
+            map.spans[s].facet < map.count);
+  for (size_t f = 0; status == SKW_OK && f < map.count; f++)
+    REQUIRE(isfinite(map.sights[f].l + map.sights[f].m) &&
+            map.patches[f].x + map.patches[f].geometry.width <= SIDE);
+  skw_facet_map_release(&map);
+  return status;
+}
+
 /* The words are parted by spaces and line ends. */
 static skw_status parse_options(const uint8_t *bytes, size_t size) {
   char *text = strndup((const char *)bytes, size), *rest = text;
@@ -155,11 +181,9 @@ skw_status fuzz_parse(const char *target, const uint8_t *bytes, size_t size) {
   static const struct {
     const char *name;
     skw_status (*parse)(const char *path);
-  } files[] = {{"uvfits", parse_uvfits},
-               {"sources", parse_sources},
-               {"layouts", parse_layout},
-               {"settings", parse_settings},
-               {"aterms", parse_aterms}};
+  } files[] = {{"uvfits", parse_uvfits},  {"sources", parse_sources},
+               {"layouts", parse_layout}, {"settings", parse_settings},
+               {"aterms", parse_aterms},  {"regions", parse_regions}};
   size_t kind = 0;
   while (kind < SKW_COUNT(files) && strcmp(target, files[kind].name) != 0)
     kind++;

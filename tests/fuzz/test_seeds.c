@@ -49,7 +49,7 @@ static void replay(const char *target, const char *pattern) {
 }
 
 Test(seeds, damaged_text_is_read_or_refused) {
-  const char *const targets[] = {"sources", "layouts", "options", "settings", "aterms"};
+  const char *const targets[] = {"sources", "layouts", "options", "settings", "aterms", "regions"};
   for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
     replay(targets[i], test_format("%s/tests/fuzz/seeds/%s/*", SKW_SOURCE_DIR, targets[i]));
 }

@@ -303,7 +303,7 @@ Test(primary_beam, what_cannot_be_done_is_refused) {
   observe_tracked();
   assert_refused(FRAME "-apply-primary-beam a.ms", "'SIM': give -beam-model as dsa110, ");
   assert_refused(FRAME "-grid-with-beam -beam-model lofar a.ms", "'lofar' is not one of");
-  assert_refused(FRAME "-beam-model airy a.ms", "need -apply-primary-beam or -grid-with-beam");
+  assert_refused(FRAME "-beam-model airy a.ms", "need -apply-primary-beam, -apply-facet-beam or");
   assert_refused("-predict -apply-primary-beam a.ms", "give -grid-with-beam");
   assert_refused("-predict -grid-with-beam -beam-model airy a.ms", "wsclean-model-pb.fits");
 }

@@ -3,7 +3,20 @@
 import numpy as np
 from casacore import tables
 from ms_sets import run_cases
-from scene import CLEAN, DEC, PIXEL, RA, SIZE, card, image, noise, observe, product, write_like, write_set
+from scene import (
+    CLEAN,
+    DEC,
+    PIXEL,
+    RA,
+    SIZE,
+    card,
+    image,
+    noise,
+    observe,
+    product,
+    write_like,
+    write_set,
+)
 
 SKY = [(16, 20, [4, 0, 0, 0]), (46, 44, [1, 0, 0, 0])]
 
@@ -38,7 +51,10 @@ def a_flux_may_end_the_masks_stage():
     found = _fluxes(masked)
     assert found[0] > 3.8 and np.count_nonzero(product("model")) == 1
     for mode, left in ("single", 2), ("dual", 0.8), ("full", 0.01):
-        assert abs(found[0] - _fluxes(f"{masked} -nmiter 1 -major-iteration-mode {mode}")[0] - left) < 0.1, mode
+        assert (
+            abs(found[0] - _fluxes(f"{masked} -nmiter 1 -major-iteration-mode {mode}")[0] - left)
+            < 0.1
+        ), mode
     _fluxes(f"{masked} -auto-mask-nmiter 1")
     assert (card("image", "WSCMAJOR"), card("image", "SKWSTOP")) == (2, "nmiter")
 

@@ -17,7 +17,9 @@ STOKES = np.array([[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, 1
 RANDOM = np.random.default_rng(16)
 
 # Rows of AXES are where l, m and n point; those of GROUND are east, north and up.
-AXES, GROUND = (erfa.rx(np.pi / 2 - b, erfa.rz(np.pi / 2 + a, np.eye(3))) for a, b in ((RA, DEC), (0.12, 0.92)))
+AXES, GROUND = (
+    erfa.rx(np.pi / 2 - b, erfa.rz(np.pi / 2 + a, np.eye(3))) for a, b in ((RA, DEC), (0.12, 0.92))
+)
 PLACES = erfa.gd2gc(1, 0.12, 0.92, 0) + RANDOM.normal(size=(STATIONS, 3)) * [130, 130, 2] @ GROUND
 TO_EARTH = erfa.c2t06a(erfa.DJM0, (TIMES + 68) / 86400, erfa.DJM0, TIMES / 86400, 0, 0)
 FIRST, SECOND = np.triu_indices(STATIONS, 1)
@@ -50,7 +52,9 @@ def observe(sources, jones_at=None):
     total = 0
     for x, y, stokes in sources:
         sky = np.tensordot(stokes, STOKES, 1)
-        total = total + fringe(x, y)[..., None, None] * (through(jones_at(x, y), sky) if jones_at else sky)
+        total = total + fringe(x, y)[..., None, None] * (
+            through(jones_at(x, y), sky) if jones_at else sky
+        )
     return total
 
 
@@ -66,17 +70,43 @@ def write_set(name, data, telescope="TEST", hands=(9, 10, 11, 12)):
     shutil.rmtree(name, ignore_errors=True)
     tables.default_ms(name).close()
     rows, shape = UVW.size // 3, (len(FREQ), 4)
-    ones, first, second = np.ones((rows, 4)), np.tile(FIRST, len(TIMES)), np.tile(SECOND, len(TIMES))
+    ones, first, second = (
+        np.ones((rows, 4)),
+        np.tile(FIRST, len(TIMES)),
+        np.tile(SECOND, len(TIMES)),
+    )
     put(name, rows, UVW=UVW.reshape(-1, 3), WEIGHT=ones, SIGMA=ones, TIME=TIMES.repeat(len(FIRST)))
-    put(name, ANTENNA1=first, ANTENNA2=second, INTERVAL=[600.0] * rows, FLAG=np.zeros((rows, *shape), bool))
+    put(
+        name,
+        ANTENNA1=first,
+        ANTENNA2=second,
+        INTERVAL=[600.0] * rows,
+        FLAG=np.zeros((rows, *shape), bool),
+    )
     add_column(name, "DATA", shape=shape)
     add_column(name, "WEIGHT_SPECTRUM", kind="float", shape=shape)
-    put(name, DATA=data.reshape(rows, *shape), WEIGHT_SPECTRUM=WEIGHTS.reshape(rows, -1, 1).repeat(4, 2))
-    put(f"{name}/ANTENNA", STATIONS, NAME=[f"S{s}" for s in range(STATIONS)], POSITION=PLACES, DISH_DIAMETER=[30.0] * STATIONS)
+    put(
+        name,
+        DATA=data.reshape(rows, *shape),
+        WEIGHT_SPECTRUM=WEIGHTS.reshape(rows, -1, 1).repeat(4, 2),
+    )
+    put(
+        f"{name}/ANTENNA",
+        STATIONS,
+        NAME=[f"S{s}" for s in range(STATIONS)],
+        POSITION=PLACES,
+        DISH_DIAMETER=[30.0] * STATIONS,
+    )
     put(f"{name}/OBSERVATION", 1, TELESCOPE_NAME=[telescope])
     put(f"{name}/POLARIZATION", 1, CORR_TYPE=[hands])
     put(f"{name}/DATA_DESCRIPTION", 1)
-    put(f"{name}/SPECTRAL_WINDOW", 1, CHAN_FREQ=[FREQ], CHAN_WIDTH=[[3e6] * len(FREQ)], MEAS_FREQ_REF=[5])
+    put(
+        f"{name}/SPECTRAL_WINDOW",
+        1,
+        CHAN_FREQ=[FREQ],
+        CHAN_WIDTH=[[3e6] * len(FREQ)],
+        MEAS_FREQ_REF=[5],
+    )
     centre = [[[RA, DEC]]]
     put(f"{name}/FIELD", 1, PHASE_DIR=centre, DELAY_DIR=centre, REFERENCE_DIR=centre)
     return name

@@ -74,7 +74,7 @@ Test(samples, a_polarisation_that_cannot_be_formed_is_an_error) {
   r.selection = (skw_selection){.polarization_count = 1, .polarizations = {SKW_CORR_RR}};
   rig_check_refused(r, SKW_ERROR_INPUT, "left.ms: cannot use RR: only LL is present");
   r.selection.polarizations[0] = SKW_CORR_XY;
-  rig_check_refused(r, SKW_ERROR_ARGUMENT, "cross hand");
+  rig_check_refused(r, SKW_ERROR_INPUT, "cannot use XY");
 }
 
 static made_set *damaged_set(void) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/notice.h"
 #include "vis/input.h"
 
 static skw_status create_for(const skw_reader *reader, const char *model, skw_primary_beam **beam) {
@@ -78,6 +79,12 @@ skw_status skw_observed_beam_choose(const skw_observation *observation,
     return skw_fail(
         SKW_ERROR_ARGUMENT,
         "-beam-mode picks a factor of a station's beam, and a dish's has none: give full");
+  const skw_station_settings usual = skw_station_defaults();
+  if (settings->differential || settings->norm != usual.norm ||
+      settings->facet_update != usual.facet_update || settings->mean_update != usual.mean_update)
+    skw_log(observation->context, SKW_LOG_NOTICE,
+            "A dish's beam is 1 at its centre, and is that of each row's own pointing, so no flag "
+            "normalises or updates it");
   if (settings->coefficients)
     skw_log(observation->context, SKW_LOG_WARNING, "-mwa-path has no effect on the beam of a dish");
   SKW_TRY(choose_model(observation, model, &beam->model));

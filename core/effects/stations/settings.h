@@ -29,4 +29,8 @@ typedef struct skw_station_settings {
   const char *coefficients;         /* a path, for a plugin */
 } skw_station_settings;
 
+static inline skw_station_settings skw_station_defaults(void) {
+  return (skw_station_settings){.facet_update = 120, .mean_update = 1800};
+}
+
 #endif
