@@ -1,12 +1,4 @@
-"""The functions of `ducc0.wgridder`, with its keywords and its conventions.
-
-    vis = wgt * sum over pixels of dirty / n * exp(-2 pi i (u l + v m - w (n - 1)))
-
-`dirty[i, j]` lies at l = center_x + (i - npix_x/2) pixsize_x, and m likewise with j and y.
-
-`sigma_min`, `sigma_max`, `allow_nshift`, `double_precision_accumulation`, `nu` and `nv` only tune
-ducc's way to `epsilon`. They are accepted, and have no effect: the planner finds its own.
-"""
+"""ducc's calls, in terms of a plan."""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._errors import ArgumentError
-from ._plan import Complexes, EchoingPlan, Plan, Reals, check_shape, coordinates, precision_of
-
-__all__ = ["dirty2ms", "dirty2vis", "ms2dirty", "vis2dirty"]
+from .._errors import ArgumentError
+from .._plan import Complexes, EchoingPlan, Plan, Reals, check_shape, coordinates, precision_of
 
 _TIGHTEST, _LOOSEST = 1e-6, 1e-2
 
@@ -115,10 +105,10 @@ def _weights(wgt: ArrayLike | None, real: DTypeLike) -> Reals | None:
 
 def _matrix(name: str, given: ArrayLike, *dtypes: DTypeLike) -> NDArray[Any]:
     array = np.asarray(given)
-    if array.ndim != 2 or array.dtype not in dtypes:
+    if array.ndim not in (2, 3) or array.dtype not in dtypes:
         wanted = " or ".join(str(np.dtype(dtype)) for dtype in dtypes)
         raise ArgumentError(
-            f"{name} must have two axes and hold {wanted}, not {array.ndim} and {array.dtype}"
+            f"{name} must have two axes, or three, and hold {wanted}, not {array.ndim} and {array.dtype}"
         )
     return array
 
@@ -127,6 +117,18 @@ def _output(name: str, given: object, dtype: DTypeLike) -> NDArray[Any]:
     if not isinstance(given, np.ndarray) or not given.flags.writeable:
         raise ArgumentError(f"{name} must be a NumPy array that can be written")
     return _matrix(name, given, dtype)
+
+
+def _correlations(array: NDArray[Any]) -> NDArray[Any]:
+    return array if array.ndim == 3 else array[None]
+
+
+def _each_weight(wgt: ArrayLike | None, shape: tuple[int, ...], real: DTypeLike) -> list[Reals | None]:
+    weights, count = _weights(wgt, real), math.prod(shape[:-2])
+    if weights is None or weights.ndim < 3:
+        return [weights] * count
+    check_shape("wgt", weights, shape)
+    return list(weights)
 
 
 def _is_transposed(image: NDArray[Any]) -> bool:
@@ -174,18 +176,20 @@ def vis2dirty(
     if dirty is None:
         if npix_x <= 0 or npix_y <= 0:
             raise ArgumentError("give a positive npix_x and npix_y, or the array `dirty`")
-        dirty = np.empty((npix_x, npix_y), real)
+        dirty = np.empty((*values.shape[:-2], npix_x, npix_y), real)
     image = _output("dirty", dirty, real)
-    if npix_x or npix_y:
-        check_shape("dirty", image, (npix_x, npix_y))
+    sides = (npix_x, npix_y) if npix_x or npix_y else image.shape[-2:]
+    check_shape("dirty", image, (*values.shape[:-2], *sides))
+    weights = _each_weight(wgt, values.shape, real)
     x, y = _Axis(0, pixsize_x, center_x, flip_u), _Axis(1, pixsize_y, center_y, flip_v)
     how = (epsilon, do_wgridding, flip_w, divide_by_n, nthreads, verbosity, backend)
-    transposed = _is_transposed(image)
-    with _Request(uvw, freq, mask, x, y, *how).plan(image.shape, transposed) as plan:
-        image = image.T if transposed else image
-        made = plan.adjoint(values, _weights(wgt, real), out=_target(image))
-    if made is not image:
-        image[...] = made
+    transposed = image.ndim == 2 and _is_transposed(image)
+    with _Request(uvw, freq, mask, x, y, *how).plan(sides, transposed) as plan:
+        planes = _correlations(image.T if transposed else image)
+        for own, weight, plane in zip(_correlations(values), weights, planes, strict=True):
+            made = plan.adjoint(own, weight, out=_target(plane))
+            if made is not plane:
+                plane[...] = made
     return dirty
 
 
@@ -225,15 +229,17 @@ def dirty2vis(
     _, real, complex_ = precision_of(image)
     x, y = _Axis(0, pixsize_x, center_x, flip_u), _Axis(1, pixsize_y, center_y, flip_v)
     how = (epsilon, do_wgridding, flip_w, divide_by_n, nthreads, verbosity, backend)
-    transposed = _is_transposed(image)
-    with _Request(uvw, freq, mask, x, y, *how).plan(image.shape, transposed) as plan:
-        vis = np.empty(plan.sample_shape, complex_) if vis is None else vis
+    transposed = image.ndim == 2 and _is_transposed(image)
+    with _Request(uvw, freq, mask, x, y, *how).plan(image.shape[-2:], transposed) as plan:
+        shape = (*image.shape[:-2], *plan.sample_shape)
+        vis = np.empty(shape, complex_) if vis is None else vis
         values = _output("vis", vis, complex_)
-        check_shape("vis", values, plan.sample_shape)
-        model = _plain(image.T if transposed else image)
-        made = plan.forward(model, _weights(wgt, real), out=_target(values))
-    if made is not values:
-        values[...] = made
+        check_shape("vis", values, shape)
+        planes, weights = _correlations(image.T if transposed else image), _each_weight(wgt, shape, real)
+        for plane, weight, own in zip(planes, weights, _correlations(values), strict=True):
+            made = plan.forward(_plain(plane), weight, out=_target(own))
+            if made is not own:
+                own[...] = made
     return vis
 
 
