@@ -2,8 +2,8 @@
 
     station_beams.py SKYWEFT SET [ELEMENT_MODEL|mwa]
 
-A polarised source of 1 Jy is predicted in rings about the centre, in a copy of the set. The error is
-the largest in any correlation, in Jy. With `mwa`, the set's stations are replaced by tiles.
+A polarised source of 1 Jy is predicted in rings about the centre, in a copy of the set. The error
+is the largest in any correlation, in Jy. With `mwa`, the set's stations are replaced by tiles.
 """
 
 import importlib
@@ -35,7 +35,7 @@ def tile_beam(path: Path) -> Beam:
             table.putkeyword("MWA_TILE_POINTING", pointing)
     with tables.table(f"{path}/SPECTRAL_WINDOW", readonly=False, ack=False) as table:
         table.putcol("CHAN_FREQ", table.getcol("CHAN_FREQ") * 0 + 180e6)
-    # In 0.10.4 only this variant has the first row of dipoles in the north, as the MWA's mwa_pb does.
+    # In 0.10.4 only this variant has the first row of dipoles in the north, as mwa_pb does.
     model = importlib.import_module("mwa_hyperbeam").AnalyticBeam(
         rts_behaviour=True, dipole_height=0.278
     )
@@ -79,9 +79,11 @@ def compare(skyweft: str, path: Path, choice: list[str]) -> None:
             cosines = erfa.s2c(angle, np.pi / 2 - radius)
             ra, dec = erfa.c2s(cosines @ axes)
             sources.write_text(
-                f"Format = Name, Type, Ra, Dec, I, Q, U, V\na,POINT,{ra:.12f}rad,{dec:.12f}rad,1,0.3,-0.2,0.1\n"
+                "Format = Name, Type, Ra, Dec, I, Q, U, V\n"
+                f"a,POINT,{ra:.12f}rad,{dec:.12f}rad,1,0.3,-0.2,0.1\n"
             )
-            flags = f"-quiet -grid-with-beam -facet-beam-update 1 {'' if tiles else '-use-differential-lofar-beam'}"
+            flags = "-quiet -grid-with-beam -facet-beam-update 1"
+            flags += "" if tiles else " -use-differential-lofar-beam"
             subprocess.run([skyweft, *flags.split(), "-predict-sources", sources, path], check=True)
             with tables.table(str(path), ack=False) as table:
                 found = table.getcol("MODEL_DATA")[rows, -1].reshape(-1, 2, 2)

@@ -22,7 +22,9 @@ SIZE, SCALE, ACROSS, TIMES, STEP, CHANNELS, NOISE = 4096, 4, 5, 180, 16, 24, 0.5
 STEPS_A_SOLUTION, CHANNELS_A_SOLUTION, CORE, REMOTE = 4, 6, 48, 14
 ROBUST = -0.5
 FRAME = f"-size {SIZE} {SIZE} -scale {SCALE}asec"
-ARRAY = f"-site 52.9deg 6.87deg -dish 31 -dec 50deg -times {TIMES} -step {STEP} -channels {CHANNELS} -band 142MHz 146.7MHz"
+JOB = f"{FRAME} -weight briggs {ROBUST} {DEEP} -nmiter 3"
+ARRAY = "-site 52.9deg 6.87deg -dish 31 -dec 50deg -band 142MHz 146.7MHz"
+SAMPLES = f"-times {TIMES} -step {STEP} -channels {CHANNELS} -correlations 4 -weight-spread 0.5"
 
 Gains = NDArray[np.complex128]  # [time][frequency][antenna][direction][feed]
 
@@ -38,7 +40,8 @@ class Files:
     @property
     def flags(self) -> str:
         regions, solutions = (quoted(self.folder / name) for name in ("lofar.reg", "lofar.h5"))
-        return f"-facet-regions {regions} -apply-facet-solutions {solutions} amplitude000,phase000 -diagonal-visibilities"
+        gains = f"-apply-facet-solutions {solutions} amplitude000,phase000 -diagonal-visibilities"
+        return f"-facet-regions {regions} {gains} {quoted(self.data)}"
 
 
 def corners() -> Doubles:
@@ -50,9 +53,8 @@ def corners() -> Doubles:
 
 def polygons() -> Doubles:
     grid = corners()
-    return np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2).reshape(
-        -1, 4, 2
-    )
+    sides = [grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]]
+    return np.asarray(np.stack(sides, 2).reshape(-1, 4, 2))
 
 
 def gains() -> Gains:
@@ -101,9 +103,8 @@ def simulate(files: Files) -> None:
     places = radii * np.exp(2.4j * np.arange(len(radii)))
     layout = files.folder / "lofar.csv"
     np.savetxt(layout, np.c_[places.real, places.imag, -(radii**2) / 12.7e6], delimiter=",")
-    run(
-        f"{quoted(SKYWEFT)} simulate -layout {quoted(layout)} {ARRAY} -correlations 4 -points 1 -weight-spread 0.5 {quoted(files.data)}"
-    )
+    array = f"-layout {quoted(layout)} {ARRAY} {SAMPLES}"
+    run(f"{quoted(SKYWEFT)} simulate {array} {quoted(files.data)}")
     run(f"{quoted(SKYWEFT)} -name {quoted(prefix)} {FRAME} {quoted(files.data)}")
     header = fits.getheader(f"{prefix}-dirty.fits")
     wcs = WCS(header, fix=False).celestial
@@ -122,9 +123,7 @@ def simulate(files: Files) -> None:
     sky[0, 0, y, x] = 0.004 / np.linspace(0.003, 1, len(x))
     header["BUNIT"] = "JY/PIXEL"
     fits.writeto(f"{prefix}-model-pb.fits", sky, header, overwrite=True)
-    run(
-        f"{quoted(SKYWEFT)} -predict -name {quoted(prefix)} {files.flags} -wgridder-accuracy 1e-6 {quoted(files.data)}"
-    )
+    run(f"{quoted(SKYWEFT)} -predict -name {quoted(prefix)} -wgridder-accuracy 1e-6 {files.flags}")
     with tables.table(str(files.data), readonly=False, ack=False) as table:
         data = table.getcol("MODEL_DATA")
         data += (
@@ -158,12 +157,8 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
     files = Files(folder)
     if not (folder / "lofar-sky-model-pb.fits").exists():
         simulate(files)
-    probes = {
-        facet: np.int64(
-            polygons()[facet].mean(0) + np.random.default_rng(4).uniform(-150, 150, (12, 2))
-        ).T
-        for facet in (0, 12, 23)
-    }
+    offsets = np.random.default_rng(4).uniform(-150, 150, (12, 2))
+    probes = {f: (polygons()[f].mean(0) + offsets).astype(np.int64).T for f in (0, 12, 23)}
     truth = np.array([direct_dirty(files, facet, *at) for facet, at in probes.items()])
     timings, noise = [], []
     for name, program in (
@@ -173,7 +168,7 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
         prefix = folder / f"lofar-{name}"
         prepare(files.data)
         seconds, gigabytes = run(
-            f"{program} -j {threads} -name {quoted(prefix)} {FRAME} -weight briggs {ROBUST} {DEEP} -nmiter 3 {files.flags} {quoted(files.data)}"
+            f"{program} -j {threads} -name {quoted(prefix)} {JOB} {files.flags}"
         )
         found = np.array([product(prefix, "dirty")[y, x] for x, y in probes.values()])
         timings.append(Timing(name, seconds, relative_error(found, truth), gigabytes))

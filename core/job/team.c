@@ -233,7 +233,8 @@ skw_status skw_team_image(skw_group *group, skw_image_kind kind, skw_range plane
 skw_status skw_team_write_box_psfs(skw_group *group) {
   if (skw_job_psf_boxes(group->task->setup->settings) == 0)
     return SKW_OK;
-  return SKW_TIMED(group->context, "psf", command(group, (order){.task = WRITE_BOX_PSFS}, NULL));
+  return SKW_TIMED(group->context, "psf",
+                   command(group, (order){.task = WRITE_BOX_PSFS}, group->residuals));
 }
 
 skw_status skw_team_keep_models(skw_group *group, skw_range planes) {

@@ -1,6 +1,7 @@
 /* Compression along time never breaks the tolerance, whatever the rows are. */
 #include "gridding/tracks.h"
 #include "math/coordinates.h"
+#include "operator/nodes.h"
 #include "support/support.h"
 
 enum {
@@ -93,6 +94,24 @@ static double image_error(observed *o, const skw_tracks *tracks) {
   return worst / sqrt(power);
 }
 
+/* Of a source in a corner, over the rows that have weight. */
+static double prediction_error(const observed *o, const skw_tracks *tracks) {
+  skw_geometry corner = geometry;
+  corner.centre_l = skw_pixel_l(&geometry, 0);
+  corner.centre_m = skw_pixel_m(&geometry, geometry.height - 1);
+  skw_complex *fewer = skw_nodes_centre(test_context(), skw_tracks_nodes(tracks), &corner);
+  skw_complex *wanted = skw_nodes_centre(test_context(), &o->coordinates, &corner);
+  skw_complex *found = test_allocate(o->count, sizeof *found);
+  skw_tracks_expand(tracks, fewer, found);
+  double sum = 0;
+  for (size_t i = 0; i < o->count; i++)
+    if (o->weights[i] != 0)
+      sum += pow(hypotf(found[i].re - wanted[i].re, found[i].im - wanted[i].im), 2);
+  skw_release(fewer);
+  skw_release(wanted);
+  return sqrt(sum / (double)o->count);
+}
+
 /* Returns the share of the nodes that is left, with each instruction set. */
 static double check(observed *o, double tolerance) {
   skw_services services = *skw_context_services(test_context());
@@ -106,7 +125,7 @@ static double check(observed *o, double tolerance) {
     ASSERT_OK(skw_tracks_create(compressor, &o->coordinates, o->weights, &tracks));
     if (tracks) {
       left = (double)skw_coordinates_count(skw_tracks_nodes(tracks)) / (double)o->count;
-      const double error = image_error(o, tracks);
+      const double error = fmax(image_error(o, tracks), prediction_error(o, tracks));
       cr_assert_lt(error, 0.5 * tolerance, "%g at a tolerance of %g", error, tolerance);
     }
     skw_tracks_destroy(tracks);

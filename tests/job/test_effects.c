@@ -69,7 +69,8 @@ static comparison compare(const char *column) {
   ASSERT_OK(skw_observation_open(test_context(), (const char *[]){test_path("a.ms")}, 1, &selection,
                                  SKW_ACCESS_IMAGE, &observation));
   ASSERT_OK(skw_pointings_list(observation, &c.pointings));
-  ASSERT_OK(skw_observed_beam_choose(observation, &c.pointings, "gaussian:70", &beam));
+  ASSERT_OK(skw_observed_beam_choose(observation, &c.pointings, "gaussian:70",
+                                     &(skw_station_settings){0}, &beam));
   ASSERT_OK(skw_effects_add(&c.effects, &beam.effect));
   skw_aterms *aterms = test_exists(test_path("a.cfg")) ? read_aterms(observation, &config) : NULL;
   if (aterms)

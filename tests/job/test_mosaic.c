@@ -110,7 +110,8 @@ static comparison compare(const char *column) {
   ASSERT_OK(
       skw_observation_open(test_context(), sets, 3, &selection, SKW_ACCESS_IMAGE, &observation));
   ASSERT_OK(skw_pointings_list(observation, &c.pointings));
-  ASSERT_OK(skw_observed_beam_choose(observation, &c.pointings, MODEL, &beam));
+  ASSERT_OK(skw_observed_beam_choose(observation, &c.pointings, MODEL, &(skw_station_settings){0},
+                                     &beam));
   ASSERT_OK(skw_effects_add(&c.effects, &beam.effect));
   ASSERT_OK(skw_scan_run(test_context(), observation,
                          &(skw_scan){observation->whole, 1 << 24, false, compare_slab, &c, 0}));

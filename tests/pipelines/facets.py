@@ -118,7 +118,8 @@ def cleaning_finds_every_stokes_parameter_and_fills_the_column():
     gains = _Solutions(4)
     data = observe(SKY, gains.at)
     image(
-        f"{gains.flags} -pol iquv -join-polarizations {CLEAN} -update-model-required -threshold 1e-3 {write_set('a.ms', data)}"
+        f"{gains.flags} -pol iquv -join-polarizations {CLEAN} -update-model-required"
+        f" -threshold 1e-3 {write_set('a.ms', data)}"
     )
     for p, name in enumerate("IQUV"):
         assert np.allclose(
@@ -130,7 +131,8 @@ def cleaning_finds_every_stokes_parameter_and_fills_the_column():
 
 def ranks_and_other_backends_give_the_same_residual():
     gains = _Solutions(2)
-    job = f"{FRAME} {gains.flags} {CLEAN} -nmiter 2 -channels-out 2 -join-channels -dd-psf-grid 2 1 {write_set('a.ms', observe(PLAIN, gains.at))}"
+    job = f"{FRAME} {gains.flags} {CLEAN} -nmiter 2 -channels-out 2 -join-channels"
+    job += f" -dd-psf-grid 2 1 {write_set('a.ms', observe(PLAIN, gains.at))}"
     run(job)
     wanted = product("MFS-residual"), product("d0001-0001-psf")
     ranks = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]

@@ -122,7 +122,8 @@ def _less(beam, centre=(SIZE // 2, SIZE // 2), part=None):
 def _check_list(flags, wanted, *said):
     lines = ["Format = Name, Type, Ra, Dec, I, Q, U, V"]
     lines += [
-        f"s{x},POINT,{position(x, y)[0]:.12f}rad,{position(x, y)[1]:.12f}rad,{','.join(map(str, fluxes))}"
+        f"s{x},POINT,{position(x, y)[0]:.12f}rad,{position(x, y)[1]:.12f}rad,"
+        f"{','.join(map(str, fluxes))}"
         for x, y, fluxes in SKY
     ]
     Path("sky.txt").write_text("\n".join(lines) + "\n")
@@ -205,7 +206,8 @@ def phased_arrays_and_mwa_tiles_have_their_own_tables():
 
 def the_primary_beam_is_the_mean_by_baseline():
     beam = _less(_lofar_beam)
-    job = f"-apply-primary-beam -use-differential-lofar-beam -beam-aterm-update 120 {_lofar(observe(SKY, beam))}"
+    job = "-apply-primary-beam -use-differential-lofar-beam -beam-aterm-update 120 "
+    job += _lofar(observe(SKY, beam))
     image(job)
     for x, y, _ in SKY:
         wanted = mean(np.trace(through(beam(x, y), np.eye(2)), axis1=-2, axis2=-1) / 2)
@@ -217,9 +219,8 @@ def the_primary_beam_is_the_mean_by_baseline():
 def each_facet_has_the_beam_in_its_own_direction():
     beam, sky = _less(_lofar_beam), SKY[:2]
     flags = f"{write_regions()} -apply-facet-beam -use-differential-lofar-beam"
-    image(
-        f"{flags} -pol iquv -join-polarizations {CLEAN} -threshold 1e-3 {_lofar(observe(sky, beam))}"
-    )
+    name = _lofar(observe(sky, beam))
+    image(f"{flags} -pol iquv -join-polarizations {CLEAN} -threshold 1e-3 {name}")
     for p, name in enumerate("IQUV"):
         found = [product(f"{name}-image-pb")[y, x] for x, y, _ in sky]
         assert np.allclose(found, [fluxes[p] for *_, fluxes in sky], atol=0.01), name

@@ -195,10 +195,18 @@ def test_several_correlations_are_as_many_calls(own_weights):
     given = keywords(scenes[0], mask=scenes[0].mask)
     weights = [(scene if own_weights else scenes[0]).weights for scene in scenes]
     wgt = np.stack(weights) if own_weights else weights[0]
-    images = skyweft.vis2dirty(vis=np.stack([s.values for s in scenes]), wgt=wgt, npix_x=48, npix_y=36, **given)
+    images = skyweft.vis2dirty(
+        vis=np.stack([s.values for s in scenes]), wgt=wgt, npix_x=48, npix_y=36, **given
+    )
     values = skyweft.dirty2vis(dirty=np.stack([s.image for s in scenes]), wgt=wgt, **given)
     for scene, weight, image, own in zip(scenes, weights, images, values, strict=True):
-        assert error(image, skyweft.vis2dirty(vis=scene.values, wgt=weight, npix_x=48, npix_y=36, **given)) < 1e-6
+        assert (
+            error(
+                image,
+                skyweft.vis2dirty(vis=scene.values, wgt=weight, npix_x=48, npix_y=36, **given),
+            )
+            < 1e-6
+        )
         assert error(own, skyweft.dirty2vis(dirty=scene.image, wgt=weight, **given)) < 1e-6
     with pytest.raises(skyweft.ArgumentError, match="wgt must have the shape"):
         skyweft.dirty2vis(dirty=images, wgt=np.stack(weights[:2]), **given)
@@ -209,9 +217,16 @@ def test_averaged_baselines_match_ducc():
     ids = np.arange(200, dtype=np.uint64) % 3
     size, given = int(counts[ids].sum()), keywords(scene, **SHIFT)
     del given["freq"]
-    given |= {"freqlist_id": ids, "freqlist_nfreqs": counts, "freqlist_freqs": np.linspace(1.3e9, 1.5e9, 6)}
+    given |= {
+        "freqlist_id": ids,
+        "freqlist_nfreqs": counts,
+        "freqlist_freqs": np.linspace(1.3e9, 1.5e9, 6),
+    }
     given |= {"wgt": scene.weights.ravel()[:size], "mask": scene.mask.ravel()[:size]}
-    for name, more in ("vis2dirty_bda", {"vis": scene.values.ravel()[:size], "npix_x": 48, "npix_y": 36}), ("dirty2vis_bda", {"dirty": scene.image}):
+    for name, more in (
+        ("vis2dirty_bda", {"vis": scene.values.ravel()[:size], "npix_x": 48, "npix_y": 36}),
+        ("dirty2vis_bda", {"dirty": scene.image}),
+    ):
         wanted = getattr(ducc.experimental, name)(**given | more | {"epsilon": 1e-10})
         assert error(getattr(wgridder.experimental, name)(**given | more), wanted) < EPSILON
     with pytest.raises(skyweft.ArgumentError, match="from 0 to 2"):

@@ -34,7 +34,7 @@ typedef struct skw_patch {
 } skw_patch;
 
 /* The whole image instead, if the middle of the rectangle is about the horizon or beyond. */
-skw_patch skw_patch_of(const skw_geometry *image, skw_range x, skw_range y);
+skw_patch skw_patch_of(const skw_geometry *g, skw_range x, skw_range y);
 
 typedef struct skw_beams {
   skw_beam_request request;

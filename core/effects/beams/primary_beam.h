@@ -5,8 +5,6 @@
 
 #include <stdbool.h>
 
-#include <stdbool.h>
-
 #include "math/rotation.h"
 #include "runtime/error.h"
 #include "skyweft/screens.h"

@@ -26,7 +26,7 @@ typedef struct skw_baselines {
 
 /* Leaves it empty if the rows have no identity, or are too few. Clear it even after a failure. */
 skw_status skw_baselines_sort(int threads, const skw_coordinates *nodes, const float *mask,
-                              skw_baselines *baselines);
+                              skw_baselines *all);
 void skw_baselines_clear(skw_baselines *baselines);
 
 static inline const double *skw_row_uvw(const skw_baselines *baselines, const skw_track_row *row) {

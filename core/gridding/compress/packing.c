@@ -220,8 +220,8 @@ static size_t rows_before(const size_t *rows, size_t count, size_t row) {
 /* A port's rows hold far more than their nodes do, so they are taken in the order of its memory. */
 static void visit_in_order(const skw_packing *packing, skw_row_function *function, skw_row_job job,
                            size_t first) {
-  skw_complex *nodes[ROWS_IN_ORDER], *values = job.node_values;
-  const skw_scheme *schemes[ROWS_IN_ORDER];
+  skw_complex *nodes[ROWS_IN_ORDER] = {0}, *values = job.node_values;
+  const skw_scheme *schemes[ROWS_IN_ORDER] = {0};
   size_t count = 0;
   const size_t *rows = packing->rows;
   for (size_t b = 0; b < packing->nodes.block_count; b++) {

@@ -34,7 +34,7 @@ typedef struct skw_part_request {
 /* If the slab has weights, it takes the values too, and only the rows that have some weight.
  * Otherwise it has all the rows, and zeros. Destroy it even after a failure. */
 skw_status skw_facet_part_create(int threads, const skw_part_request *request, const skw_slab *slab,
-                                 skw_range channels, skw_facet_part **part);
+                                 skw_range channels, skw_facet_part **created);
 /* Destroys those that follow it too. NULL is fine. */
 void skw_facet_part_destroy(skw_facet_part *part);
 

@@ -4,8 +4,8 @@
 
 `dirty[i, j]` lies at l = center_x + (i - npix_x/2) pixsize_x, and m likewise with j and y.
 
-Beyond ducc, `vis` and `dirty` may have a first axis of correlations, which share one plan. `wgt` may
-have it too.
+Beyond ducc, `vis` and `dirty` may have a first axis of correlations, which share one plan. `wgt`
+may have it too.
 
 `sigma_min`, `sigma_max`, `allow_nshift`, `double_precision_accumulation`, `nu` and `nv` only tune
 ducc's way to `epsilon`. They are accepted, and have no effect: the planner finds its own.

@@ -108,7 +108,7 @@ def _matrix(name: str, given: ArrayLike, *dtypes: DTypeLike) -> NDArray[Any]:
     if array.ndim not in (2, 3) or array.dtype not in dtypes:
         wanted = " or ".join(str(np.dtype(dtype)) for dtype in dtypes)
         raise ArgumentError(
-            f"{name} must have two axes, or three, and hold {wanted}, not {array.ndim} and {array.dtype}"
+            f"{name} must have 2 or 3 axes and hold {wanted}, not {array.ndim} and {array.dtype}"
         )
     return array
 
@@ -123,7 +123,9 @@ def _correlations(array: NDArray[Any]) -> NDArray[Any]:
     return array if array.ndim == 3 else array[None]
 
 
-def _each_weight(wgt: ArrayLike | None, shape: tuple[int, ...], real: DTypeLike) -> list[Reals | None]:
+def _each_weight(
+    wgt: ArrayLike | None, shape: tuple[int, ...], real: DTypeLike
+) -> list[Reals | None]:
     weights, count = _weights(wgt, real), math.prod(shape[:-2])
     if weights is None or weights.ndim < 3:
         return [weights] * count
@@ -235,7 +237,10 @@ def dirty2vis(
         vis = np.empty(shape, complex_) if vis is None else vis
         values = _output("vis", vis, complex_)
         check_shape("vis", values, shape)
-        planes, weights = _correlations(image.T if transposed else image), _each_weight(wgt, shape, real)
+        planes, weights = (
+            _correlations(image.T if transposed else image),
+            _each_weight(wgt, shape, real),
+        )
         for plane, weight, own in zip(planes, weights, _correlations(values), strict=True):
             made = plan.forward(_plain(plane), weight, out=_target(own))
             if made is not own:

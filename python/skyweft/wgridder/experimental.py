@@ -1,8 +1,8 @@
 """The functions of `ducc0.wgridder.experimental`.
 
 With baseline-dependent averaging, row r has the frequencies of list `freqlist_id[r]`. The lists lie
-end to end in `freqlist_freqs`, and so do the rows in `vis`, `wgt` and `mask`. The other keywords are
-those of `vis2dirty` and `dirty2vis`. Each list costs one of those calls.
+end to end in `freqlist_freqs`, and so do the rows in `vis`, `wgt` and `mask`. The other keywords
+are those of `vis2dirty` and `dirty2vis`. Each list costs one of those calls.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,9 @@ class _Rows:
             raise ArgumentError(f"each freqlist_id must be from 0 to {len(self.counts) - 1}")
         self.size = int(self.counts[self.ids].sum())
 
-    def lists(self, **arrays: ArrayLike | None) -> Iterator[tuple[NDArray[np.int64], dict[str, Any]]]:
+    def lists(
+        self, **arrays: ArrayLike | None
+    ) -> Iterator[tuple[NDArray[np.int64], dict[str, Any]]]:
         """Where each list's samples are, and its keywords."""
         given = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
         for name, array in given.items():
