@@ -10,28 +10,29 @@ static const char press_tab[] =
     "printf '%s\\n' \"${COMPREPLY[@]}\" | LC_ALL=C sort | paste -sd,\n";
 
 Test(completion, offers_flags_subcommands_choices_and_files) {
-  static const char *const cases[][2] = {{"-nit", "-niter"},
-                                         {"-niter 5 --auto-", "--auto-mask,--auto-threshold"},
-                                         {"-no-reo", "-no-reorder"},
-                                         {"-iuw", ""},
-                                         {"si", "simulate"},
-                                         {"d", "data.ms,devices"},
-                                         {"-png d", "data.ms"},
-                                         {"simulate -fe", "-feeds"},
-                                         {"simulate -nit", ""},
-                                         {"info -", "-all,-help"},
-                                         {"simulate -feeds ''", "circular,linear"},
-                                         {"--multiscale-shape g", "gaussian"},
-                                         {"-predict-method ''", "cheapest,direct,gridded"},
-                                         {"-weight b", "briggs"},
-                                         {"-backend ''", "auto,cpu,cuda,opencl"},
-                                         {"-fitsmask m", "my mask.fits"},
-                                         {"-size 512 ''", ""},
-                                         {"-size 512 512 m", "my mask.fits"},
-                                         {"-shift 1h -", ""},
-                                         {"-weight uniform m", "my mask.fits"},
-                                         {"-name -size m", "my mask.fits"},
-                                         {"-- -", "-odd.ms"}};
+  static const char *const cases[][2] = {
+      {"-nit", "-niter"},
+      {"-niter 5 --auto-", "--auto-mask,--auto-mask-nmiter,--auto-threshold"},
+      {"-no-reo", "-no-reorder"},
+      {"-iuw", ""},
+      {"si", "simulate"},
+      {"d", "data.ms,devices"},
+      {"-png d", "data.ms"},
+      {"simulate -fe", "-feeds"},
+      {"simulate -nit", ""},
+      {"info -", "-all,-help"},
+      {"simulate -feeds ''", "circular,linear"},
+      {"--multiscale-shape g", "gaussian"},
+      {"-predict-method ''", "cheapest,direct,gridded"},
+      {"-weight b", "briggs"},
+      {"-backend ''", "auto,cpu,cuda,opencl"},
+      {"-fitsmask m", "my mask.fits"},
+      {"-size 512 ''", ""},
+      {"-size 512 512 m", "my mask.fits"},
+      {"-shift 1h -", ""},
+      {"-weight uniform m", "my mask.fits"},
+      {"-name -size m", "my mask.fits"},
+      {"-- -", "-odd.ms"}};
   test_write_file("tab", press_tab);
   test_shell_ok("mkdir data.ms && touch 'my mask.fits' ./-odd.ms");
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

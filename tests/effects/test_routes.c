@@ -72,7 +72,8 @@ static void check_screens(const skw_effects *effects, skw_correlation polarizati
       .selection = {.polarization_count = 1, .polarizations = {polarization}}};
   skw_routes routes;
   skw_transform *transform = NULL;
-  ASSERT_OK(skw_routes_create(&observation, &p->geometry, effects, NULL, &routes));
+  ASSERT_OK(
+      skw_routes_create(&observation, &p->geometry, effects, &(skw_beam_request){0}, &routes));
   cr_assert_eq(routes.screens->screens.count, count);
   ASSERT_OK(skw_transform_create(test_context(), &p->geometry, 1e-4, &p->coordinates, NULL,
                                  (skw_gridding){SKW_GRIDDING_IDG, &routes.screens->screens},

@@ -180,7 +180,7 @@ Test(failures, one_rank_that_fails_at_work_ends_them_all) {
   const test_result after = test_shell("skyweft " FRAME "-subtract-model a.ms");
   cr_assert(strstr(after.err, "half written") || strstr(after.err, "no column MODEL_DATA"), "%s",
             after.err);
-  assert_ends_with("-n 3 " SHARED FRAME "-continue -channels-out 3 a.ms",
+  assert_ends_with("-n 3 " SHARED FRAME "-continue -model-column OTHER -channels-out 3 a.ms",
                    "wsclean-0002-model.fits has 1 pixels that are not finite");
 }
 
