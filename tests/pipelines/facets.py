@@ -1,5 +1,6 @@
 """Facets and their solutions."""
 
+import os
 from pathlib import Path
 
 import h5py
@@ -34,6 +35,12 @@ from scene import (
 
 SKY = [(12, 20, [3, 0.6, -0.3, 0.2]), (22, 47, [1, 0, 0.2, 0]), (52, 40, [2, -0.5, 0.4, -0.1])]
 PLAIN = [(x, y, [fluxes[0], 0, 0, 0]) for x, y, fluxes in SKY]
+# One machine stands in for a cluster. Open MPI leaks.
+RANKS = (
+    f"env ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:detect_leaks=0 mpirun -n 2"
+    " --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo --mca btl self,vader"
+    " --mca pml ob1 --mca plm_rsh_agent false"
+)
 ELEMENTS = {1: [0], 2: [0, 3], 4: [0, 1, 2, 3]}
 
 
@@ -135,8 +142,7 @@ def ranks_and_other_backends_give_the_same_residual():
     job += f" -dd-psf-grid 2 1 {write_set('a.ms', observe(PLAIN, gains.at))}"
     run(job)
     wanted = product("MFS-residual"), product("d0001-0001-psf")
-    ranks = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
-    for flags, before in ("-mpi -j 1", ranks), ("-backend opencl", []):
+    for flags, before in ("-mpi -j 1", RANKS.split()), ("-backend opencl", []):
         Path("p-d0001-0001-psf.fits").unlink()
         finish(start(f"{job} {flags}", before))
         assert abs(product("MFS-residual") - wanted[0]).max() < 3e-3, flags
