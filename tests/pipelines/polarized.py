@@ -1,7 +1,7 @@
 """Cross hands, and cleaning through Faraday rotation."""
 
 import numpy as np
-from ms_sets import C, get, run_cases
+from ms_sets import C, get, run, run_cases
 from scene import (
     CLEAN,
     FREQ,
@@ -38,6 +38,8 @@ def a_cross_hand_has_a_real_and_an_imaginary_image():
     assert error(get("a.ms"), data) < 1e-3 and abs(product("XY-residual")).max() < 2e-4
     lone = np.average(data[..., 0, 1] / fringe(23, 38), weights=WEIGHTS)
     assert abs(product("XY-dirty")[38, 23] + 1j * product("XYi-dirty")[38, 23] - lone) < 1e-4
+    run("-predict -pol xx,xy,yx,yy -model-column AGAIN -name p a.ms")
+    assert error(get("a.ms", "AGAIN"), data) < 1e-3
     turn = np.array([[1, 1j], [1, -1j]]) / np.sqrt(2)
     image(f"-pol lr {write_set('a.ms', turn @ data @ turn.conj().T, hands=(5, 6, 7, 8))}")
     assert np.allclose(

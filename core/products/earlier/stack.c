@@ -9,6 +9,7 @@
 #include "io/output_file.h"
 #include "products/earlier/band_match.h"
 #include "vis/reader.h"
+#include "vis/stokes.h"
 
 /* In pixels. A model that is off by a thousandth of one is wrong by about as much at the longest
  * baselines. */
@@ -164,10 +165,10 @@ static skw_status check_header(const skw_stack *stack, skw_plane_index index,
   size_t place = 0;
   SKW_TRY(skw_fits_find_polarization(path.text, file, wanted, &place));
   const skw_correlation found = skw_correlation_from_fits(file->stokes[place]);
-  if (found && found != wanted && stack->product != SKW_PRODUCT_PSF)
+  if (found && found != skw_labelled_as(wanted) && stack->product != SKW_PRODUCT_PSF)
     skw_log(stack->observation->context, SKW_LOG_WARNING,
             "%s is labelled %s, but is used as %s: see -pol", path.text,
-            skw_correlation_name(found), skw_correlation_name(wanted));
+            skw_correlation_name(found), skw_polarization_name(wanted));
   if (stack->product != SKW_PRODUCT_PSF && !*warned_of_unit)
     *warned_of_unit = skw_warn_of_unit(stack->observation->context, path.text, file->unit,
                                        stack->observation->unit, is_model(stack));
