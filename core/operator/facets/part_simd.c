@@ -114,14 +114,21 @@ SKW_INLINE size_t find_fringes(const row_in_hand *r, double path, size_t first,
        ? function(view, row, values, 2, SKW_JONES_DIAGONAL)                                        \
        : function(view, row, values, (view)->part->hands, (view)->part->gains.shape))
 
-SKW_INLINE void gather_row(const skw_part_view *view, size_t row, skw_complex *values, size_t hands,
-                           size_t shape) {
+/* Takes a row, with its hands and shape as the caller's constants, and asks for a later one. */
+SKW_INLINE row_in_hand begin_row(const skw_part_view *view, size_t row, size_t hands,
+                                 size_t shape) {
   row_in_hand r = take_row(view->part, view->direction, row);
   r.hands = hands;
   r.shape = shape;
+  prefetch_ahead(view->part, row);
+  return r;
+}
+
+SKW_INLINE void gather_row(const skw_part_view *view, size_t row, skw_complex *values, size_t hands,
+                           size_t shape) {
+  const row_in_hand r = begin_row(view, row, hands, shape);
   const double path = path_of(view, row);
   const skw_hand_matrix sky = view->sky;
-  prefetch_ahead(view->part, row);
   for (size_t c = 0; c < r.channels;) {
     skw_complexes fringes[STRETCH];
     for (size_t i = 0, count = find_fringes(&r, path, c, fringes); i < count; i++, c += SKW_LANES) {
@@ -190,12 +197,9 @@ SKW_INLINE skw_complexes load_values(const skw_complex *values) {
 
 SKW_INLINE void scatter_row(const skw_part_view *view, size_t row, const skw_complex *values,
                             size_t hands, size_t shape) {
-  row_in_hand r = take_row(view->part, view->direction, row);
-  r.hands = hands;
-  r.shape = shape;
+  const row_in_hand r = begin_row(view, row, hands, shape);
   const double path = path_of(view, row);
   const skw_hand_matrix sky = view->sky;
-  prefetch_ahead(view->part, row);
   for (size_t c = 0; c < r.channels;) {
     skw_complexes fringes[STRETCH];
     for (size_t i = 0, count = find_fringes(&r, path, c, fringes); i < count; i++, c += SKW_LANES) {
