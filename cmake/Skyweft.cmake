@@ -22,18 +22,31 @@ if(SKW_SANITIZE AND NOT SKW_SANITIZE STREQUAL thread AND CMAKE_C_COMPILER_ID STR
 endif()
 
 # Adds sources to a target. Each *_simd.c is compiled once for each variant: see skyweft/simd.h.
+# With DOUBLE they are compiled in double precision, after that header has renamed their symbols.
 function(skw_add_sources target)
-  foreach(source IN LISTS ARGN)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" DOUBLE "")
+  set(suffix "")
+  set(preamble "")
+  if(given_DOUBLE)
+    set(suffix _double)
+    set(preamble "#define SKW_DOUBLE\n#include \"${given_DOUBLE}\"\n")
+  endif()
+  foreach(source IN LISTS given_UNPARSED_ARGUMENTS)
+    get_filename_component(source ${source} ABSOLUTE)
+    file(RELATIVE_PATH stem ${CMAKE_CURRENT_SOURCE_DIR} ${source})
     if(NOT source MATCHES "_simd\\.c$")
+      if(given_DOUBLE)
+        set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/double/${stem})
+        file(CONFIGURE OUTPUT ${wrapper} CONTENT "${preamble}#include \"${source}\"\n")
+        set(source ${wrapper})
+      endif()
       target_sources(${target} PRIVATE ${source})
       continue()
     endif()
-    get_filename_component(source ${source} ABSOLUTE)
-    file(RELATIVE_PATH stem ${CMAKE_CURRENT_SOURCE_DIR} ${source})
     foreach(variant IN LISTS SKW_VARIANTS)
-      set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${variant}/${stem})
-      file(CONFIGURE OUTPUT ${wrapper}
-           CONTENT "#define SKW_VARIANT_NAME ${variant}\n#include \"${source}\"\n")
+      set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${variant}${suffix}/${stem})
+      file(CONFIGURE OUTPUT ${wrapper} CONTENT
+           "${preamble}#define SKW_VARIANT_NAME ${variant}${suffix}\n#include \"${source}\"\n")
       set_source_files_properties(${wrapper} PROPERTIES
         COMPILE_OPTIONS "${SKW_FLAGS_${variant}};-ffp-contract=fast;-fno-trapping-math")
       target_sources(${target} PRIVATE ${wrapper})

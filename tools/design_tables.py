@@ -16,7 +16,7 @@ Reals = NDArray[np.floating[Any]]
 
 CORE = Path(__file__).resolve().parents[1] / "core"
 OVERSAMPLINGS = (1.2, 1.25, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.875, 2, 2.25, 2.5, 2.75, 3)
-NODE_COUNTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32)
+NODE_COUNTS = (*range(1, 17), 20, 24, 28, 32)
 DECADES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
 NOTICE = "/* Written by tools/design_tables.py. */\n"
 
@@ -33,8 +33,10 @@ def fit(nodes: Reals, band: float, gain: Reals, targets: Reals) -> Reals:
 def correction(frequencies: Reals, support: int, taper: Reals) -> Reals:
     """The reciprocal of a Kaiser-Bessel transform; frequencies are in radians a cell."""
     peak = taper[0] * support
-    root = np.sqrt(peak**2 - (support * taper[1] * frequencies / 2) ** 2 + 0j)
-    return np.asarray(np.sinh(peak) / peak / (np.sinh(root) / root).real)
+    fall = (support * taper[1] * frequencies / 2) ** 2
+    root = np.sqrt(peak**2 - fall + 0j)
+    ratio = np.exp(fall / (peak + root)) * np.expm1(-2 * peak) / np.expm1(-2 * root)
+    return np.asarray((ratio * root / peak).real)
 
 
 def kernel_error(taper: Reals, support: int, oversampling: float) -> float:
@@ -65,7 +67,7 @@ def kernel_row(support: int, oversampling: float) -> str:
     ]
     taper = min(searches, key=lambda search: search.fun).x.round(5)
     error = kernel_error(taper, support, oversampling) * 1.01
-    if not 2e-8 < error < 1e-2:
+    if not 1e-14 < error < 1e-2:
         return ""
     return f"    {{{support}, {oversampling}, {taper[0]}, {taper[1]}, {error:.2e}}},\n"
 
@@ -101,7 +103,7 @@ def band_row(count: int) -> str:
 
 
 def main() -> None:
-    kernels = "".join(kernel_row(w, sigma) for w in range(3, 9) for sigma in OVERSAMPLINGS)
+    kernels = "".join(kernel_row(w, sigma) for w in range(3, 17) for sigma in OVERSAMPLINGS)
     (CORE / "gridding" / "tiling" / "kernel_table.inc").write_text(NOTICE + kernels)
     bands = "".join(band_row(count) for count in NODE_COUNTS)
     (CORE / "math" / "band_table.inc").write_text(NOTICE + bands)

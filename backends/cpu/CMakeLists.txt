@@ -1,5 +1,8 @@
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 skw_add_module(backend cpu ${sources})
+list(FILTER sources INCLUDE REGEX "/(gridder|lanes)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/idg_simd\\.c$")
+skw_add_sources(skyweft-backend-cpu DOUBLE gridder/double_names.h ${sources})
 target_include_directories(skyweft-backend-cpu PRIVATE .)
 target_link_libraries(skyweft-backend-cpu PRIVATE OpenMP::OpenMP_C PkgConfig::FFTW)

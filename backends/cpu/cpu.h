@@ -26,11 +26,19 @@ static inline void *cpu_data(const skw_buffer *buffer) {
 skw_status cpu_check_features(const skw_services *services, uint64_t required);
 
 extern const skw_device_group cpu_device_group;
-extern const skw_gridder_group cpu_gridder_group;
 extern const skw_fft_group cpu_fft_group;
 extern const skw_clean_group cpu_clean_group;
 
-skw_status cpu_predict_image(skw_gridder *gridder, const skw_gridder_pass *pass);
+/* The gridder in one precision. Each that it creates starts with a pointer to this. */
+typedef skw_status cpu_pass_function(skw_gridder *gridder, const skw_gridder_pass *pass);
+typedef struct cpu_gridding {
+  skw_status (*create)(skw_device *device, const skw_gridder_request *request,
+                       skw_gridder **gridder);
+  void (*destroy)(skw_gridder *gridder);
+  cpu_pass_function *image, *residual, *predict;
+} cpu_gridding;
+extern const cpu_gridding cpu_gridder, cpu_gridder_double;
+
 skw_status cpu_predict_components(skw_device *device, const skw_component_request *request);
 
 #endif

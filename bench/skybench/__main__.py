@@ -28,6 +28,7 @@ from .results import Measure, Race, Results
 SECTIONS: dict[str, Callable[[Path, int], Iterable[Race | Measure]]] = {
     "calls": calls.measure,
     "hard": calls.measure_hard,
+    "double": calls.measure_double,
     "stages": stages.measure,
     "scaling": scaling.measure,
     "jobs": jobs.measure,

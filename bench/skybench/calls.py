@@ -59,11 +59,11 @@ def both_directions(case: str, problem: Problem, threads: int) -> Iterator[Race]
         lambda image: relative_error(image[y, x], pixels),
     )
 
-    sources = np.zeros((problem.size, problem.size), np.float32)
+    sources = np.zeros((problem.size, problem.size), problem.weights.dtype)
     sources[y, x] = 1
     rows = np.random.default_rng(3).integers(len(problem.uvw), size=1000)
     values = problem.direct_predict(sources, rows)
-    model = sources + np.float32(1e-15)  # a floor, so that no gridder can skip empty parts
+    model = sources + 1e-11 * problem.tolerance  # a floor, so that no gridder can skip empty parts
     yield race(
         f"{case}, predict",
         {"skyweft": partial(ours.predict, problem, model)}
@@ -84,6 +84,13 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
         yield from both_directions(observation.name, problem, threads)
         error = whole_image_error(problem, threads)
         yield Measure(f"{observation.name}, error of the whole image", error, "relative")
+
+
+def measure_double(folder: Path, threads: int) -> Iterator[Race]:
+    for observation in OBSERVATIONS:
+        for tolerance in 1e-7, 1e-10:
+            problem = arrays(observation, folder).in_double(tolerance)
+            yield from both_directions(f"{observation.name}, {tolerance:g}", problem, threads)
 
 
 def measure_hard(_folder: Path, threads: int) -> Iterator[Race]:

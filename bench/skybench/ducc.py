@@ -41,8 +41,8 @@ class Ducc:
         """Conversions are done here, so that they are not timed."""
         double = problem.tolerance < SINGLE_PRECISION_LIMIT
         arguments = self.prepared(problem) | {
-            "vis": problem.values.astype(np.complex128) if double else problem.values,
-            "wgt": problem.weights.astype(np.float64) if double else problem.weights,
+            "vis": np.asarray(problem.values, np.complex128 if double else None),
+            "wgt": np.asarray(problem.weights, np.float64 if double else None),
             "npix_x": problem.size,
             "npix_y": problem.size,
         }

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 import skyweft
 
 from .problem import Complexes, Floats, Problem
@@ -24,6 +26,7 @@ class Skyweft:
             problem.size,
             problem.pixel,
             tolerance=problem.tolerance,
+            double=problem.weights.dtype == np.float64,
             threads=self.threads,
             backend="cpu",
             trace=self.trace,

@@ -1,14 +1,14 @@
 """Visibilities as arrays, and the direct sums that every imager is held to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Doubles = NDArray[np.floating[Any]]
-Floats = NDArray[np.float32]
-Complexes = NDArray[np.complex64]
+Floats = NDArray[np.floating[Any]]
+Complexes = NDArray[np.complexfloating[Any, Any]]
 Indices = NDArray[np.int64]
 
 SPEED_OF_LIGHT = 299792458.0
@@ -24,6 +24,10 @@ class Problem:
     size: int
     pixel: float  # radians
     tolerance: float = 1e-4
+
+    def in_double(self, tolerance: float) -> "Problem":
+        values, weights = self.values.astype(np.complex128), self.weights.astype(np.float64)
+        return replace(self, values=values, weights=weights, tolerance=tolerance)
 
     def directions(self, x: Indices, y: Indices) -> Doubles:
         """(l, m, n - 1) of zero-based pixels, as columns."""

@@ -1,27 +1,20 @@
-/* The arrays interface: compression, where it pays, in front of a transform. */
-#include "skyweft/plan.h"
-
+/* The arrays interface: its options, and which precision does the work. */
 #include <math.h>
-#include <string.h>
 
-#include "api/plan_pixels.h"
+#include "api/plan_work.h"
 #include "devices/transform.h"
-#include "gridding/compress.h"
 #include "math/coordinates.h"
 #include "runtime/sized.h"
 
 struct skw_plan {
   skw_context *context;
-  const skw_processor *primary;
+  skw_plan_options options; /* without uvw */
   skw_geometry geometry;
-  bool divide_by_n;
-  const uint8_t *mask;
-  skw_compressor *compressor;
-  skw_packing *packing;
-  skw_transform *transform;
-  float *node_mask;
-  skw_complex *node_values; /* NULL while the transform has worked on the caller's own arrays */
+  skw_plan_work *work[2]; /* for each precision that has been needed */
+  double frequencies[];
 };
+
+static const skw_plan_functions *const functions[2] = {&skw_planning, &skw_planning_double};
 
 static skw_status copy_options(const skw_plan_options *from, skw_plan_options *to) {
   if (!from || from->struct_size < offsetof(skw_plan_options, mask))
@@ -32,68 +25,64 @@ static skw_status copy_options(const skw_plan_options *from, skw_plan_options *t
 static skw_status check_options(const skw_plan_options *options) {
   if ((options->rows && !options->uvw) || (options->channels && !options->frequencies))
     return skw_fail(SKW_ERROR_ARGUMENT, "a plan needs its rows' uvw and its channels' frequencies");
-  if (options->tolerance != 0 && !(options->tolerance >= 1e-6 && options->tolerance <= 1e-2))
-    return skw_fail(SKW_ERROR_ARGUMENT, "the tolerance must be from 1e-6 to 1e-2, not %g",
+  if (options->tolerance != 0 &&
+      !(options->tolerance >= SKW_DOUBLE_TOLERANCE && options->tolerance <= 1e-2))
+    return skw_fail(SKW_ERROR_ARGUMENT, "the tolerance must be from 1e-13 to 1e-2, not %g",
                     options->tolerance);
-  return SKW_OK;
-}
-
-static skw_status choose_nodes(skw_plan *plan, const skw_plan_options *options, double tolerance) {
-  SKW_TRY(skw_compressor_create(skw_context_services(plan->context), options->geometry, tolerance,
-                                SKW_COMPRESS_ONE_WAY, &plan->compressor));
-  double *wavenumbers = skw_allocate(options->channels, sizeof *wavenumbers);
-  if (!wavenumbers)
-    return SKW_ERROR_MEMORY;
-  for (size_t c = 0; c < options->channels; c++)
-    wavenumbers[c] = options->frequencies[c] / SKW_SPEED_OF_LIGHT;
-  const skw_block rows = {options->rows, options->channels, options->uvw, wavenumbers, NULL, NULL};
-  skw_span_begin(plan->context, "choose nodes");
-  const skw_status status = skw_packing_create(plan->compressor, &rows, &plan->packing);
-  skw_span_end(plan->context);
-  skw_release(wavenumbers);
-  return status;
-}
-
-static size_t node_count(const skw_plan *plan) {
-  return skw_coordinates_count(skw_packing_nodes(plan->packing));
-}
-
-static skw_status mask_nodes(skw_plan *plan) {
-  plan->node_mask = skw_allocate(node_count(plan), sizeof *plan->node_mask);
-  return plan->node_mask ? skw_packing_mask(plan->packing, plan->mask, plan->node_mask)
-                         : SKW_ERROR_MEMORY;
-}
-
-/* The transform would name the row by its place among the nodes. */
-static skw_status blame_row(const skw_plan_options *options, skw_status status) {
-  for (size_t row = 0; status == SKW_ERROR_ARGUMENT && row < options->rows; row++) {
-    const double *uvw = options->uvw + 3 * row;
-    for (size_t c = 0; !isfinite(uvw[0] + uvw[1] + uvw[2]) && c < options->channels; c++)
-      if (!options->mask || options->mask[row * options->channels + c])
-        return skw_fail(status, "the uvw of row %zu is not finite", row);
-  }
-  return status;
-}
-
-static skw_status set_up(skw_plan *plan, const skw_plan_options *options) {
-  const skw_geometry *geometry = options->geometry;
-  if (!geometry)
+  if (options->precision > SKW_PRECISION_DOUBLE)
+    return skw_fail(SKW_ERROR_ARGUMENT, "a plan has no precision %zu", options->precision);
+  if (options->past_horizon && options->divide_by_n)
+    return skw_fail(SKW_ERROR_ARGUMENT, "a plan cannot both go past the horizon and divide by n");
+  if (!options->geometry)
     return skw_fail(SKW_ERROR_ARGUMENT, "a plan needs a geometry");
-  SKW_TRY(skw_geometry_check(geometry));
-  double tolerance = options->tolerance != 0 ? options->tolerance : 1e-4;
-  plan->geometry = *geometry;
-  plan->divide_by_n = options->divide_by_n != 0;
-  plan->mask = options->mask;
-  skw_expect_images(plan->context, geometry->width, geometry->height);
-  SKW_TRY(skw_primary(plan->context, &plan->primary));
-  SKW_TRY(choose_nodes(plan, options, tolerance));
-  if (plan->mask)
-    SKW_TRY(mask_nodes(plan));
-  if (skw_packing_compresses(plan->packing))
-    tolerance *= SKW_GRIDDER_SHARE;
-  return blame_row(options, skw_transform_create(plan->context, geometry, tolerance,
-                                                 skw_packing_nodes(plan->packing), plan->node_mask,
-                                                 (skw_gridding){0}, &plan->transform));
+  return skw_geometry_check(options->geometry);
+}
+
+/* A pixel's phase has up to half as many turns as it lies pixels from the phase centre. */
+static void warn_of_rounding(const skw_plan *plan) {
+  const skw_geometry *g = &plan->geometry;
+  const double side = fmax(g->width + 2 * fabs(g->centre_l) / g->pixel_l,
+                           g->height + 2 * fabs(g->centre_m) / g->pixel_m);
+  const double error = 0x1p-53 * side;
+  if (error > plan->options.tolerance)
+    skw_log(plan->context, SKW_LOG_WARNING,
+            "on so large an image, rounding the phases to double precision may leave errors of "
+            "%.0e, which is above the tolerance",
+            error);
+}
+
+static bool meets_horizon(const skw_geometry *g) {
+  return hypot(fabs(g->centre_l) + 0.5 * g->width * g->pixel_l,
+               fabs(g->centre_m) + 0.5 * g->height * g->pixel_m) >= 1;
+}
+
+static bool works_in_double(const skw_plan *plan, size_t precision) {
+  return precision == SKW_PRECISION_DOUBLE || plan->options.tolerance < SKW_SINGLE_TOLERANCE ||
+         plan->options.past_horizon;
+}
+
+static skw_status add_work(skw_plan *plan, bool doubles, const double *uvw) {
+  skw_plan_options options = plan->options;
+  options.uvw = uvw;
+  skw_plan_work *work = NULL;
+  const skw_status status = functions[doubles]->create(plan->context, &options, &work);
+  if (status == SKW_OK)
+    plan->work[doubles] = work;
+  else
+    functions[doubles]->destroy(work);
+  return status;
+}
+
+static skw_status need_work(skw_plan *plan, bool doubles) {
+  if (plan->work[doubles])
+    return SKW_OK;
+  double *uvw = skw_allocate_zeroed(plan->options.rows, 3 * sizeof *uvw);
+  if (!uvw)
+    return SKW_ERROR_MEMORY;
+  functions[!doubles]->copy_uvw(plan->work[!doubles], uvw);
+  const skw_status status = add_work(plan, doubles, uvw);
+  skw_release(uvw);
+  return status;
 }
 
 skw_status skw_plan_create(skw_context *context, const skw_plan_options *options, skw_plan **plan) {
@@ -101,126 +90,48 @@ skw_status skw_plan_create(skw_context *context, const skw_plan_options *options
   skw_plan_options whole = {0};
   SKW_TRY(copy_options(options, &whole));
   SKW_TRY(check_options(&whole));
-  skw_plan *made = skw_allocate_zeroed(1, sizeof *made);
+  skw_expect_images(context, whole.geometry->width, whole.geometry->height);
+  SKW_TRY(skw_primary(context, &(const skw_processor *){NULL}));
+  skw_plan *made = skw_allocate(sizeof *made / sizeof(double) + 1 + whole.channels, sizeof(double));
   if (!made)
     return SKW_ERROR_MEMORY;
-  made->context = context;
-  const skw_status status = set_up(made, &whole);
+  *made = (skw_plan){context, whole, *whole.geometry, {0}};
+  for (size_t c = 0; c < whole.channels; c++)
+    made->frequencies[c] = whole.frequencies[c];
+  made->options.geometry = &made->geometry;
+  made->options.frequencies = made->frequencies;
+  made->options.uvw = NULL;
+  made->options.tolerance = whole.tolerance != 0 ? whole.tolerance : 1e-4;
+  made->options.past_horizon = whole.past_horizon && meets_horizon(whole.geometry);
+  warn_of_rounding(made);
+  const skw_status status = add_work(made, works_in_double(made, whole.precision), whole.uvw);
   if (status == SKW_OK)
     *plan = made;
   else
-    skw_plan_destroy(made);
+    skw_release(made);
   return status;
 }
 
 void skw_plan_destroy(skw_plan *plan) {
-  if (!plan)
-    return;
-  skw_transform_destroy(plan->transform);
-  skw_packing_destroy(plan->packing);
-  skw_compressor_destroy(plan->compressor);
-  skw_release(plan->node_mask);
-  skw_release(plan->node_values);
+  for (int doubles = 0; plan && doubles < 2; doubles++)
+    functions[doubles]->destroy(plan->work[doubles]);
   skw_release(plan);
-}
-
-static size_t image_bytes(const skw_plan *plan) {
-  return sizeof(float) * plan->geometry.width * plan->geometry.height;
-}
-
-static skw_status image_nodes(skw_plan *plan, const skw_complex *values, const float *weights,
-                              float *image) {
-  skw_attachment *attached_values = NULL, *attached_weights = NULL;
-  skw_mirror mirror = {0};
-  skw_status status = skw_mirror_output(plan->primary, image, image_bytes(plan), &mirror);
-  if (status == SKW_OK && values)
-    status = skw_transform_attach_values(plan->transform, values, &attached_values);
-  if (status == SKW_OK && weights)
-    status = skw_transform_attach_weights(plan->transform, weights, &attached_weights);
-  const skw_pass pass = {
-      .values = attached_values, .weights = attached_weights, .image = mirror.buffer, .scale = 1};
-  if (status == SKW_OK)
-    status = skw_transform_image(plan->transform, &pass);
-  if (status == SKW_OK)
-    status = skw_mirror_fetch(&mirror);
-  skw_transform_detach(plan->transform, attached_values);
-  skw_transform_detach(plan->transform, attached_weights);
-  skw_mirror_close(&mirror);
-  return status;
-}
-
-static skw_status predict_nodes(skw_plan *plan, const float *model, skw_complex *values) {
-  skw_mirror mirror = {0};
-  skw_status status = skw_mirror_input(plan->primary, model, image_bytes(plan), &mirror);
-  if (status == SKW_OK)
-    status = skw_transform_predict(plan->transform, mirror.buffer, values);
-  skw_mirror_close(&mirror);
-  return status;
-}
-
-static bool serve_as_nodes(const skw_plan *plan, const skw_sample_arrays *samples) {
-  return !skw_packing_compresses(plan->packing) && !samples->doubles && !samples->mask;
-}
-
-static skw_status need_node_values(skw_plan *plan) {
-  if (!plan->node_values)
-    plan->node_values = skw_allocate_zeroed(node_count(plan), sizeof *plan->node_values);
-  return plan->node_values ? SKW_OK : SKW_ERROR_MEMORY;
-}
-
-static skw_status image_samples(skw_plan *plan, const skw_sample_arrays *samples, float *image) {
-  if (serve_as_nodes(plan, samples))
-    return image_nodes(plan, samples->values, samples->weights, image);
-  SKW_TRY(need_node_values(plan));
-  skw_span_begin(plan->context, "compress");
-  const skw_status status = skw_packing_compress_arrays(plan->packing, samples, plan->node_values);
-  skw_span_end(plan->context);
-  return status == SKW_OK ? image_nodes(plan, plan->node_values, NULL, image) : status;
-}
-
-static skw_status predict_samples(skw_plan *plan, const float *model,
-                                  const skw_sample_arrays *samples) {
-  if (serve_as_nodes(plan, samples) && !samples->weights)
-    return predict_nodes(plan, model, samples->values);
-  SKW_TRY(need_node_values(plan));
-  SKW_TRY(predict_nodes(plan, model, plan->node_values));
-  skw_span_begin(plan->context, "expand");
-  const skw_status status = skw_packing_expand_arrays(plan->packing, plan->node_values, samples);
-  skw_span_end(plan->context);
-  return status;
-}
-
-static skw_pixel_form form_of(const skw_plan *plan, bool doubles) {
-  return (skw_pixel_form){&plan->geometry, doubles, plan->divide_by_n,
-                          skw_context_threads(plan->context)};
 }
 
 skw_status skw_plan_image_as(skw_plan *plan, skw_precision precision, const void *values,
                              const void *weights, void *image) {
-  const bool doubles = precision == SKW_PRECISION_DOUBLE;
-  const skw_sample_arrays samples = {doubles, (void *)values, weights, plan->mask};
-  float *floats = doubles ? skw_allocate(image_bytes(plan), 1) : image;
-  const skw_status status = floats ? image_samples(plan, &samples, floats) : SKW_ERROR_MEMORY;
-  if (status == SKW_OK && (doubles || plan->divide_by_n))
-    skw_pixels_to_caller(form_of(plan, doubles), floats, image);
-  if (doubles)
-    skw_release(floats);
-  return status;
+  const bool doubles = works_in_double(plan, precision);
+  SKW_TRY(need_work(plan, doubles));
+  return functions[doubles]->image(
+      plan->work[doubles], doubles && precision != SKW_PRECISION_DOUBLE, values, weights, image);
 }
 
 skw_status skw_plan_predict_as(skw_plan *plan, skw_precision precision, const void *model,
                                const void *weights, void *values) {
-  const bool doubles = precision == SKW_PRECISION_DOUBLE;
-  const skw_sample_arrays samples = {doubles, values, weights, plan->mask};
-  if (!doubles && !plan->divide_by_n)
-    return predict_samples(plan, model, &samples);
-  float *floats = skw_allocate(image_bytes(plan), 1);
-  if (!floats)
-    return SKW_ERROR_MEMORY;
-  skw_pixels_from_caller(form_of(plan, doubles), model, floats);
-  const skw_status status = predict_samples(plan, floats, &samples);
-  skw_release(floats);
-  return status;
+  const bool doubles = works_in_double(plan, precision);
+  SKW_TRY(need_work(plan, doubles));
+  return functions[doubles]->predict(
+      plan->work[doubles], doubles && precision != SKW_PRECISION_DOUBLE, model, weights, values);
 }
 
 skw_status skw_plan_image(skw_plan *plan, const skw_complex *values, const float *weights,

@@ -1,4 +1,4 @@
-/* Images as a plan's caller has them, to and from the floats of a transform. */
+/* Images as a plan's caller has them, to and from those of a transform. */
 #ifndef SKW_API_PLAN_PIXELS_H
 #define SKW_API_PLAN_PIXELS_H
 
@@ -8,14 +8,14 @@
 
 typedef struct skw_pixel_form {
   const skw_geometry *geometry;
-  bool doubles;
+  bool narrow;      /* floats, for a transform in double precision */
   bool divide_by_n; /* on the way in, and on the way out */
   int threads;
 } skw_pixel_form;
 
-void skw_pixels_from_caller(skw_pixel_form form, const void *from, float *to);
+void skw_pixels_from_caller(skw_pixel_form form, const void *from, skw_real *to);
 
-/* May change `from`, which must be `to` itself unless that holds doubles. */
-void skw_pixels_to_caller(skw_pixel_form form, float *from, void *to);
+/* May change `from`, which must be `to` itself unless that is narrow. */
+void skw_pixels_to_caller(skw_pixel_form form, skw_real *from, void *to);
 
 #endif

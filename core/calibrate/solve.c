@@ -104,11 +104,6 @@ static void refer_phases(const solving *state, size_t feed, skw_round_outcome *o
   }
 }
 
-static double median_of(double *values, size_t count) {
-  qsort(values, count, sizeof *values, skw_compare_doubles);
-  return count ? values[count / 2] : 0;
-}
-
 /* The model's flux is only as good as the clean, so the data keep theirs: the mean amplitude is 1.
  * Each feed has its own mean, or the sky's polarisation would go into the gains. */
 static void keep_flux_scale(const solving *state, size_t feed) {
@@ -118,7 +113,7 @@ static void keep_flux_scale(const solving *state, size_t feed) {
   for (size_t i = 0; i < all; i++)
     if (fits[i].verdict == SKW_FIT_SOLVED)
       state->spare[count++] = cabs(fits[i].gain);
-  const double median = median_of(state->spare, count);
+  const double median = skw_median(state->spare, count);
   double sum = 0;
   for (size_t i = 0; i < count; i++)
     if (fabs(log(state->spare[i] / median)) < log(usual_amplitudes)) {
@@ -142,7 +137,8 @@ static void count_solutions(const solving *state, skw_round_outcome *outcome) {
     counts[i % antennas].tried++;
     counts[i % antennas].failed += fit->verdict == SKW_FIT_FAILED;
   }
-  outcome->median_snr = median_of(state->spare, outcome->solutions.tried);
+  outcome->median_snr =
+      outcome->solutions.tried ? skw_median(state->spare, outcome->solutions.tried) : 0;
 }
 
 static void multiply_gains(const solving *state, size_t feed, size_t interval,

@@ -154,7 +154,7 @@ static skw_status move(skw_ranks *ranks, transfer wanted) {
   return checked(cause);
 }
 
-skw_status skw_ranks_meet(skw_ranks *ranks) {
+static skw_status meet(skw_ranks *ranks) {
   return move(ranks, (transfer){.kind = MEET});
 }
 
@@ -192,7 +192,7 @@ skw_status skw_ranks_await_turn(skw_ranks *ranks) {
 skw_status skw_ranks_end_turn(skw_ranks *ranks) {
   if (skw_rank(ranks) + 1 < skw_rank_count(ranks))
     SKW_TRY(skw_ranks_send(ranks, skw_rank(ranks) + 1, NULL, 0));
-  return skw_ranks_meet(ranks);
+  return meet(ranks);
 }
 
 typedef struct failure {

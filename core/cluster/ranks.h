@@ -32,7 +32,6 @@ size_t skw_rank(const skw_ranks *ranks);
 size_t skw_rank_count(const skw_ranks *ranks);
 const skw_traffic *skw_ranks_traffic(const skw_ranks *ranks);
 
-skw_status skw_ranks_meet(skw_ranks *ranks);
 /* Every rank gets the result; or only rank 0, which leaves the others' values undefined. */
 skw_status skw_ranks_reduce(skw_ranks *ranks, skw_reduction how, void *values, size_t count);
 skw_status skw_ranks_sum_to_first(skw_ranks *ranks, float *values, size_t count);

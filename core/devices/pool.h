@@ -15,6 +15,7 @@ typedef struct skw_worker {
   bool expendable;   /* if it fails, the others carry on */
   bool proven;       /* it has made a small image rightly */
   bool lost;
+  bool lacks_double;        /* it has refused that, and the log has said so */
   bool outrun;              /* the log has said that it is too slow to help */
   unsigned warm_operations; /* a bit for each kind of pass that it has run */
 } skw_worker;

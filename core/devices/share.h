@@ -37,6 +37,8 @@ struct skw_transform {
   skw_share shares[SKW_MAX_WORKERS];
   size_t share_count;
   int redivisions;
+  const skw_processor *double_processor; /* for SKW_GRIDDING_DOUBLE, which has no shares */
+  skw_gridder *double_gridder;
 };
 
 typedef enum skw_operation { SKW_IMAGE, SKW_RESIDUAL, SKW_PREDICT } skw_operation;
@@ -80,6 +82,20 @@ void skw_subtract_predictions(const skw_transform *transform, const skw_pass *pa
 
 /* For SKW_GRIDDING_DIRECT, which has no shares. */
 skw_status skw_transform_run_direct(const skw_transform *transform, const skw_task *task);
+
+/* A pass in double precision, with its arrays on the host. Any may be NULL. */
+typedef struct skw_double_task {
+  skw_operation operation;
+  double *values, *image;
+  const double *weights, *model;
+  double scale;
+  bool accumulate;
+} skw_double_task;
+
+skw_status skw_transform_plan_double(skw_transform *transform);
+skw_status skw_transform_run_double(const skw_transform *transform, const skw_double_task *task);
+/* Widens the floats of an ordinary pass, and rounds its result. */
+skw_status skw_transform_run_widened(const skw_transform *transform, const skw_task *task);
 
 /* Divides the samples among the workers by their throughput. */
 skw_status skw_transform_divide(skw_transform *transform);

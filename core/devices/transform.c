@@ -29,6 +29,8 @@ static skw_status run_alone(skw_transform *transform, const skw_task *task, bool
 static skw_status run(skw_transform *transform, const skw_task *task) {
   if (transform->gridding.method == SKW_GRIDDING_DIRECT)
     return skw_transform_run_direct(transform, task);
+  if (transform->gridding.method == SKW_GRIDDING_DOUBLE)
+    return skw_transform_run_widened(transform, task);
   bool done = false;
   SKW_TRY(run_alone(transform, task, &done));
   return done ? SKW_OK : skw_transform_run_shared(transform, task);
@@ -55,8 +57,9 @@ skw_status skw_transform_create(skw_context *context, const skw_geometry *geomet
                              .samples = skw_coordinates_count(coordinates)};
   pool->transforms = created;
   bool planned = false;
-  skw_status status =
-      gridding.method == SKW_GRIDDING_DIRECT ? SKW_OK : skw_transform_divide(created);
+  skw_status status = gridding.method == SKW_GRIDDING_DIRECT   ? SKW_OK
+                      : gridding.method == SKW_GRIDDING_DOUBLE ? skw_transform_plan_double(created)
+                                                               : skw_transform_divide(created);
   if (status == SKW_OK)
     status = run_alone(created, NULL, &planned);
   if (status == SKW_OK)
@@ -71,6 +74,8 @@ void skw_transform_destroy(skw_transform *transform) {
     return;
   for (size_t i = 0; i < transform->share_count; i++)
     skw_share_evict(&transform->shares[i]);
+  if (transform->double_gridder)
+    transform->double_processor->backend.gridder->destroy(transform->double_gridder);
   while (transform->attachments)
     skw_transform_detach(transform, transform->attachments);
   skw_transform **link = &skw_context_pool(transform->context)->transforms;

@@ -9,6 +9,10 @@
 
 #include "devices/processor.h"
 
+/* The least tolerance of single precision, and of double. */
+#define SKW_SINGLE_TOLERANCE 1e-6
+#define SKW_DOUBLE_TOLERANCE 1e-13
+
 typedef struct skw_transform skw_transform;
 
 /* One array with an element for each sample. It belongs to its transform. */
@@ -17,13 +21,15 @@ typedef struct skw_attachment skw_attachment;
 typedef enum skw_gridding_method {
   SKW_GRIDDING_W,
   SKW_GRIDDING_IDG,
-  SKW_GRIDDING_DIRECT /* the sum itself, on the host */
+  SKW_GRIDDING_DIRECT, /* the sum itself, on the host */
+  SKW_GRIDDING_DOUBLE  /* the w-gridder in double precision, whole on one device that has it */
 } skw_gridding_method;
 
 /* Zeroed, it is the w-gridder, which takes no screens. They must outlive the transform. */
 typedef struct skw_gridding {
   skw_gridding_method method;
   const skw_screens *screens;
+  bool past_horizon; /* as in skyweft/plan.h; for SKW_GRIDDING_DOUBLE */
 } skw_gridding;
 
 /* The geometry is copied. What `coordinates` points to, and `mask` (NULL, or as in
@@ -65,6 +71,12 @@ skw_status skw_transform_residual(skw_transform *transform, const skw_pass *pass
 /* values = A model, into host memory */
 skw_status skw_transform_predict(skw_transform *transform, const skw_buffer *model,
                                  skw_complex *values);
+
+/* An image and a prediction with all their arrays on the host: of doubles for SKW_GRIDDING_DOUBLE,
+ * and otherwise of floats. */
+skw_status skw_transform_image_arrays(skw_transform *transform, const void *values,
+                                      const void *weights, void *image);
+skw_status skw_transform_predict_arrays(skw_transform *transform, const void *model, void *values);
 
 /* True while the primary device does all of it, in one piece. The values may then be one of that
  * device's buffers. These two fail with SKW_ERROR_MEMORY if it has ceased to be true. */

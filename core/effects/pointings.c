@@ -24,7 +24,7 @@ static skw_status add_fields(const skw_observation *observation, const skw_input
                              skw_pointings *pointings) {
   const skw_set_info *info = input->reader->info;
   skw_pointing *longer =
-      skw_reallocate(pointings->items, pointings->count + info->field_count, sizeof *longer);
+      skw_grow(pointings->items, pointings->count + info->field_count, sizeof *longer);
   if (!longer)
     return SKW_ERROR_MEMORY;
   pointings->items = longer;

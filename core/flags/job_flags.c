@@ -66,8 +66,8 @@ static const skw_option flags[] = {
   CUSTOM("phase-centre phase-center", "RA DEC", position, phase_centre,
          "Rephase to here while reading, as in 15h16m43.9s +17d11m19s. Default: the centre of the "
          "first field."),
-  RANGED("wgridder-accuracy", "ERROR", NUMBER, tolerance, 1e-6, 1e-2,
-         "The relative error allowed against a direct sum, 1e-6 to 1e-2. Default: 1e-4."),
+  RANGED("wgridder-accuracy", "ERROR", NUMBER, tolerance, 1e-13, 1e-2,
+         "The relative error allowed against a direct sum, 1e-13 to 1e-2. Below 1e-6, the CPU grids in double precision. Default: 1e-4."),
   CUSTOM("gridder", "wgridder|idg|idg-only|direct-ft|NAME", gridder, gridder,
          "wgridder, tuned-wgridder and wstacking all give the w-gridder. idg grids in the image "
          "domain if there are screens, and idg-only always. direct-ft is the direct sum."),

@@ -31,13 +31,13 @@ typedef struct skw_channel_span {
   size_t channels;
   size_t row_stride;   /* samples from one row to the next */
   skw_complex *values; /* NULL for ones */
-  float *weights;      /* NULL for ones. A value with weight zero may be anything, NaN too. */
+  skw_real *weights;   /* NULL for ones. A value with weight zero may be anything, NaN too. */
 } skw_channel_span;
 
 /* All the channels of a packing's rows, in the forms that the arrays interface takes. */
 typedef struct skw_sample_arrays {
-  bool doubles;        /* of the values and the weights; otherwise floats */
-  void *values;        /* NULL for ones */
+  bool narrow;  /* the values and the weights are floats, though the work is in double precision */
+  void *values; /* NULL for ones */
   const void *weights; /* NULL for ones */
   const uint8_t *mask; /* NULL for ones. A zero makes the weight zero. */
 } skw_sample_arrays;
@@ -75,13 +75,16 @@ const skw_coordinates *skw_packing_nodes(const skw_packing *packing);
 /* For each row of the nodes, in order, the number of the row that it stands for. */
 const size_t *skw_packing_rows(const skw_packing *packing);
 
+/* Gives back the [rows][3] uvw that it was made from. */
+void skw_packing_copy_uvw(const skw_packing *packing, double *uvw);
+
 /* False if the nodes are just the samples, in their own order. */
 bool skw_packing_compresses(const skw_packing *packing);
 
 /* Writes weight * value, and the weights, for every node. Either output may be NULL. The spans
  * follow one another, and together cover the packing's channels. Uses all the threads. */
 skw_status skw_packing_compress(const skw_packing *packing, const skw_channel_span *spans,
-                                size_t span_count, skw_complex *weighted_values, float *weights);
+                                size_t span_count, skw_complex *weighted_values, skw_real *weights);
 
 /* Interpolates predictions from the nodes into the spans' values. Ignores the spans' weights. */
 skw_status skw_packing_expand(const skw_packing *packing, const skw_complex *node_values,

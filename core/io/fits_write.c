@@ -41,15 +41,8 @@ static void end_header(skw_text *header) {
 }
 
 static void put(skw_fits_writer *writer, size_t offset, const void *data, size_t bytes) {
-  const int file = fileno(writer->output.stream);
-  for (size_t done = 0; done < bytes && writer->error == 0;) {
-    const ssize_t written =
-        pwrite(file, (const char *)data + done, bytes - done, (off_t)(offset + done));
-    if (written > 0)
-      done += (size_t)written;
-    else if (written == 0 || errno != EINTR)
-      writer->error = written == 0 ? EIO : errno;
-  }
+  if (writer->error == 0)
+    writer->error = skw_output_transfer(&writer->output, true, offset, (void *)data, bytes);
 }
 
 skw_status skw_fits_writer_status(const skw_fits_writer *writer) {

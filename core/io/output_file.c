@@ -104,6 +104,21 @@ static int give_name(skw_output *output) {
   return rename(output->draft, output->path);
 }
 
+int skw_output_transfer(const skw_output *output, bool writes, size_t offset, void *data,
+                        size_t bytes) {
+  const int file = fileno(output->stream);
+  for (size_t done = 0; done < bytes;) {
+    char *at = (char *)data + done;
+    const ssize_t moved = writes ? pwrite(file, at, bytes - done, (off_t)(offset + done))
+                                 : pread(file, at, bytes - done, (off_t)(offset + done));
+    if (moved > 0)
+      done += (size_t)moved;
+    else if (moved == 0 || errno != EINTR)
+      return moved == 0 ? EIO : errno;
+  }
+  return 0;
+}
+
 skw_status skw_output_commit(skw_output *output) {
   skw_status status = SKW_OK;
   if (fflush(output->stream) != 0 || ferror(output->stream) || give_name(output) != 0)

@@ -24,7 +24,7 @@ typedef struct skw_checkpoints {
 } skw_checkpoints;
 
 /* Before the work: each file can be written, and those that exist are whole and of this job. The
- * mask may be NULL. */
+ * mask and the noise image may be NULL. */
 skw_status skw_checkpoints_check(const skw_job_setup *setup, const skw_mask *mask,
                                  const skw_fits_image *noise_image, skw_checkpoints *all);
 /* Once the whole job has succeeded. */

@@ -1,4 +1,5 @@
 /* Which gridder the flags ask for. */
+#include "devices/transform.h"
 #include "job/settings.h"
 
 static bool is_idg(const char *gridder) {
@@ -15,6 +16,10 @@ static const char *gridder_conflict(const skw_job_settings *s) {
   if ((s->sources.predicted || s->sources.drawn || skw_job_restores_files(s)) &&
       (screens || direct || skw_gridder_is(s->gridder, "idg-only")))
     return "screens, idg-only and direct-ft go only with imaging and -predict";
+  if (s->tolerance < SKW_SINGLE_TOLERANCE &&
+      (skw_job_takes_sources(s) || s->selfcal.model || s->grid_with_beam || s->facets.regions))
+    return "source lists, gridded beams and facets have only single precision: give a "
+           "-wgridder-accuracy of 1e-6 or more";
   return NULL;
 }
 

@@ -93,7 +93,7 @@ skw_status skw_selfcal_prepare(const skw_job_setup *setup, skw_imaging *task) {
                           settings->selfcal.max_uv, settings->selection.keeps_weights};
   task->shares.effect_bytes +=
       skw_calibration_bytes(self->calibration, skw_context_threads(setup->context)) +
-      2 * self->sky.capacity * sizeof(skw_source);
+      3 * self->sky.count * sizeof(skw_source);
   return skw_selfcal_checkpoint_check(task);
 }
 

@@ -1,4 +1,6 @@
 /* A job's effects, their routes, and the gridder that goes with them. */
+#include <float.h>
+
 #include "effects/aterms/aterms.h"
 #include "job/setup.h"
 #include "math/coordinates.h"
@@ -58,7 +60,7 @@ static skw_status route_effects(skw_job_setup *setup, size_t *reserved) {
       .use = !settings->grid_with_beam ? SKW_BEAMS_AVERAGED
              : settings->predict       ? SKW_BEAMS_PREDICTED
                                        : SKW_BEAMS_GRIDDED,
-      .tolerance = settings->tolerance,
+      .tolerance = fmax(settings->tolerance, SKW_SINGLE_TOLERANCE),
       .limit = skw_least_response(settings),
       .slots_an_epoch = (size_t)fmax(1, settings->stations.mean_update /
                                             fmax(1, settings->stations.facet_update))};
@@ -92,6 +94,14 @@ skw_status skw_setup_gridding(skw_job_setup *setup, skw_operator_settings *wante
     skw_log(setup->context,
             terms > many_terms && !setup->settings->predict ? SKW_LOG_WARNING : SKW_LOG_INFO,
             "direct-ft sums up to %.2g terms for each image, on the CPU", terms);
+  } else if (wanted->tolerance < SKW_SINGLE_TOLERANCE) {
+    if (screens || skw_gridder_is(gridder, "idg-only"))
+      return skw_fail(SKW_ERROR_ARGUMENT, "image-domain gridding has only single precision: give a "
+                                          "-wgridder-accuracy of 1e-6 or more");
+    wanted->gridding.method = SKW_GRIDDING_DOUBLE;
+    skw_log(setup->context, wanted->tolerance < FLT_EPSILON / 2 ? SKW_LOG_WARNING : SKW_LOG_INFO,
+            "Gridding is in double precision, but samples and images are stored in single, which "
+            "rounds each by up to 6e-8");
   } else if (skw_gridder_is(gridder, "idg-only") || screens) {
     wanted->gridding.method = SKW_GRIDDING_IDG;
     skw_log(setup->context, SKW_LOG_INFO, "Gridding in the image domain");

@@ -16,9 +16,12 @@ int skw_interpolation_nodes(int size) {
   return sizes[size].nodes;
 }
 
-/* log band is concave in log tolerance, so a straight line between decades is on the safe side. */
+/* log band is concave in log tolerance, so a straight line between decades is on the safe side.
+ * So is its asymptote beyond them, where the error goes as the band to the power of the nodes. */
 double skw_interpolation_band(int size, double tolerance) {
   const double place = fmax(0, -log10(tolerance) - FIRST_DECADE);
+  if (place > DECADES - 1)
+    return sizes[size].bands[DECADES - 1] * pow(10, (DECADES - 1 - place) / sizes[size].nodes);
   const int decade = (int)fmin(place, DECADES - 2);
   const double *bands = sizes[size].bands + decade;
   return bands[0] * pow(bands[1] / bands[0], place - decade);

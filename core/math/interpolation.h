@@ -5,8 +5,8 @@
 
 #include "math/wave_fit.h"
 
-/* Designs come in this many sizes. Up to 8 nodes, size s has s + 1. */
-enum { SKW_INTERPOLATION_SIZES = 16 };
+/* Designs come in this many sizes. Up to 16 nodes, size s has s + 1. */
+enum { SKW_INTERPOLATION_SIZES = 20 };
 
 typedef struct skw_interpolation {
   double nodes[SKW_FIT_MAX_NODES]; /* ascending, and symmetric about zero */

@@ -25,7 +25,7 @@ skw_status skw_node_beams_add(skw_node_beams *beams, const skw_plane_beam *plane
   if (!skw_beams_are_gridded(plane->beams))
     return SKW_OK;
   size_t *longer =
-      skw_reallocate(beams->pointings, beams->block_count + added->block_count, sizeof *longer);
+      skw_grow(beams->pointings, beams->block_count + added->block_count, sizeof *longer);
   if (!longer)
     return SKW_ERROR_MEMORY;
   const size_t pointing = skw_beams_pointing(plane->beams, slab);

@@ -111,14 +111,10 @@ static skw_status create_hands(const skw_operator *op, skw_weighted_nodes *nodes
 
 static skw_status add_rows(const skw_operator *op, size_t count, const skw_packing *packing,
                            skw_node_hands *hands) {
-  if (hands->row_count + count > hands->row_capacity) {
-    const size_t capacity = hands->row_count * 3 / 2 + count;
-    skw_hand_row *longer = skw_reallocate(hands->rows, capacity, sizeof *longer);
-    if (!longer)
-      return SKW_ERROR_MEMORY;
-    hands->rows = longer;
-    hands->row_capacity = capacity;
-  }
+  skw_hand_row *longer = skw_grow(hands->rows, hands->row_count + count, sizeof *longer);
+  if (!longer)
+    return SKW_ERROR_MEMORY;
+  hands->rows = longer;
   const size_t *order = skw_packing_rows(packing);
   for (size_t r = 0; r < count; r++)
     hands->rows[hands->row_count++] = op->slab_hands.rows[order[r]];

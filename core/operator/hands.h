@@ -11,7 +11,7 @@
 
 /* Beside one set of weighted nodes. */
 typedef struct skw_node_hands {
-  size_t row_count, row_capacity;
+  size_t row_count;
   skw_hand_row *rows;      /* in the order of the nodes */
   skw_complex *difference; /* with imaging weights; NULL for scalar gains */
   skw_hand_values solved;  /* with the samples' own weights, which suit a solve best */

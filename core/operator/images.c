@@ -125,12 +125,11 @@ static skw_status make_image(request wanted, size_t channel) {
                     channel, polarization);
   wanted.plane = &op->planes[channel - loaded.first];
   wanted.begun = wanted.updates;
-  const bool has_samples = wanted.plane->statistics[polarization].weight_sum > 0;
-  if (has_samples &&
-      (skw_beams_are_gridded(op->settings.effects.beams) || op->settings.effects.facets))
-    return add_patches(&wanted);
-  if (has_samples)
+  if (wanted.plane->statistics[polarization].weight_sum > 0) {
+    if (skw_beams_are_gridded(op->settings.effects.beams) || op->settings.effects.facets)
+      return add_patches(&wanted);
     SKW_TRY(add_all(&wanted)); /* they may all be on other ranks */
+  }
   const size_t pixels = skw_pixel_count(&op->settings.geometry);
   return wanted.begun ? SKW_OK : skw_buffer_zero(op->primary, wanted.image, pixels * sizeof(float));
 }
@@ -150,11 +149,6 @@ skw_status skw_operator_lone_hand(skw_operator *op, size_t channel, size_t polar
                                   skw_buffer *image) {
   return image_data(
       (request){op, NULL, polarization, &(skw_plane_model){0}, image, .lone_hand = true}, channel);
-}
-
-skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
-                              skw_buffer *image) {
-  return skw_operator_residual(op, channel, polarization, &(skw_plane_model){0}, image);
 }
 
 skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,

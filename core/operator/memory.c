@@ -15,6 +15,7 @@ enum {
   PACKED_ROW_BYTES = 56, /* with its stations and its time */
   HAND_ROW_BYTES = sizeof(skw_hand_row),
   PLANNED_NODE_BYTES = 24, /* the plan, and what a pass may need beside it */
+  DOUBLE_NODE_BYTES = 48,  /* more for both, and a value and a weight that are widened */
   LARGEST_SLAB = 48 * MEGABYTE,
   SLABS_IN_ROOM = 12 /* so that the nodes of one always fit beside it */
 };
@@ -36,6 +37,12 @@ static size_t largest_factors(const skw_weight_grid *grid) {
 static skw_grid_bytes padded_grid(const skw_operator_settings *settings, double reach) {
   if (settings->gridding.method == SKW_GRIDDING_IDG)
     return skw_idg_grid_memory(&settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, reach);
+  if (settings->gridding.method == SKW_GRIDDING_DOUBLE) {
+    const skw_grid_bytes grid =
+        skw_grid_memory_double(&settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, reach);
+    const double widened = (sizeof(double) + sizeof(float)) * pixels_of(settings);
+    return (skw_grid_bytes){grid.least + widened, grid.most + widened};
+  }
   return skw_grid_memory(&settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance, reach);
 }
 
@@ -127,8 +134,10 @@ size_t skw_node_bytes(const skw_operator_settings *settings, skw_amount nodes, s
   const size_t beams = gridded ? SKW_BEAM_NODE_BYTES : 0;
   const size_t pairs = settings->gridding.screens ? 2 * sizeof(skw_screen_pair) : 0;
   const size_t hands = settings->hands.axes ? HAND_ROW_BYTES : 0;
+  const size_t doubles =
+      settings->gridding.method == SKW_GRIDDING_DOUBLE ? DOUBLE_NODE_BYTES + phasors : 0;
   return nodes.rows * (PACKED_ROW_BYTES + hands + (gridded ? SKW_BEAM_ROW_BYTES : 0)) +
-         nodes.samples * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams);
+         nodes.samples * (payload + PLANNED_NODE_BYTES + pairs + phasors + beams + doubles);
 }
 
 /* The gains are put at one matrix of each facet for every so many samples. */

@@ -17,16 +17,12 @@ skw_status skw_node_compressor(skw_context *context, const skw_operator_settings
 }
 
 skw_status skw_node_set_add(skw_node_set *set, skw_node_part part) {
-  if (set->part_count == set->part_capacity) {
-    const size_t capacity = 2 * set->part_capacity + 16;
-    skw_node_part *longer = skw_reallocate(set->parts, capacity, sizeof part);
-    if (!longer) {
-      skw_packing_destroy(part.packing);
-      return SKW_ERROR_MEMORY;
-    }
-    set->parts = longer;
-    set->part_capacity = capacity;
+  skw_node_part *longer = skw_grow(set->parts, set->part_count + 1, sizeof *longer);
+  if (!longer) {
+    skw_packing_destroy(part.packing);
+    return SKW_ERROR_MEMORY;
   }
+  set->parts = longer;
   set->parts[set->part_count++] = part;
   const skw_coordinates nodes = skw_part_nodes(&part);
   set->count += skw_coordinates_count(&nodes);

@@ -21,7 +21,7 @@ typedef struct skw_node_part {
 /* The nodes of several parts, numbered one part after another. Zeroed, it is empty. */
 typedef struct skw_node_set {
   size_t count;
-  size_t part_count, part_capacity;
+  size_t part_count;
   skw_node_part *parts;
   skw_tracks *tracks; /* if not NULL, its fewer nodes have replaced those of the parts */
   skw_block *blocks;

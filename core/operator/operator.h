@@ -3,7 +3,7 @@
  *     skw_operator_create
  *     for each group of output channels that is cleaned together:
  *       skw_operator_load
- *       skw_operator_psf, skw_operator_dirty, skw_operator_residual, as often as needed
+ *       skw_operator_psf, skw_operator_residual, as often as needed
  *
  * An operator holds one group at a time, and several operators may work side by side. Samples whose
  * nodes do not fit its room come from the feed again for each image, which is the same. Every image
@@ -70,12 +70,11 @@ skw_status skw_operator_psf(skw_operator *op, size_t channel, skw_buffer *image)
  * host's pixels must be zero. */
 skw_status skw_operator_box_psf(skw_operator *op, size_t channel, const skw_patch *box,
                                 float *pixels);
-skw_status skw_operator_dirty(skw_operator *op, size_t channel, size_t polarization,
-                              skw_buffer *image);
 /* For a part of a cross hand: that of the first correlation alone, without the second's conjugate.
  */
 skw_status skw_operator_lone_hand(skw_operator *op, size_t channel, size_t polarization,
                                   skw_buffer *image);
+/* With a model of no terms, it is the dirty image. */
 skw_status skw_operator_residual(skw_operator *op, size_t channel, size_t polarization,
                                  const skw_plane_model *model, skw_buffer *image);
 

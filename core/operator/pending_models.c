@@ -5,7 +5,7 @@
 
 #include "io/output_file.h"
 
-enum { SPAN = 30 };
+enum { SPAN = 30, FEW_SPANS = 16 };
 
 typedef struct span {
   size_t first;
@@ -184,6 +184,8 @@ static skw_status read_term(void *user, skw_context *context, skw_model_index in
     return SKW_OK;
   if (!(*pixels = skw_allocate_zeroed(models->settings.pixels, sizeof(float))))
     return SKW_ERROR_MEMORY;
+  if (kept->count < models->settings.pixels / SPAN / FEW_SPANS)
+    skw_expect_sparse(*pixels);
   for (size_t n = 0; kept->spans && n < kept->count; n++)
     draw(models, &kept->spans[n], *pixels);
   if (kept->spans || draw_from_file(models, kept, *pixels))

@@ -63,9 +63,11 @@ size_t skw_imaging_payload(const skw_operator_settings *settings, size_t polariz
 skw_status skw_operator_check_room(skw_context *context, const skw_operator_settings *settings,
                                    size_t factors);
 
-/* Screens change along a row and across the image, and the direct sum is the truth. */
+/* Screens change along a row and across the image, and the direct sum is the truth. Every shortcut
+ * is in single precision. */
 static inline bool skw_takes_no_shortcut(const skw_gridding *gridding) {
-  return gridding->screens || gridding->method == SKW_GRIDDING_DIRECT;
+  return gridding->screens || gridding->method == SKW_GRIDDING_DIRECT ||
+         gridding->method == SKW_GRIDDING_DOUBLE;
 }
 
 /* Whether a plane's own nodes are compressed along time. Gains and gridded beams change from one

@@ -2,13 +2,8 @@
 
 #include "calibrate/calibration.h"
 
-/* The array with room for one more, or NULL. It doubles when its count is a power of two. */
-static void *with_room(void *items, size_t count, size_t item_size) {
-  return count & (count - 1) ? items : skw_reallocate(items, count ? 2 * count : 1, item_size);
-}
-
 skw_status skw_record_plane(skw_record *record, const skw_job_plane *plane) {
-  skw_job_plane *planes = with_room(record->planes, record->result.plane_count, sizeof *plane);
+  skw_job_plane *planes = skw_grow(record->planes, record->result.plane_count + 1, sizeof *plane);
   if (!planes)
     return SKW_ERROR_MEMORY;
   planes[record->result.plane_count++] = *plane;
@@ -17,7 +12,7 @@ skw_status skw_record_plane(skw_record *record, const skw_job_plane *plane) {
 }
 
 skw_status skw_record_cycle(skw_record *record, const skw_cycle_record *cycle) {
-  skw_cycle_record *cycles = with_room(record->cycles, record->cycle_count, sizeof *cycle);
+  skw_cycle_record *cycles = skw_grow(record->cycles, record->cycle_count + 1, sizeof *cycle);
   if (!cycles)
     return SKW_ERROR_MEMORY;
   cycles[record->cycle_count++] = *cycle;

@@ -33,19 +33,6 @@ static bool lay_out(const skw_photometry_summary *summary, timeline *line) {
   return true;
 }
 
-static void put_chart(const char *title, const char *caption, skw_plot plot,
-                      const skw_series *series, size_t count, skw_text *page) {
-  skw_page_part(page, "before a chart", SKW_VALUES(title, caption));
-  for (size_t i = 0; i < count; i++)
-    skw_plot_cover(&plot, &series[i]);
-  if (skw_plot_begin(&plot, title, page)) {
-    for (size_t i = 0; i < count; i++)
-      skw_plot_draw(&plot, &series[i], page);
-    skw_plot_end(page);
-  }
-  skw_page_part(page, "after a chart", NULL);
-}
-
 static void put_ratios(const skw_photometry_summary *summary, const skw_plot_axis *about_one,
                        skw_text *page) {
   double ratios[SKW_MOST_COMPARED];
@@ -55,10 +42,10 @@ static void put_ratios(const skw_photometry_summary *summary, const skw_plot_axi
                               .dots = true};
   skw_plot plot = {.x = {"catalogue, Jy/beam", .logarithmic = true}, .y = *about_one};
   plot.y.title = "measured / catalogue";
-  put_chart("By source",
-            summary->compared < summary->overall.bright ? "means over time, of a sample"
-                                                        : "means over time",
-            plot, &sources, 1, page);
+  skw_plot_chart("By source",
+                 summary->compared < summary->overall.bright ? "means over time, of a sample"
+                                                             : "means over time",
+                 plot, &sources, 1, page);
 }
 
 static void put_agreement(const skw_photometry_summary *summary, const timeline *line,
@@ -84,8 +71,8 @@ static void put_agreement(const skw_photometry_summary *summary, const timeline 
       {line->count, line->times, line->second, NULL, second_colour, "completeness", true, true},
       {line->count, line->times, line->first, NULL, first_colour, "flux ratio", true, true}};
   if (known > 1)
-    put_chart("By interval", "", (skw_plot){.x.title = line->title.text, .y = about_one}, series, 2,
-              page);
+    skw_plot_chart("By interval", "", (skw_plot){.x.title = line->title.text, .y = about_one},
+                   series, 2, page);
   skw_page_part(page, "after the charts", NULL);
 }
 
@@ -105,7 +92,7 @@ static void put_curve(const skw_light_curve *curve, const timeline *line, skw_te
                              first_colour, NULL,        true,        true};
   const skw_plot plot = {
       .x.title = line->title.text, .y.title = faint ? "mJy" : "Jy", .height = 220};
-  put_chart(curve->source.name, caption, plot, &series, 1, page);
+  skw_plot_chart(curve->source.name, caption, plot, &series, 1, page);
 }
 
 void skw_photometry_page(const skw_photometry_summary *summary, skw_text *page) {

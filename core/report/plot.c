@@ -1,4 +1,5 @@
 #include "report/plot.h"
+#include "report/page.h"
 
 #include <math.h>
 
@@ -138,4 +139,17 @@ void skw_plot_draw(skw_plot *plot, const skw_series *series, skw_text *page) {
 
 void skw_plot_end(skw_text *page) {
   skw_text_print(page, "</svg>\n");
+}
+
+void skw_plot_chart(const char *title, const char *caption, skw_plot plot, const skw_series *series,
+                    size_t count, skw_text *page) {
+  skw_page_part(page, "before a chart", SKW_VALUES(title, caption));
+  for (size_t i = 0; i < count; i++)
+    skw_plot_cover(&plot, &series[i]);
+  if (skw_plot_begin(&plot, title, page)) {
+    for (size_t i = 0; i < count; i++)
+      skw_plot_draw(&plot, &series[i], page);
+    skw_plot_end(page);
+  }
+  skw_page_part(page, "after a chart", NULL);
 }

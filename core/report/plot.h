@@ -40,4 +40,8 @@ bool skw_plot_begin(skw_plot *plot, const char *description, skw_text *page);
 void skw_plot_draw(skw_plot *plot, const skw_series *series, skw_text *page);
 void skw_plot_end(skw_text *page);
 
+/* All of that, in a figure of the page. */
+void skw_plot_chart(const char *title, const char *caption, skw_plot plot, const skw_series *series,
+                    size_t count, skw_text *page);
+
 #endif

@@ -35,15 +35,7 @@ static void put_noise(const skw_calibration *calibration, skw_text *page) {
   const skw_series series[] = {{count, rounds, kept, NULL, "var(--noise)", "kept", true, true},
                                {count, rounds, undone, NULL, "var(--peak)", "undone", false, true}};
   skw_plot plot = {.x = {"round", .whole = true}, .y = {"mJy/beam", .covers = true}};
-  for (int i = 0; i < 2; i++)
-    skw_plot_cover(&plot, &series[i]);
-  skw_page_part(page, "before a chart", SKW_VALUES("Noise by round", "of the residual"));
-  if (skw_plot_begin(&plot, "The residual's noise after each round", page)) {
-    for (int i = 0; i < 2; i++)
-      skw_plot_draw(&plot, &series[i], page);
-    skw_plot_end(page);
-  }
-  skw_page_part(page, "after a chart", NULL);
+  skw_plot_chart("Noise by round", "of the residual", plot, series, 2, page);
 }
 
 /* Draws every antenna's curves; or without a page, makes the plot cover them. */

@@ -188,6 +188,8 @@ static skw_status set_up(skw_context *context, const skw_context_options *option
       .tiling_destroy = context->parts->tiling_destroy,
       .check_cancelled = serve_check_cancelled,
       .count = serve_count,
+      .double_tiling_create = context->parts->double_tiling_create,
+      .double_tiling_destroy = context->parts->double_tiling_destroy,
   };
   SKW_TRY(skw_host_isa(&context->services.isa));
   context->memory_budget = budget_among(context, 1);

@@ -13,6 +13,9 @@ struct skw_pool;
 typedef struct skw_context_parts {
   skw_status (*tiling_create)(const skw_services *, const skw_tiling_request *, skw_tiling **);
   void (*tiling_destroy)(skw_tiling *tiling);
+  skw_status (*double_tiling_create)(const skw_services *, const skw_tiling_request *,
+                                     skw_tiling **);
+  void (*double_tiling_destroy)(skw_tiling *tiling);
   size_t pool_bytes; /* it starts as zeros */
   void (*close_pool)(struct skw_pool *pool);
 } skw_context_parts;

@@ -134,6 +134,13 @@ void *skw_reallocate(void *memory, size_t count, size_t item_size) {
   return moved;
 }
 
+void *skw_grow(void *memory, size_t count, size_t item_size) {
+  const size_t room = memory ? header_of(memory)->bytes / item_size : 0;
+  if (memory && count <= room)
+    return memory;
+  return skw_reallocate(memory, count + room / 2, item_size);
+}
+
 void skw_release(void *memory) {
   if (!memory)
     return;

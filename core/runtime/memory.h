@@ -15,6 +15,9 @@ void skw_expect_sparse(void *memory);
 
 /* As realloc: the old block stays valid if NULL comes back. */
 void *skw_reallocate(void *memory, size_t count, size_t item_size);
+/* The block, or one that replaces it, with room for at least `count` items. It grows by half at a
+ * time. The old block stays valid if NULL comes back. */
+void *skw_grow(void *memory, size_t count, size_t item_size);
 void skw_release(void *memory);
 
 /* Between these, the thread keeps the larger blocks that it releases, up to so many bytes, for its

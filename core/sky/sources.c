@@ -6,14 +6,10 @@
 #include "skyweft/reader.h"
 
 skw_status skw_sky_add(skw_sky *sky, const skw_source *source) {
-  if (sky->count == sky->capacity) {
-    const size_t capacity = 2 * sky->capacity + 16;
-    skw_source *sources = skw_reallocate(sky->sources, capacity, sizeof *sources);
-    if (!sources)
-      return SKW_ERROR_MEMORY;
-    sky->sources = sources;
-    sky->capacity = capacity;
-  }
+  skw_source *longer = skw_grow(sky->sources, sky->count + 1, sizeof *longer);
+  if (!longer)
+    return SKW_ERROR_MEMORY;
+  sky->sources = longer;
   sky->sources[sky->count++] = *source;
   return SKW_OK;
 }

@@ -32,7 +32,7 @@ typedef struct skw_source {
 
 /* Zeroed, it is an empty list. */
 typedef struct skw_sky {
-  size_t count, capacity;
+  size_t count;
   skw_source *sources;
 } skw_sky;
 

@@ -11,7 +11,7 @@ typedef struct reading {
   skw_extent extent;
   size_t bytes;
   enum { TOO_LARGE, WAITING, BEGUN, COMPLETE } state;
-  size_t count, capacity;
+  size_t count;
   kept_slab *slabs;
 } reading;
 
@@ -104,13 +104,10 @@ typedef struct scanning {
 } scanning;
 
 static skw_status append(skw_feed *feed, reading *to, const kept_slab *kept) {
-  if (to->count == to->capacity) {
-    kept_slab *longer = skw_reallocate(to->slabs, 2 * to->capacity + 4, sizeof *longer);
-    if (!longer)
-      return SKW_ERROR_MEMORY;
-    to->slabs = longer;
-    to->capacity = 2 * to->capacity + 4;
-  }
+  kept_slab *longer = skw_grow(to->slabs, to->count + 1, sizeof *longer);
+  if (!longer)
+    return SKW_ERROR_MEMORY;
+  to->slabs = longer;
   to->slabs[to->count++] = *kept;
   feed->held += kept->bytes;
   return SKW_OK;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "math/ordering.h"
 #include "vis/hands.h"
 #include "vis/reader_times.h"
 
@@ -320,21 +321,9 @@ uint64_t skw_input_rows(const skw_input *input, size_t window, skw_range time_st
   return skw_range_size(input->parts > 1 ? skw_range_part(rows, input->part, input->parts) : rows);
 }
 
-static size_t count_below(const uint32_t *ascending, size_t count, size_t limit) {
-  size_t low = 0, high = count;
-  while (low < high) {
-    const size_t middle = (low + high) / 2;
-    if (ascending[middle] < limit)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 skw_range skw_channels_within(const uint32_t *merged, size_t count, skw_range wanted) {
-  return (skw_range){count_below(merged, count, wanted.first),
-                     count_below(merged, count, wanted.end)};
+  return (skw_range){skw_count_channels_below(merged, count, wanted.first),
+                     skw_count_channels_below(merged, count, wanted.end)};
 }
 
 skw_range skw_input_channels(const skw_input *input, size_t window, skw_range wanted) {

@@ -27,7 +27,7 @@ static skw_status note(notices *list, const skw_input *input, size_t field, cons
       list->items[i].others++;
       return SKW_OK;
     }
-  notice *longer = skw_reallocate(list->items, list->count + 1, sizeof *longer);
+  notice *longer = skw_grow(list->items, list->count + 1, sizeof *longer);
   if (!longer)
     return SKW_ERROR_MEMORY;
   list->items = longer;

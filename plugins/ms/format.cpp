@@ -31,6 +31,10 @@ __attribute__((constructor)) void ensure_home() {
 
 template <typename Work>
 skw_status attempt(const skw_services *services, skw_status failure, Work work) noexcept {
+  static const bool has_proc = access("/proc/meminfo", R_OK) == 0;
+  if (!has_proc)
+    return services->fail(failure,
+                          "casacore crashes unless it can read /proc/meminfo: mount /proc");
   try {
     work();
     return SKW_OK;

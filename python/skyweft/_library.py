@@ -76,6 +76,8 @@ class PlanOptions(c.Structure):
         ("frequencies", c.c_void_p),
         ("mask", c.c_void_p),
         ("divide_by_n", c.c_int),
+        ("precision", c.c_size_t),
+        ("past_horizon", c.c_int),
     )
 
 

@@ -131,6 +131,8 @@ class Plan:
         centre: tuple[float, float] = (0.0, 0.0),
         mask: NDArray[np.bool_] | NDArray[np.uint8] | None = None,
         divide_by_n: bool = False,
+        past_horizon: bool = False,
+        double: bool = False,
         threads: int = 0,
         backend: str | None = None,
         devices: str | None = None,
@@ -145,11 +147,14 @@ class Plan:
         frequencies: (channels,), in Hz.
         size: (width, height), both even; or one number for a square.
         pixel: its size in l and m, in radians; or one number.
-        tolerance: the relative error against a direct sum, from 1e-6 to 1e-2.
+        tolerance: the relative error against a direct sum, from 1e-13 to 1e-2.
         centre: the l and m of the image's centre.
         mask: (rows, channels). Samples with zero are not imaged, and are predicted as zero. The
             plan keeps this array, which must not change.
         divide_by_n: whether the sum above has a factor 1/n.
+        past_horizon: whether pixels beyond the horizon take part, with n = -sqrt(l^2 + m^2 - 1).
+        double: plan for double precision at once. Arrays of doubles, and tolerances below 1e-6,
+            get it anyway, at their first call.
         threads: 0 for all that are allowed.
         backend, devices, idg_mode, gpu_mem, config: as the command's flags.
         trace: a file for a Chrome trace, complete after `close`.
@@ -161,11 +166,13 @@ class Plan:
             is_bool = getattr(mask, "dtype", None) == np.bool_
             _check_array("mask", mask, self._sample_shape, np.bool_ if is_bool else np.uint8)
         if tolerance == 0:  # the library would take its default
-            raise ArgumentError("the tolerance must be from 1e-6 to 1e-2, not 0")
+            raise ArgumentError("the tolerance must be from 1e-13 to 1e-2, not 0")
 
         geometry = sized(Geometry, width, height, *_pair("pixel", pixel), *_pair("centre", centre))
         options = sized(PlanOptions, c.pointer(geometry), tolerance, *self._sample_shape)
         options.mask, options.divide_by_n = _address(mask), bool(divide_by_n)
+        options.past_horizon = bool(past_horizon)
+        options.precision = PRECISION_DOUBLE if double else PRECISION_SINGLE
         texts = {
             "backend": backend,
             "devices": devices,

@@ -17,6 +17,8 @@ def types_in(folder):
     includes = "".join(f'#include "skyweft/{name}.h"\n' for name in HEADERS)
     source = subprocess.check_output(["cc", "-E", "-I", folder, "-"], input=includes, text=True)
     source = re.sub(r"(?m)^#.*", "", source)
+    for plain, alias in re.findall(r"typedef (\w+) (skw_real|skw_fixed);", source):
+        source = re.sub(rf"\b{alias}\b", plain, source)
     types = {}
     for kind, name, body in re.findall(r"\b(struct|enum) (\w*) ?\{([^{}]*)\}", source):
         members = [

@@ -75,9 +75,9 @@ static void check_screens(const skw_effects *effects, skw_correlation polarizati
   ASSERT_OK(
       skw_routes_create(&observation, &p->geometry, effects, &(skw_beam_request){0}, &routes));
   cr_assert_eq(routes.screens->screens.count, count);
-  ASSERT_OK(skw_transform_create(test_context(), &p->geometry, 1e-4, &p->coordinates, NULL,
-                                 (skw_gridding){SKW_GRIDDING_IDG, &routes.screens->screens},
-                                 &transform));
+  ASSERT_OK(skw_transform_create(
+      test_context(), &p->geometry, 1e-4, &p->coordinates, NULL,
+      (skw_gridding){SKW_GRIDDING_IDG, .screens = &routes.screens->screens}, &transform));
   const skw_effect_sum sum = {effects, p->blocks, 0, lattice_of(&p->geometry)};
   cr_assert_lt(prediction_error(p, &sum, polarization, transform), 1e-4);
   cr_assert_lt(image_error(p, &sum, polarization, transform), 1e-4);

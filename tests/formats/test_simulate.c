@@ -42,7 +42,7 @@ static void check_sky(const char *name, skw_feeds feeds) {
   simulation.hour_angle = 0.6;
   simulation.correlations = 4;
   simulation.feeds = feeds;
-  skw_reader *reader = simulate(&simulation, &(skw_sky){2, 2, sources}, name);
+  skw_reader *reader = simulate(&simulation, &(skw_sky){2, sources}, name);
   size_t count = 0;
   const skw_chunk *chunks = all_chunks(reader, 1000, &count);
   cr_assert(count == 4 && reader->info->field_count == 2 && reader->time_count == 2);

@@ -34,7 +34,7 @@ static void check_compressed(scene *s, double tolerance) {
 
 Test(compression, every_interpolation_meets_its_tolerance_between_the_table_entries) {
   for (int size = 0; size < SKW_INTERPOLATION_SIZES; size++)
-    for (int step = 0; step < 8; step++) {
+    for (int step = 0; step < 18; step++) {
       const double tolerance = pow(10, -2.2 - 0.63 * step);
       skw_interpolation made;
       skw_interpolation_design(size, tolerance, &made);

@@ -14,7 +14,7 @@ static double corner_error(skw_context *context, skw_problem *problem, double to
   skw_transform *transform = NULL;
   ASSERT_OK(skw_primary(context, &primary));
   ASSERT_OK(skw_transform_create(context, &problem->geometry, tolerance, &problem->coordinates,
-                                 NULL, (skw_gridding){SKW_GRIDDING_IDG, NULL}, &transform));
+                                 NULL, (skw_gridding){.method = SKW_GRIDDING_IDG}, &transform));
   double worst = 0;
   for (size_t i = 0; i < 4; i++) {
     skw_mirror model;
@@ -75,7 +75,7 @@ Test(idg, a_field_near_the_horizon_is_refused) {
   skw_transform *transform = NULL;
   ASSERT_OK(skw_problem_create((skw_problem_shape){32, 32, 1.2, 3, 10, 4}, &p));
   ASSERT_FAILS(skw_transform_create(test_context(), &p.geometry, 1e-4, &p.coordinates, NULL,
-                                    (skw_gridding){SKW_GRIDDING_IDG, NULL}, &transform),
+                                    (skw_gridding){.method = SKW_GRIDDING_IDG}, &transform),
                SKW_ERROR_ARGUMENT, "near the horizon");
   skw_problem_destroy(&p);
 }

@@ -189,7 +189,7 @@ Test(plan, a_bad_row_keeps_its_number_through_compression) {
 
 Test(plan, bad_arguments_are_named) {
   scene *s = scene_make(recipes[0]);
-  assert_refused(s, 1e-7, "tolerance");
+  assert_refused(s, 1e-14, "tolerance");
   s->uvw[3 * 17 + 2] = 1e15;
   assert_refused(s, 0, "too many to correct");
   s->uvw[3 * 17 + 2] = NAN;

@@ -40,3 +40,19 @@ Test(dynamic_range, shows_a_source_a_million_times_fainter_at_the_best_accuracy)
   cr_assert_lt(worst, 5e-7, "%g", worst);
   cr_assert_float_eq(pixel("p-image.fits", FAINT_X, FAINT_Y), 1e-3, 2e-4);
 }
+
+Test(dynamic_range, in_double_precision_is_that_of_the_stored_numbers) {
+  observe_two_points();
+  image(FRAME "-gridder direct-ft -name truth a.ms");
+  const test_result run =
+      image(FRAME CLEAN "-wgridder-accuracy 1e-10 -dd-psf-grid 2 1 -name p a.ms");
+  ASSERT_CONTAINS(run.err, "stored in single");
+  cr_assert_lt(difference("p-dirty.fits", "truth-dirty.fits"), 2.4e-7); /* the peak's last place */
+  image(FRAME "-wgridder-accuracy 1e-7 -subtract-model -name q a.ms");
+  cr_assert_lt(difference("q-dirty.fits", "p-residual.fits"), 1e-7);
+  image(FRAME CLEAN
+        "-wgridder-accuracy 1e-7 -selfcal p:inf -apply-primary-beam -beam-model airy -name s a.ms");
+  cr_assert_float_eq(pixel("s-image.fits", 40, 60), pixel("p-image.fits", 40, 60), 1e-2);
+  assert_refused(FRAME "-wgridder-accuracy 1e-7 -gridder idg-only a.ms", "single precision");
+  assert_refused(FRAME "-wgridder-accuracy 1e-7 -grid-with-beam a.ms", "single precision");
+}

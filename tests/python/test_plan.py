@@ -113,7 +113,7 @@ def test_wrong_arrays_are_refused_and_the_plan_goes_on(scene):
         ({"size": (64, 64, 64)}, "one number or two"),
         ({"size": 63}, "even"),
         ({"tolerance": 0}, "tolerance"),
-        ({"tolerance": 1e-8}, "tolerance"),
+        ({"tolerance": 1e-14}, "tolerance"),
         ({"centre": (1, 1)}, "horizon"),
         ({"frequencies": [1e9, -1, 1e9]}, "channel 1"),
         ({"mask": np.ones((200, 3))}, "uint8"),

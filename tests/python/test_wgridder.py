@@ -37,9 +37,9 @@ def widened(array):
 
 
 def assert_parity(scene, **more):
-    """ducc works in double precision, to 1e-10, so the whole error is ours."""
+    """ducc works in double precision, to 1e-12, so the whole error is ours."""
     ours = keywords(scene, **more)
-    theirs = ours | {"epsilon": 1e-10} | ({"wgt": widened(ours["wgt"])} if "wgt" in ours else {})
+    theirs = ours | {"epsilon": 1e-12} | ({"wgt": widened(ours["wgt"])} if "wgt" in ours else {})
     sizes = {"npix_x": SHAPE[0], "npix_y": SHAPE[1]}
     image = skyweft.vis2dirty(vis=scene.values, **sizes, **ours)
     values = skyweft.dirty2vis(dirty=scene.image, **ours)
@@ -66,6 +66,19 @@ def test_every_keyword_of_ducc_is_taken_in_its_order_with_its_default(name):
 @pytest.mark.parametrize("do_wgridding", [False, True])
 def test_flips_and_shifts_match_ducc(flips, shift, do_wgridding):
     assert_parity(make_scene(SHAPE, PIXEL), do_wgridding=do_wgridding, **flips, **shift)
+
+
+@pytest.mark.parametrize("epsilon", [1e-7, 1e-10])
+@pytest.mark.parametrize("channels", [3, 101])
+def test_tight_tolerances_match_ducc(epsilon, channels):
+    scene = make_scene(SHAPE, PIXEL, channels=channels, real=np.float64)
+    assert_parity(scene, epsilon=epsilon, wgt=scene.weights, mask=scene.mask, **SHIFT)
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_pixels_beyond_the_horizon_match_ducc(real):
+    scene = make_scene(SHAPE, 0.04, real=real)
+    assert_parity(scene, pixsize_x=0.04, pixsize_y=0.04, divide_by_n=False)
 
 
 @pytest.mark.parametrize("real", [np.float32, np.float64])
@@ -165,7 +178,7 @@ def test_verbosity_prints_the_planners_choice(capsys):
 @pytest.mark.parametrize(
     ("wrong", "cause"),
     [
-        ({"epsilon": 1e-9}, "epsilon must be at least 1e-06"),
+        ({"epsilon": 1e-14}, "epsilon must be at least 1e-13"),
         ({"npix_x": 0}, "npix_x"),
         ({"npix_x": 47}, "even"),
         ({"dirty": np.empty((2, 2), np.float32)}, r"dirty must have the shape \(48, 36\)"),

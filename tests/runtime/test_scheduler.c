@@ -171,3 +171,22 @@ Test(scheduler, a_card_works_alone_where_sharing_would_cost_more_than_it_saves) 
   ASSERT_OK(rig_run(context));
   cr_assert(machine->cards[0].plans == 1 && machine->cards[1].plans == 0);
 }
+
+Test(scheduler, the_cpu_does_double_precision_for_a_device_that_refuses_it) {
+  const fake_card *card = fake_install("fake")->cards;
+  skw_context *context = fake_context(NULL);
+  rig self;
+  ASSERT_OK(rig_open(&self, context));
+  skw_transform_destroy(self.transform);
+  ASSERT_OK(skw_transform_create(context, &self.problem.geometry, 1e-9, &self.problem.coordinates,
+                                 NULL, (skw_gridding){.method = SKW_GRIDDING_DOUBLE},
+                                 &self.transform));
+  ASSERT_OK(skw_transform_attach_values(self.transform, self.problem.values, &self.values));
+  ASSERT_OK(skw_transform_attach_weights(self.transform, self.problem.weights, &self.weights));
+  ASSERT_OK(rig_image(&self));
+  ASSERT_OK(rig_residual(&self));
+  ASSERT_OK(rig_predict(&self));
+  ASSERT_CONTAINS(test_log(), "double precision runs on the cpu backend, since fake:0 lacks it");
+  cr_assert_eq(card->plans, 1);
+  rig_close(&self);
+}

@@ -98,6 +98,7 @@ Test(sources, utf16_and_joined_files) {
 
 Test(sources, faults_name_the_line_and_the_cause) {
   static const char *const cases[][2] = {
+      {"Type, Format = Name, Ra, Dec, I\nPOINT, a, 1:0:0, 2.0.0, 1\n", "must begin the header"},
       {"ra,dec,flux\n1,2,3\n\n1,95,3", "line 4: the declination '95' is beyond the pole"},
       {"ra,dec,flux\n25:00:00,2,3", "line 2: the right ascension '25:00:00' is more than"},
       {"ra,dec,flux\n12:61:00,2,3", "line 2: '12:61:00' is not a right ascension"},
@@ -292,7 +293,7 @@ Test(sources, a_written_list_reads_back) {
        12},
       {"s0c1", 4.123456789012, M_PI_2, {-2e-6, 0, 0, 0}, 1.5e8, {0}, 0, 0, 0, 0, 0, false, 0}};
   skw_sky sky = {0};
-  ASSERT_OK(skw_sky_write(test_path("list"), &(skw_sky){2, 2, sources}));
+  ASSERT_OK(skw_sky_write(test_path("list"), &(skw_sky){2, sources}));
   ASSERT_OK(skw_sky_read(test_path("list"), &sky));
   cr_assert_eq(sky.count, 2);
   for (size_t i = 0; i < 2; i++) {

@@ -103,7 +103,8 @@ float *rig_psf(rig *r, size_t channel) {
 }
 
 float *rig_dirty(rig *r, size_t channel, size_t polarization) {
-  ASSERT_OK(skw_operator_dirty(r->op, channel, polarization, new_output(r)));
+  ASSERT_OK(
+      skw_operator_residual(r->op, channel, polarization, &(skw_plane_model){0}, new_output(r)));
   return take_output(r);
 }
 

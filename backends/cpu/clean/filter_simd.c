@@ -157,7 +157,7 @@ skw_status SKW_VARIANT(cpu_filter)(skw_cleaner *cleaner, const skw_filter_reques
     return SKW_ERROR_MEMORY;
   plan.taps = (tap *)(tiles + threads * tile);
   list_taps(&plan);
-#pragma omp parallel for collapse(2) num_threads(threads) if (height > 2 * TILE_HEIGHT)
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (height > 2 * TILE_HEIGHT)
   for (int y0 = 0; y0 < height; y0 += TILE_HEIGHT)
     for (int x0 = 0; x0 < width; x0 += TILE_WIDTH)
       filter_tile(&plan, x0, y0, tiles + omp_get_thread_num() * tile);
@@ -184,7 +184,8 @@ static void mix_piece(const skw_mix_request *request, size_t start, size_t lengt
 skw_status SKW_VARIANT(cpu_mix)(skw_cleaner *cleaner, const skw_mix_request *request) {
   const size_t count =
       request->out_count ? (size_t)request->outs->width * request->outs->height : 0;
-#pragma omp parallel for num_threads(cleaner->services->threads) if (count > 1 << 16)
+#pragma omp parallel for schedule(dynamic, 64)                                                     \
+    num_threads(cleaner->services->threads) if (count > 1 << 16)
   for (size_t start = 0; start < count; start += MIXED_PIECE)
     mix_piece(request, start, count - start < MIXED_PIECE ? count - start : MIXED_PIECE);
   return SKW_OK;

@@ -28,7 +28,7 @@ SKW_INLINE void store_square(const gridder_pass *pass, const square *s, const sk
     pixels[column] = columns[column];
   skw_transpose(pixels);
   for (size_t row = 0; row < s->rows; row++) {
-    float *to = pass->image + (s->y + row) * width + s->x;
+    skw_real *to = pass->image + (s->y + row) * width + s->x;
     /* There are too many rows for the processor to follow. */
     __builtin_prefetch(to + AHEAD, 1, 2);
     if (s->columns == SKW_LANES)
@@ -51,14 +51,14 @@ SKW_INLINE skw_ints load_square(const gridder_pass *pass, const square *s, skw_f
     if (row < s->rows && s->columns == SKW_LANES)
       pixels[row] = skw_load(pass->model + start);
     else if (row < s->rows)
-      memcpy(&pixels[row], pass->model + start, s->columns * sizeof(float));
+      memcpy(&pixels[row], pass->model + start, s->columns * sizeof(skw_real));
     bits |= (skw_ints)pixels[row];
   }
   return bits;
 }
 
 SKW_INLINE bool any_set(skw_ints bits) {
-  int32_t any = 0;
+  __typeof__(bits[0] | 0) any = 0;
 #pragma omp simd reduction(| : any)
   for (size_t lane = 0; lane < SKW_LANES; lane++)
     any |= bits[lane];

@@ -1,17 +1,20 @@
-/* The gridder group, and prediction from an image. */
+/* A gridder's plans, and its three kinds of pass. */
 #include "gridder/gridder.h"
 
 /* Measured on one Zen 5 core with AVX-512; narrower vectors slow all the steps about alike. */
 static const skw_tiling_costs costs = {.struct_size = sizeof costs,
-                                       .spread_cell = 0.35,
-                                       .subgrid_point = 0.5,
-                                       .grid_point = 1.0,
-                                       .pixel = 1.0};
+                                       .spread_cell = SKW_BY_PRECISION(0.35, 2.0),
+                                       .subgrid_point = SKW_BY_PRECISION(0.5, 1.1),
+                                       .grid_point = SKW_BY_PRECISION(1.0, 2.0),
+                                       .pixel = SKW_BY_PRECISION(1.0, 3.0)};
 
-/* Narrower vectors pass over a cell's second bank if it is not in use. */
-static const double half_saving = 0.45;
+/* A bank that is not in use is passed over, unless it shares a vector with one that is. */
+static double saving_of_a_bank(skw_isa isa) {
+  return SKW_BY_PRECISION(isa == SKW_ISA_AVX512 ? 0 : 0.45, ((void)isa, 0.25));
+}
 
 enum { PATCH = 8 };
+static const uint64_t precision = SKW_BY_PRECISION(0, SKW_FEATURE_DOUBLE);
 
 static void drop_scratch(skw_device *device) {
   device->services->release(device->scratch);
@@ -45,7 +48,7 @@ static void destroy_gridder(skw_gridder *gridder) {
   for (uint32_t n = 0; gridder->narrower && n < gridder->tiling->narrower_count; n++)
     free_subgrid(&gridder->narrower[n].gridder);
   services->release(gridder->narrower);
-  services->tiling_destroy(gridder->tiling);
+  services->SKW_BY_PRECISION(tiling_destroy, double_tiling_destroy)(gridder->tiling);
   free_subgrid(gridder);
   for (int axis = 0; axis < 2; axis++)
     padded_fft_free(services, &gridder->grid_fft[axis]);
@@ -71,7 +74,7 @@ static skw_status plan_axes(skw_gridder *gridder) {
 static skw_status plan_subgrid(skw_gridder *gridder) {
   const skw_services *services = gridder->services;
   SKW_TRY(lane_fft_plan(services, gridder->tiling->subgrid, &gridder->subgrid_fft));
-  if (gridder->tiling->pixels)
+  if (HAS_IDG && gridder->tiling->pixels)
     return SKW_PICK_VARIANT(services->isa, gridder_prepare_sums)(gridder);
   return SKW_PICK_VARIANT(services->isa, gridder_prepare_phases)(gridder);
 }
@@ -107,9 +110,11 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
                                      .image_domain = idg,
                                      .screens = idg ? request->screens : NULL,
                                      .narrows = true,
-                                     .half_saving =
-                                         services->isa == SKW_ISA_AVX512 ? 0 : half_saving};
-  SKW_TRY(services->tiling_create(services, &wanted, &gridder->tiling));
+                                     .half_saving = saving_of_a_bank(services->isa),
+                                     .past_horizon =
+                                         (request->required & SKW_FEATURE_PAST_HORIZON) != 0};
+  SKW_TRY(services->SKW_BY_PRECISION(tiling_create, double_tiling_create)(services, &wanted,
+                                                                          &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
   SKW_TRY(plan_axes(gridder));
   if (!tiling->subgrid_depth && !idg)
@@ -120,12 +125,15 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
 
 static skw_status create_gridder(skw_device *device, const skw_gridder_request *request,
                                  skw_gridder **created) {
-  SKW_TRY(cpu_check_features(device->services, request->required & ~SKW_FEATURE_IDG));
+  SKW_TRY(cpu_check_features(device->services,
+                             request->required & ~(SKW_FEATURE_IDG | precision |
+                                                   SKW_BY_PRECISION(0, SKW_FEATURE_PAST_HORIZON))));
   skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
   if (!gridder)
     return SKW_ERROR_MEMORY;
   device->gridders++;
-  *gridder = (skw_gridder){.device = device,
+  *gridder = (skw_gridder){.functions = &cpu_gridder,
+                           .device = device,
                            .services = device->services,
                            .value_count = skw_coordinates_count(request->coordinates)};
   const skw_status status = plan(gridder, request);
@@ -138,13 +146,14 @@ static skw_status create_gridder(skw_device *device, const skw_gridder_request *
 
 static skw_status run(const skw_gridder *gridder, const skw_gridder_pass *request,
                       const skw_buffer *model, const skw_buffer *image) {
-  SKW_TRY(cpu_check_features(gridder->services, request->required & ~SKW_FEATURE_WITHOUT_SCREENS));
+  SKW_TRY(cpu_check_features(gridder->services,
+                             request->required & ~(SKW_FEATURE_WITHOUT_SCREENS | precision)));
   const gridder_pass pass = {.gridder = gridder,
                              .values = cpu_data(request->values),
                              .weights = cpu_data(request->weights),
                              .model = cpu_data(model),
                              .image = cpu_data(image),
-                             .scale = (float)request->scale,
+                             .scale = (skw_real)request->scale,
                              .accumulate = request->accumulate,
                              .without_screens = request->required & SKW_FEATURE_WITHOUT_SCREENS};
   return SKW_PICK_VARIANT(gridder->services->isa, gridder_run)(&pass);
@@ -154,7 +163,7 @@ static skw_status make_image(skw_gridder *gridder, const skw_gridder_pass *pass)
   return run(gridder, pass, NULL, pass->image);
 }
 
-skw_status cpu_predict_image(skw_gridder *gridder, const skw_gridder_pass *pass) {
+static skw_status predict(skw_gridder *gridder, const skw_gridder_pass *pass) {
   return run(gridder, pass, pass->model, NULL);
 }
 
@@ -162,20 +171,20 @@ skw_status cpu_predict_image(skw_gridder *gridder, const skw_gridder_pass *pass)
 static skw_status residual_in_two_passes(skw_gridder *gridder, const skw_gridder_pass *request) {
   const skw_tiling *tiling = gridder->tiling;
   const skw_complex *values = cpu_data(request->values);
-  const float *weights = cpu_data(request->weights);
+  const skw_real *weights = cpu_data(request->weights);
   skw_complex *left = gridder->services->allocate(gridder->value_count, sizeof *left);
   if (!left)
     return SKW_ERROR_MEMORY;
   skw_gridder_pass pass = *request;
   pass.values = &(skw_buffer){.data = left};
   pass.weights = NULL;
-  skw_status status = cpu_predict_image(gridder, &pass);
+  skw_status status = predict(gridder, &pass);
   if (status == SKW_OK) {
 #pragma omp parallel for num_threads(gridder->services->threads)
     for (size_t s = 0; s < tiling->sample_count; s++) {
       const uint32_t i = tiling->samples[s].index;
       const skw_complex value = values ? values[i] : (skw_complex){0, 0};
-      const float weight = weights ? weights[i] : 1;
+      const skw_real weight = weights ? weights[i] : 1;
       left[i] = (skw_complex){value.re - weight * left[i].re, value.im - weight * left[i].im};
     }
     status = make_image(gridder, &pass);
@@ -190,8 +199,5 @@ static skw_status make_residual(skw_gridder *gridder, const skw_gridder_pass *pa
   return run(gridder, pass, pass->model, pass->image);
 }
 
-const skw_gridder_group cpu_gridder_group = {.struct_size = sizeof(skw_gridder_group),
-                                             .create = create_gridder,
-                                             .destroy = destroy_gridder,
-                                             .image = make_image,
-                                             .residual = make_residual};
+const cpu_gridding cpu_gridder = {create_gridder, destroy_gridder, make_image, make_residual,
+                                  predict};

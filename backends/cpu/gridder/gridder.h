@@ -5,9 +5,10 @@
 #include "cpu.h"
 #include "lanes/padded_fft.h"
 
-enum { LARGEST_SUBGRID = 256 };
+enum { LARGEST_SUBGRID = 256, HAS_IDG = SKW_BY_PRECISION(true, false) };
 
 struct skw_gridder {
+  const cpu_gridding *functions; /* first, as the rest depends on the precision */
   skw_device *device;
   const skw_services *services;
   skw_tiling *tiling;
@@ -37,10 +38,10 @@ typedef struct narrow_gridder {
 typedef struct gridder_pass {
   const skw_gridder *gridder;
   skw_complex *values;
-  const float *weights;
-  const float *model;
-  float *image;
-  float scale;
+  const skw_real *weights;
+  const skw_real *model;
+  skw_real *image;
+  skw_real scale;
   bool accumulate, without_screens;
 } gridder_pass;
 

@@ -15,8 +15,7 @@ SKW_INLINE size_t larger(size_t a, size_t b) {
 }
 
 SKW_INLINE size_t brick_cells(const skw_tiling *tiling) {
-  const brick_shape shape = brick_shape_of(tiling);
-  return shape.rows * shape.pitch;
+  return sheets_used(banks_for(tiling->planes)) * sheet_cells(tiling);
 }
 
 SKW_INLINE size_t burst_cells(const skw_tiling *tiling) {
@@ -180,7 +179,7 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
 static void process_layers(const gridder_pass *pass, const pass_memory *memory) {
   const skw_tiling *tiling = pass->gridder->tiling;
   if (tiling->layer_count == 0 && pass->image && !pass->accumulate)
-    memset(pass->image, 0, sizeof(float) * tiling->geometry->width * tiling->geometry->height);
+    memset(pass->image, 0, sizeof(skw_real) * tiling->geometry->width * tiling->geometry->height);
   for (size_t band = 0; band < memory->band_count; band++)
     omp_init_lock(&memory->bands[band].lock);
 #pragma omp parallel num_threads(pass->gridder->services->threads)

@@ -7,9 +7,14 @@
 
 enum { BATCH = 64, GROUPS = BATCH / SKW_LANES };
 
+typedef SKW_BY_PRECISION(int32_t, int64_t) signed_fixed;
+
+/* The widest kernels' rows are long enough by themselves. */
+#define UNROLL_ROWS SKW_BY_PRECISION(SKW_UNROLL, )
+
 typedef union batch_floats {
   skw_floats group[GROUPS];
-  float each[BATCH];
+  skw_real each[BATCH];
 } batch_floats;
 
 typedef struct batch {
@@ -21,8 +26,8 @@ typedef struct batch {
   batch_floats u, v, t, sign;
   batch_floats re, im, weight, phasor_re, phasor_im;
   batch_floats kernel_u[SKW_TILING_MAX_SUPPORT], kernel_v[SKW_TILING_MAX_SUPPORT];
-  skw_floats plane_weight[GROUPS][CELL_FLOATS];
-  brick_cell cells[BATCH]; /* what each sample reads or adds, before the uv kernels */
+  skw_floats plane_weight[GROUPS][ALL_REALS];
+  brick_cell cells[SHEETS][BATCH]; /* what each sample reads or adds, before the uv kernels */
 } batch;
 
 /* Cells, and which of the tile's cells the first one is. */
@@ -30,22 +35,23 @@ typedef struct cell_window {
   const brick_cell *source;
   brick_cell *target;
   int32_t pitch, u, v;
+  size_t sheet; /* cells from one to the next */
 } cell_window;
 
-SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
-  const uint32_t fraction = (1U << SKW_TILED_FRACTION_BITS) - 1;
-  const float to_argument = 2.0F / (1 << SKW_TILED_FRACTION_BITS);
+static void unpack_positions(batch *b, const cell_window *window) {
+  const skw_fixed fraction = ((skw_fixed)1 << SKW_TILED_FRACTION_BITS) - 1;
+  const skw_real to_argument = 2 / (skw_real)(fraction + 1);
   const int32_t pitch = window->pitch, origin = window->v * pitch + window->u;
   const skw_tiled_sample *samples = b->samples;
   const size_t count = b->count;
-  const float middle = b->brick->middle, stretch = b->brick->stretch;
+  const skw_real middle = b->brick->middle, stretch = b->brick->stretch;
 #pragma omp simd
   for (size_t s = 0; s < count; s++) {
-    const uint32_t u = samples[s].u & ~SKW_TILED_CONJUGATE, v = samples[s].v;
+    const skw_fixed u = samples[s].u & ~SKW_TILED_CONJUGATE, v = samples[s].v;
     b->offset[s] = (int32_t)(v >> SKW_TILED_FRACTION_BITS) * pitch +
                    (int32_t)(u >> SKW_TILED_FRACTION_BITS) - origin;
-    b->u.each[s] = (float)(int32_t)(u & fraction) * to_argument - 1;
-    b->v.each[s] = (float)(int32_t)(v & fraction) * to_argument - 1;
+    b->u.each[s] = (skw_real)(signed_fixed)(u & fraction) * to_argument - 1;
+    b->v.each[s] = (skw_real)(signed_fixed)(v & fraction) * to_argument - 1;
     b->t.each[s] = (samples[s].t - middle) * stretch;
     b->sign.each[s] = samples[s].u & SKW_TILED_CONJUGATE ? -1.0F : 1.0F;
   }
@@ -59,12 +65,12 @@ SKW_INLINE void unpack_positions(batch *b, const cell_window *window) {
 SKW_INLINE void sum_plane_weights(const skw_plane_set *set, size_t bank, skw_floats x,
                                   skw_floats *sums) {
   SKW_UNROLL
-  for (size_t i = 0; i < BANK_FLOATS; i++)
+  for (size_t i = 0; i < BANK_REALS; i++)
     sums[i] = skw_splat(set->weight[0][i / BANK_PLANES][bank * BANK_PLANES + i % BANK_PLANES]);
   skw_floats previous = skw_splat(1), current = x;
   for (size_t n = 1; n < set->terms; n++) {
     SKW_UNROLL
-    for (size_t i = 0; i < BANK_FLOATS; i++)
+    for (size_t i = 0; i < BANK_REALS; i++)
       sums[i] += set->weight[n][i / BANK_PLANES][bank * BANK_PLANES + i % BANK_PLANES] * current;
     const skw_floats next = 2 * x * current - previous;
     previous = current;
@@ -105,16 +111,15 @@ SKW_INLINE void sum_kernels(const skw_tiling *tiling, size_t support, batch *b, 
   }
 }
 
-SKW_INLINE void evaluate_kernels(const skw_tiling *tiling, size_t support, batch *b) {
+static void evaluate_plane_weights(const skw_tiling *tiling, batch *b) {
   const skw_plane_set *set = &tiling->plane_sets[b->brick->planes - 1];
   for (size_t g = 0; g < b->groups; g++) {
-    skw_floats sums[BANK_FLOATS];
-    sum_kernels(tiling, support, b, g);
+    skw_floats sums[BANK_REALS];
     for (size_t bank = 0; bank < b->banks; bank++) {
       sum_plane_weights(set, bank, b->t.group[g], sums);
       SKW_UNROLL
-      for (size_t i = 0; i < BANK_FLOATS; i++)
-        b->plane_weight[g][bank * BANK_FLOATS + i] = sums[i];
+      for (size_t i = 0; i < BANK_REALS; i++)
+        b->plane_weight[g][bank * BANK_REALS + i] = sums[i];
     }
   }
 }
@@ -129,7 +134,7 @@ SKW_INLINE skw_complexes weight_of_w_plane(const batch *b, size_t g, size_t k) {
 typedef struct look_ahead {
   const skw_tiled_sample *samples;
   const skw_complex *values;
-  const float *weights;
+  const skw_real *weights;
 } look_ahead;
 
 SKW_INLINE void fetch(look_ahead ahead, size_t s) {
@@ -140,35 +145,40 @@ SKW_INLINE void fetch(look_ahead ahead, size_t s) {
     __builtin_prefetch(ahead.weights + index, 0, 2);
 }
 
-SKW_INLINE void read_cells(batch *b, const cell_window *window, size_t support, look_ahead ahead) {
+SKW_INLINE void read_cells(batch *b, const cell_window *window, size_t sheet, size_t support,
+                           look_ahead ahead) {
   const ptrdiff_t pitch = window->pitch;
   const size_t parts = parts_used(b->banks);
   for (size_t s = 0; s < b->count; s++) {
     fetch(ahead, s);
     for (size_t part = 0; part < parts; part++) {
-      const brick_cell *row = window->source + b->offset[s];
+      const brick_cell *row = window->source + sheet * window->sheet + b->offset[s];
       skw_floats columns[SKW_TILING_MAX_SUPPORT];
       SKW_UNROLL
-      for (size_t j = 0; j < support; j++, row += pitch) {
-        const float kernel = b->kernel_v[j].each[s];
+      for (size_t i = 0; i < support; i++)
+        columns[i] = b->kernel_v[0].each[s] * row[i].parts[part];
+      UNROLL_ROWS
+      for (size_t j = 1; j < support; j++) {
+        const skw_real kernel = b->kernel_v[j].each[s];
+        row += pitch;
         SKW_UNROLL
         for (size_t i = 0; i < support; i++)
-          columns[i] = j ? columns[i] + kernel * row[i].parts[part] : kernel * row[i].parts[part];
+          columns[i] += kernel * row[i].parts[part];
       }
       skw_floats sum = b->kernel_u[0].each[s] * columns[0];
       SKW_UNROLL
       for (size_t i = 1; i < support; i++)
         sum += b->kernel_u[i].each[s] * columns[i];
-      b->cells[s].parts[part] = sum;
+      b->cells[sheet][s].parts[part] = sum;
     }
   }
 }
 
-SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t support,
-                             look_ahead ahead) {
+SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t sheet,
+                             size_t support, look_ahead ahead) {
   const ptrdiff_t pitch = window->pitch;
   const size_t parts = parts_used(b->banks);
-  brick_cell *const target = window->target;
+  brick_cell *const target = window->target + sheet * window->sheet;
   const size_t count = b->count;
   for (size_t s = 0; s < count; s++) {
     fetch(ahead, s);
@@ -177,9 +187,9 @@ SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t s
       skw_floats columns[SKW_TILING_MAX_SUPPORT];
       SKW_UNROLL
       for (size_t i = 0; i < support; i++)
-        columns[i] = b->kernel_u[i].each[s] * b->cells[s].parts[part];
+        columns[i] = b->kernel_u[i].each[s] * b->cells[sheet][s].parts[part];
       brick_cell *row = corner;
-      SKW_UNROLL
+      UNROLL_ROWS
       for (size_t j = 0; j < support; j++, row += pitch) {
         const skw_floats kernel = skw_splat(b->kernel_v[j].each[s]);
         SKW_UNROLL
@@ -192,12 +202,13 @@ SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t s
 
 /* The predictions of one group, from what its samples read. */
 SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g, size_t banks) {
-  skw_floats planes[CELL_FLOATS];
+  skw_floats planes[ALL_REALS];
   SKW_UNROLL
-  for (size_t part = 0; part < parts_used(banks); part++) {
+  for (size_t part = 0; part < sheets_used(banks) * parts_used(banks); part++) {
     SKW_UNROLL
     for (size_t s = 0; s < SKW_LANES; s++)
-      planes[part * SKW_LANES + s] = b->cells[g * SKW_LANES + s].parts[part];
+      planes[part * SKW_LANES + s] =
+          b->cells[part / CELL_PARTS][g * SKW_LANES + s].parts[part % CELL_PARTS];
     skw_transpose(planes + part * SKW_LANES);
   }
   skw_complexes sum = {0};
@@ -220,7 +231,7 @@ SKW_INLINE void share_among_w_planes(batch *b, size_t g, size_t banks, skw_compl
   if (b->phasors)
     value = skw_multiply(value, (skw_complexes){b->phasor_re.group[g], b->phasor_im.group[g]});
   value.im *= b->sign.group[g];
-  skw_floats planes[CELL_FLOATS] = {0};
+  skw_floats planes[ALL_REALS] = {0};
   SKW_UNROLL
   for (size_t k = 0; k < banks * BANK_PLANES; k++) {
     const skw_complexes share = skw_multiply(value, weight_of_w_plane(b, g, k));
@@ -228,11 +239,12 @@ SKW_INLINE void share_among_w_planes(batch *b, size_t g, size_t banks, skw_compl
     planes[real_part_of(k) + BANK_PLANES] = share.im;
   }
   SKW_UNROLL
-  for (size_t part = 0; part < parts_used(banks); part++) {
+  for (size_t part = 0; part < sheets_used(banks) * parts_used(banks); part++) {
     skw_transpose(planes + part * SKW_LANES);
     SKW_UNROLL
     for (size_t s = 0; s < SKW_LANES; s++)
-      b->cells[g * SKW_LANES + s].parts[part] = planes[part * SKW_LANES + s];
+      b->cells[part / CELL_PARTS][g * SKW_LANES + s].parts[part % CELL_PARTS] =
+          planes[part * SKW_LANES + s];
   }
 }
 
@@ -241,7 +253,7 @@ SKW_INLINE void share_among_w_planes(batch *b, size_t g, size_t banks, skw_compl
 static void load_inputs(const gridder_pass *pass, batch *b) {
   const skw_tiled_sample *samples = b->samples;
   const skw_complex *values = pass->values;
-  const float *weights = pass->weights;
+  const skw_real *weights = pass->weights;
   for (size_t s = 0; values && s < b->count; s++) {
     b->re.each[s] = values[samples[s].index].re;
     b->im.each[s] = values[samples[s].index].im;
@@ -269,14 +281,20 @@ SKW_INLINE void prepare_banks(batch *b, bool subtract, size_t banks) {
 static void prepare_to_spread(batch *b, bool subtract) {
   if (b->banks == 1)
     prepare_banks(b, subtract, 1);
-  else
+  else if (BANKS == 2 || b->banks == 2)
     prepare_banks(b, subtract, 2);
+  else if (b->banks == 3)
+    prepare_banks(b, subtract, BANKS - 1);
+  else
+    prepare_banks(b, subtract, BANKS);
 }
 
 static void store_predictions(skw_complex *values, batch *b, bool add) {
   for (size_t g = 0; g < b->groups; g++) {
-    const skw_complexes predicted =
-        b->banks == 1 ? combine_planes(b, g, 1) : combine_planes(b, g, 2);
+    const skw_complexes predicted = b->banks == 1                 ? combine_planes(b, g, 1)
+                                    : BANKS == 2 || b->banks == 2 ? combine_planes(b, g, 2)
+                                    : b->banks == 3               ? combine_planes(b, g, BANKS - 1)
+                                                                  : combine_planes(b, g, BANKS);
     b->re.group[g] = predicted.re;
     b->im.group[g] = predicted.im;
   }
@@ -305,38 +323,51 @@ SKW_INLINE void visit_range_with(visit *v, const cell_window *window, size_t fir
     b->phasors = tiling->phasors ? tiling->phasors + first : NULL;
     const bool more = first + 2 * b->count <= tiling->sample_count;
     const skw_tiled_sample *next = more ? b->samples + b->count : b->samples;
-    const float *weights = pass->image ? pass->weights : NULL;
+    const skw_real *weights = pass->image ? pass->weights : NULL;
 
     unpack_positions(b, window);
-    evaluate_kernels(tiling, support, b);
+    for (size_t g = 0; g < b->groups; g++)
+      sum_kernels(tiling, support, b, g);
+    evaluate_plane_weights(tiling, b);
     /* With two loops over the cells, each fetches one of the arrays. */
-    if (pass->model)
-      read_cells(b, window, support, (look_ahead){next, pass->values, NULL});
+    for (size_t sheet = 0; pass->model && sheet < sheets_used(b->banks); sheet++)
+      read_cells(b, window, sheet, support, (look_ahead){next, pass->values, NULL});
     if (!pass->image) {
       store_predictions(pass->values, b, v->add_to_values);
       continue;
     }
     load_inputs(pass, b);
     prepare_to_spread(b, pass->model != NULL);
-    add_to_cells(b, window, support,
-                 (look_ahead){next, pass->model ? NULL : pass->values, weights});
+    for (size_t sheet = 0; sheet < sheets_used(b->banks); sheet++)
+      add_to_cells(b, window, sheet, support,
+                   (look_ahead){next, pass->model ? NULL : pass->values, weights});
   }
 }
 
 static void visit_range(visit *v, const cell_window *window, size_t first, size_t end) {
-  const uint32_t support = v->pass->gridder->tiling->support;
-  if (support <= 3)
-    visit_range_with(v, window, first, end, 3);
-  else if (support == 4)
-    visit_range_with(v, window, first, end, 4);
-  else if (support == 5)
-    visit_range_with(v, window, first, end, 5);
-  else if (support == 6)
-    visit_range_with(v, window, first, end, 6);
-  else if (support == 7)
-    visit_range_with(v, window, first, end, 7);
-  else
-    visit_range_with(v, window, first, end, 8);
+#define VISIT_WITH(support)                                                                        \
+  case support:                                                                                    \
+    visit_range_with(v, window, first, end, support);                                              \
+    break
+  switch (v->pass->gridder->tiling->support) {
+    VISIT_WITH(3);
+    VISIT_WITH(4);
+    VISIT_WITH(5);
+    VISIT_WITH(6);
+    VISIT_WITH(7);
+#ifdef SKW_DOUBLE
+    VISIT_WITH(8);
+    VISIT_WITH(9);
+    VISIT_WITH(10);
+    VISIT_WITH(11);
+    VISIT_WITH(12);
+    VISIT_WITH(13);
+    VISIT_WITH(14);
+    VISIT_WITH(15);
+#endif
+  default:
+    visit_range_with(v, window, first, end, SKW_TILING_MAX_SUPPORT);
+  }
 }
 
 /* Adds the sums of a burst to the brick, and clears them. */
@@ -349,7 +380,8 @@ static void move_burst(brick_cell *burst, brick_cell *corner, size_t pitch, size
       }
 }
 
-/* A crowded patch is summed in bursts, as one long sum would lose too much to rounding. */
+/* A crowded patch is summed in bursts, as one long sum would lose too much to rounding. No
+ * brick is crowded enough for that in double precision, so there is one sheet. */
 static void visit_in_bursts(visit *v, const cell_window *whole, size_t brick, brick_cell *burst) {
   const skw_tiling *tiling = v->pass->gridder->tiling;
   const size_t across = tiling->tile / tiling->patch, start = tiling->bricks[brick].first_sample;
@@ -358,7 +390,7 @@ static void visit_in_bursts(visit *v, const cell_window *whole, size_t brick, br
     const size_t end = start + ends[patch];
     const int32_t u = (int32_t)(patch % across * tiling->patch);
     const int32_t v0 = (int32_t)(patch / across * tiling->patch), corner = v0 * whole->pitch + u;
-    const cell_window window = {whole->source + corner, burst, whole->pitch, u, v0};
+    const cell_window window = {whole->source + corner, burst, whole->pitch, u, v0, 0};
     if (end - first <= tiling->burst) {
       visit_range(v, whole, first, end);
       continue;
@@ -375,17 +407,18 @@ void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
                    const workspace *work) {
   const skw_tiling *tiling = pass->gridder->tiling;
   const brick_shape shape = brick_shape_of(tiling);
-  const cell_window whole = {work->source + shape.inset, work->target + shape.inset,
-                             (int32_t)shape.pitch, 0, 0};
+  const cell_window whole = {
+      work->source + shape.inset, work->target + shape.inset, (int32_t)shape.pitch, 0, 0,
+      sheet_cells(tiling)};
   const skw_thin_brick *thin = &tiling->thin_bricks[brick];
-  visit v = {pass, add_to_values, {.banks = banks_used(thin), .brick = thin}};
+  visit v = {pass, add_to_values, {.banks = banks_for(thin->planes), .brick = thin}};
   for (size_t g = 0; g < GROUPS; g++) {
     v.batch.re.group[g] = skw_splat(pass->model ? 0 : 1);
     v.batch.weight.group[g] = skw_splat(1);
   }
   const size_t first = tiling->bricks[brick].first_sample,
                count = tiling->bricks[brick].sample_count;
-  if (pass->image && count > tiling->burst)
+  if (SHEETS == 1 && pass->image && count > tiling->burst)
     visit_in_bursts(&v, &whole, brick, work->burst);
   else
     visit_range(&v, &whole, first, first + count);

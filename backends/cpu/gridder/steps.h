@@ -7,27 +7,35 @@
 #include "gridder/gridder.h"
 #include "gridder/w_term.h"
 
-enum { CELL_FLOATS = 2 * SKW_TILING_MAX_PLANES, CELL_PARTS = CELL_FLOATS / SKW_LANES };
-enum { BANK_PLANES = 4, BANK_FLOATS = 2 * BANK_PLANES };
+enum { BANK_PLANES = 4, BANK_REALS = 2 * BANK_PLANES, BANKS = SKW_TILING_MAX_PLANES / BANK_PLANES };
+enum { CELL_REALS = 64 / sizeof(skw_real), CELL_PARTS = CELL_REALS / SKW_LANES };
+enum { ALL_REALS = BANKS * BANK_REALS, SHEETS = ALL_REALS / CELL_REALS };
 
 /* One uv cell of a brick, in banks: four planes' real parts, then their imaginary ones. That is one
  * cache line, so a sample reaches all its planes with one aligned update for each cell. Narrower
- * vectors pass over a bank that is not in use. */
+ * vectors pass over a bank that is not in use. In double precision a line holds one bank, and a
+ * brick has a sheet of cells for each. */
 typedef struct brick_cell {
   skw_floats parts[CELL_PARTS];
 } brick_cell;
 
-/* Where in a cell a plane's real part is. The imaginary one is BANK_PLANES further on. */
+/* Where a plane's real part is, counting through the sheets. The imaginary one is BANK_PLANES
+ * further on. */
 SKW_INLINE size_t real_part_of(size_t plane) {
-  return plane / BANK_PLANES * BANK_FLOATS + plane % BANK_PLANES;
+  return plane / BANK_PLANES * BANK_REALS + plane % BANK_PLANES;
 }
 
-SKW_INLINE size_t banks_used(const skw_thin_brick *brick) {
-  return brick->planes > BANK_PLANES ? 2 : 1;
+SKW_INLINE size_t banks_for(size_t planes) {
+  return (planes + BANK_PLANES - 1) / BANK_PLANES;
 }
 
+SKW_INLINE size_t sheets_used(size_t banks) {
+  return SHEETS == 1 ? 1 : banks;
+}
+
+/* In each sheet. */
 SKW_INLINE size_t parts_used(size_t banks) {
-  return CELL_PARTS == 1 ? 1 : banks * BANK_FLOATS / SKW_LANES;
+  return CELL_PARTS == 1 || SHEETS > 1 ? CELL_PARTS : banks * BANK_REALS / SKW_LANES;
 }
 
 /* A brick's memory covers whole vectors of the subgrid's columns, but only the tile's rows. */
@@ -42,6 +50,11 @@ SKW_INLINE brick_shape brick_shape_of(const skw_tiling *tiling) {
   /* An odd pitch spreads a patch's rows over the sets of the cache. */
   const size_t pitch = (inset + rows + SKW_LANES - 1) / SKW_LANES * SKW_LANES + 1;
   return (brick_shape){tiling->margin - inset, inset, pitch, rows};
+}
+
+SKW_INLINE size_t sheet_cells(const skw_tiling *tiling) {
+  const brick_shape shape = brick_shape_of(tiling);
+  return shape.rows * shape.pitch;
 }
 
 SKW_INLINE size_t subgrid_vectors(const skw_tiling *tiling) {

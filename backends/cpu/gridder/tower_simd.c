@@ -27,9 +27,7 @@ static reach reach_of(const skw_tiling *tiling, size_t brick) {
 }
 
 /* Exchanges, in place, between a plane in each lane and a column in each lane. */
-static void turn_cells(const skw_tiling *tiling, size_t brick, brick_cell *cells, reach box) {
-  const size_t pitch = brick_shape_of(tiling).pitch;
-  const size_t parts = parts_used(banks_used(&tiling->thin_bricks[brick]));
+static void turn_sheet(brick_cell *cells, size_t pitch, size_t parts, reach box) {
   for (size_t row = box.first_row; row < box.end_row; row++)
     for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES)
       for (size_t part = 0; part < parts; part++) {
@@ -45,13 +43,23 @@ static void turn_cells(const skw_tiling *tiling, size_t brick, brick_cell *cells
       }
 }
 
-static void clear_cells(brick_cell *cells, size_t pitch, reach box) {
-  for (size_t row = box.first_row; row < box.end_row; row++)
-    memset(cells + row * pitch + box.first_column, 0,
-           (box.end_column - box.first_column) * sizeof *cells);
+static void turn_cells(const skw_tiling *tiling, size_t brick, brick_cell *cells, reach box) {
+  const size_t banks = banks_for(tiling->thin_bricks[brick].planes);
+  for (size_t sheet = 0; sheet < sheets_used(banks); sheet++)
+    turn_sheet(cells + sheet * sheet_cells(tiling), brick_shape_of(tiling).pitch, parts_used(banks),
+               box);
 }
 
-/* Where turn_cells leaves one of a cell's floats, for a run of SKW_LANES columns. */
+static void clear_cells(const skw_tiling *tiling, brick_cell *cells, reach box) {
+  const size_t pitch = brick_shape_of(tiling).pitch;
+  for (size_t sheet = 0; sheet < sheets_used(banks_for(tiling->planes));
+       sheet++, cells += sheet_cells(tiling))
+    for (size_t row = box.first_row; row < box.end_row; row++)
+      memset(cells + row * pitch + box.first_column, 0,
+             (box.end_column - box.first_column) * sizeof *cells);
+}
+
+/* Where turn_cells leaves one of a cell's numbers, for a run of SKW_LANES columns. */
 SKW_INLINE skw_floats *turned(brick_cell *run, size_t component) {
   return &run[component % SKW_LANES].parts[component / SKW_LANES];
 }
@@ -60,7 +68,8 @@ SKW_INLINE skw_floats *turned(brick_cell *run, size_t component) {
 static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box, size_t column,
                           size_t plane, skw_complexes *line) {
   const size_t pitch = brick_shape_of(tiling).pitch, margin = tiling->margin;
-  const size_t real = real_part_of(plane);
+  const size_t real = real_part_of(plane) % CELL_REALS;
+  cells += real_part_of(plane) / CELL_REALS * sheet_cells(tiling);
   lane_zero(line, margin + box.first_row);
   for (size_t row = box.first_row; row < box.end_row; row++) {
     brick_cell *run = cells + row * pitch + column;
@@ -74,7 +83,8 @@ static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box
 static void line_to_plane(const skw_tiling *tiling, brick_cell *cells, reach box, size_t column,
                           size_t plane, const skw_complexes *line) {
   const size_t pitch = brick_shape_of(tiling).pitch, margin = tiling->margin;
-  const size_t real = real_part_of(plane);
+  const size_t real = real_part_of(plane) % CELL_REALS;
+  cells += real_part_of(plane) / CELL_REALS * sheet_cells(tiling);
   for (size_t row = box.first_row; row < box.end_row; row++) {
     brick_cell *run = cells + row * pitch + column;
     *turned(run, real) = line[margin + row].re;
@@ -99,13 +109,13 @@ static void image_to_line(const lane_fft *fft, skw_complexes *line, const skw_co
 }
 
 /* gain * exp(-2 pi i w depth) for `count` vectors of depths. */
-static void make_w_phase(const double *depth, double w, float gain, size_t count,
+static void make_w_phase(const double *depth, double w, skw_real gain, size_t count,
                          skw_complexes *phase) {
   for (size_t i = 0; i < count; i++, depth += SKW_LANES) {
-    float turns[SKW_LANES];
+    skw_real turns[SKW_LANES];
 #pragma omp simd
     for (size_t lane = 0; lane < SKW_LANES; lane++)
-      turns[lane] = (float)(skw_round(w * depth[lane]) - w * depth[lane]);
+      turns[lane] = (skw_real)(skw_round(w * depth[lane]) - w * depth[lane]);
     const skw_complexes phasor = skw_phasor(skw_load(turns));
     phase[i].re = gain * phasor.re;
     phase[i].im = gain * phasor.im;
@@ -123,7 +133,7 @@ static void apply_brick_w_phase(const skw_gridder *gridder, double w, skw_comple
                                 const skw_complexes *from, bool add, skw_complexes *line) {
   const size_t side = gridder->tiling->subgrid;
   const size_t distinct = distinct_depths(gridder->tiling);
-  const float gain = 1 / (float)(side * side);
+  const skw_real gain = 1 / (skw_real)(side * side);
   for (size_t i = 0; w == 0 && i < side; i++)
     line[i] = (skw_complexes){skw_splat(gain), skw_splat(0)};
   for (size_t start = 0; start < subgrid_vectors(gridder->tiling); start += side) {
@@ -264,7 +274,7 @@ static void store_tower(const lane_fft *fft, const skw_tower *tower, const padde
 static void load_w_plane(const skw_tiling *tiling, const skw_tower *tower, const padded_grid *grid,
                          reach box, const workspace *work) {
   const brick_shape shape = brick_shape_of(tiling);
-  clear_cells(work->source, shape.pitch, box);
+  clear_cells(tiling, work->source, box);
   for (size_t column = box.first_column; column < box.end_column; column += SKW_LANES)
     line_to_plane(tiling, work->source, box, column, (size_t)grid->layer->plane,
                   under(grid, tower, shape.first_column + column));
@@ -277,7 +287,7 @@ static void store_w_plane(const skw_tiling *tiling, const skw_tower *tower, cons
     add_line_to_grid(grid, tower, brick_shape_of(tiling).first_column + column, work->line,
                      tiling->subgrid);
   }
-  clear_cells(work->target, brick_shape_of(tiling).pitch, box);
+  clear_cells(tiling, work->target, box);
 }
 
 void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,
@@ -287,7 +297,7 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
   const int32_t plane = model->layer->plane;
   if (pass->model && plane < 0)
     load_tower(&gridder->subgrid_fft, tower, model, work);
-  if (tiling->pixels)
+  if (HAS_IDG && tiling->pixels)
     sum_tower(pass, tower, work);
   for (size_t b = 0; !tiling->pixels && b < tower->brick_count; b++) {
     const size_t brick = tower->first_brick + b;

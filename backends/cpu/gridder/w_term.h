@@ -2,7 +2,7 @@
  * in variants.
  *
  * Depth is a function of x, plus one of y, plus a small cross term. That is a short series in the
- * growth of l squared, so no pixel needs a root or double precision, but for near the horizon.
+ * growth of l squared, so no pixel needs a root, but for near the horizon.
  */
 #ifndef SKW_CPU_GRIDDER_W_TERM_H
 #define SKW_CPU_GRIDDER_W_TERM_H
@@ -10,10 +10,10 @@
 #include "skyweft/simd.h"
 #include "skyweft/tiling.h"
 
-enum { W_TERM_LONGEST_SERIES = 10 };
+enum { W_TERM_LONGEST_SERIES = SKW_BY_PRECISION(10, 16) };
 
 typedef struct w_term_column {
-  float turns, growth;
+  skw_real turns, growth;
 } w_term_column;
 
 typedef struct w_term {
@@ -35,7 +35,7 @@ typedef struct w_term_rows {
 
 /* `columns` has room for the image's width. */
 w_term w_term_start(const skw_tiling *tiling, double w, w_term_column *columns);
-void w_term_start_rows(const w_term *term, size_t y, float scale, w_term_rows *rows);
+void w_term_start_rows(const w_term *term, size_t y, skw_real scale, w_term_rows *rows);
 /* In turns; NaN beyond the horizon. */
 skw_floats w_term_exact(const w_term *term, const w_term_rows *rows, size_t x);
 
@@ -48,7 +48,7 @@ SKW_INLINE skw_complexes w_term_at(const w_term *term, const w_term_rows *rows, 
     for (size_t k = term->terms - 1; k-- > 0;)
       turns = turns * column.growth + rows->series[k];
     turns = turns * column.growth + rows->turns + column.turns;
-    turns -= (turns + 0x1.8p23F) - 0x1.8p23F;
+    turns -= skw_round_lanes(turns);
   } else {
     turns = w_term_exact(term, rows, x);
     gain = skw_select(turns < 1, gain, skw_splat(0));

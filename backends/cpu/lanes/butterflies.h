@@ -17,11 +17,11 @@ SKW_INLINE skw_complexes minus(skw_complexes a, skw_complexes b) {
 }
 
 /* a + factor b */
-SKW_INLINE skw_complexes plus_times(skw_complexes a, float factor, skw_complexes b) {
+SKW_INLINE skw_complexes plus_times(skw_complexes a, skw_real factor, skw_complexes b) {
   return (skw_complexes){a.re + factor * b.re, a.im + factor * b.im};
 }
 
-SKW_INLINE skw_complexes times(float factor, skw_complexes a) {
+SKW_INLINE skw_complexes times(skw_real factor, skw_complexes a) {
   return (skw_complexes){factor * a.re, factor * a.im};
 }
 
@@ -36,7 +36,7 @@ SKW_INLINE void butterfly_2(skw_complexes *x) {
 }
 
 SKW_INLINE void butterfly_3(skw_complexes *x) {
-  const float sine = 0.86602540378F;
+  const skw_real sine = (skw_real)0.8660254037844386;
   const skw_complexes sum = plus(x[1], x[2]), turned = times_minus_i(minus(x[1], x[2]));
   const skw_complexes middle = plus_times(x[0], -0.5F, sum);
   x[0] = plus(x[0], sum);
@@ -54,8 +54,8 @@ SKW_INLINE void butterfly_4(skw_complexes *x) {
 }
 
 SKW_INLINE void butterfly_5(skw_complexes *x) {
-  const float cos1 = 0.30901699437F, cos2 = -0.80901699437F;
-  const float sin1 = 0.95105651630F, sin2 = 0.58778525229F;
+  const skw_real cos1 = (skw_real)0.30901699437494745, cos2 = (skw_real)-0.8090169943749475;
+  const skw_real sin1 = (skw_real)0.9510565162951535, sin2 = (skw_real)0.5877852522924731;
   const skw_complexes sum1 = plus(x[1], x[4]), turned1 = times_minus_i(minus(x[1], x[4]));
   const skw_complexes sum2 = plus(x[2], x[3]), turned2 = times_minus_i(minus(x[2], x[3]));
   const skw_complexes even1 = plus_times(plus_times(x[0], cos1, sum1), cos2, sum2);
@@ -70,7 +70,7 @@ SKW_INLINE void butterfly_5(skw_complexes *x) {
 }
 
 SKW_INLINE void butterfly_8(skw_complexes *x) {
-  const float root_half = 0.70710678119F;
+  const skw_real root_half = (skw_real)0.7071067811865476;
   skw_complexes even[4] = {x[0], x[2], x[4], x[6]}, odd[4] = {x[1], x[3], x[5], x[7]};
   butterfly_4(even);
   butterfly_4(odd);

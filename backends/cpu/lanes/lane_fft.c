@@ -17,17 +17,12 @@ static uint32_t next_radix(uint32_t length) {
 }
 
 static skw_complex *fill_twiddles(skw_complex *to, uint32_t radix, uint32_t stride) {
-  for (uint32_t j = 0; j < stride; j++) {
-    const double angle = -2 * M_PI * j / ((double)radix * stride);
-    const double step_re = cos(angle), step_im = sin(angle);
-    double re = step_re, im = step_im;
+  for (uint32_t j = 0; j < stride; j++)
     for (uint32_t q = 1; q < radix; q++) {
-      *to++ = (skw_complex){(float)re, (float)im};
-      const double next_re = re * step_re - im * step_im;
-      im = re * step_im + im * step_re;
-      re = next_re;
+      const double turns = (double)(j * q) / (radix * stride),
+                   angle = 2 * M_PI * (rint(turns) - turns);
+      *to++ = (skw_complex){(skw_real)cos(angle), (skw_real)sin(angle)};
     }
-  }
   return to;
 }
 

@@ -34,7 +34,7 @@ skw_status padded_fft_plan(const skw_services *services, uint32_t length, uint32
   SKW_TRY(lane_fft_plan(services, length / parts, &fft->part));
   for (uint32_t k = 0; k < quarter; k++)
     fft->roots[k] =
-        (skw_complex){(float)cos(2 * M_PI * k / length), (float)-sin(2 * M_PI * k / length)};
+        (skw_complex){(skw_real)cos(2 * M_PI * k / length), (skw_real)-sin(2 * M_PI * k / length)};
   for (uint32_t k = quarter; k < length; k++)
     fft->roots[k] = (skw_complex){fft->roots[k - quarter].im, -fft->roots[k - quarter].re};
   for (uint32_t x = 0; x < pixels; x++) {

@@ -130,7 +130,7 @@ static skw_status add_file(skw_screen_files *cubes, const skw_fits_frame *frame,
     return skw_fail(SKW_ERROR_INPUT, "%s has %zu antennas, but %s has %zu", cube->path,
                     cube->axes[ANTENNA].length, cubes->files->path, cubes->stations);
   const cube_axis *time = &cube->axes[TIME];
-  double *times = skw_reallocate(cubes->times, cubes->time_count + time->length, sizeof *times);
+  double *times = skw_grow(cubes->times, cubes->time_count + time->length, sizeof *times);
   cubes->times = times ? times : cubes->times;
   cube->screen_values = skw_allocate_zeroed(plane_count(cube), sizeof *cube->screen_values);
   cube->places = skw_allocate(cubes->points * cubes->points, sizeof *cube->places);

@@ -67,13 +67,10 @@ static void widen(skw_range *range, size_t first, size_t end) {
 
 static skw_status add_span(painter *p, size_t y, skw_facet_span span) {
   skw_facet_map *map = p->map;
-  if (map->span_count == map->span_capacity) {
-    skw_facet_span *longer = skw_reallocate(map->spans, 2 * map->span_count + 256, sizeof *longer);
-    if (!longer)
-      return SKW_ERROR_MEMORY;
-    map->spans = longer;
-    map->span_capacity = 2 * map->span_count + 256;
-  }
+  skw_facet_span *longer = skw_grow(map->spans, map->span_count + 1, sizeof *longer);
+  if (!longer)
+    return SKW_ERROR_MEMORY;
+  map->spans = longer;
   map->spans[map->span_count++] = span;
   tally *own = &p->tallies[span.facet];
   const double length = span.end - span.first;

@@ -22,7 +22,7 @@ typedef struct skw_facet_map {
   size_t feather;       /* pixels */
   skw_sight *sights;
   skw_patch *patches; /* of each facet: its pixels, and those that it is feathered into */
-  size_t span_count, span_capacity;
+  size_t span_count;
   skw_facet_span *spans;
   size_t *row_starts; /* [height + 1], among the spans */
 } skw_facet_map;

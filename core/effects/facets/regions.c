@@ -78,14 +78,10 @@ static skw_status next_place(parser *p, skw_place *place, bool *found) {
 static skw_status add_vertex(skw_regions *regions, skw_place place) {
   if (regions->vertex_count == SKW_MAX_VERTICES)
     return skw_fail(SKW_ERROR_INPUT, "there are more than %d vertices", SKW_MAX_VERTICES);
-  if (regions->vertex_count == regions->vertex_capacity) {
-    const size_t capacity = 2 * regions->vertex_capacity + 64;
-    skw_place *longer = skw_reallocate(regions->vertices, capacity, sizeof *longer);
-    if (!longer)
-      return SKW_ERROR_MEMORY;
-    regions->vertices = longer;
-    regions->vertex_capacity = capacity;
-  }
+  skw_place *longer = skw_grow(regions->vertices, regions->vertex_count + 1, sizeof *longer);
+  if (!longer)
+    return SKW_ERROR_MEMORY;
+  regions->vertices = longer;
   regions->vertices[regions->vertex_count++] = place;
   return SKW_OK;
 }

@@ -19,7 +19,7 @@ typedef struct skw_region {
 
 /* Zeroed, it is empty. */
 typedef struct skw_regions {
-  size_t count, vertex_count, vertex_capacity;
+  size_t count, vertex_count;
   skw_region *items;
   skw_place *vertices;
 } skw_regions;

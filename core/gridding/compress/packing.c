@@ -4,6 +4,7 @@
 
 #include "gridding/compress/compressor.h"
 #include "gridding/compress/rows.h"
+#include "math/ordering.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
@@ -200,21 +201,16 @@ const size_t *skw_packing_rows(const skw_packing *packing) {
   return packing->rows;
 }
 
-bool skw_packing_compresses(const skw_packing *packing) {
-  return packing->compresses;
+void skw_packing_copy_uvw(const skw_packing *packing, double *uvw) {
+  const size_t *row = packing->rows;
+  for (const skw_block *block = packing->blocks;
+       block < packing->blocks + packing->nodes.block_count; block++)
+    for (size_t r = 0; r < block->rows; r++)
+      memcpy(uvw + 3 * *row++, block->uvw + 3 * r, 3 * sizeof *uvw);
 }
 
-/* How many of some ascending rows come before one. */
-static size_t rows_before(const size_t *rows, size_t count, size_t row) {
-  size_t low = 0;
-  while (low < count) {
-    const size_t middle = (low + count) / 2;
-    if (rows[middle] < row)
-      low = middle + 1;
-    else
-      count = middle;
-  }
-  return low;
+bool skw_packing_compresses(const skw_packing *packing) {
+  return packing->compresses;
 }
 
 /* A port's rows hold far more than their nodes do, so they are taken in the order of its memory. */
@@ -226,7 +222,7 @@ static void visit_in_order(const skw_packing *packing, skw_row_function *functio
   const size_t *rows = packing->rows;
   for (size_t b = 0; b < packing->nodes.block_count; b++) {
     const skw_block *block = &packing->blocks[b];
-    for (size_t r = rows_before(rows, block->rows, first);
+    for (size_t r = skw_count_rows_below(rows, block->rows, first);
          r < block->rows && rows[r] < first + ROWS_IN_ORDER; r++, count++) {
       nodes[rows[r] - first] = values + r * block->channels;
       schemes[rows[r] - first] = packing->schemes[b];
@@ -246,8 +242,8 @@ static void visit_in_order(const skw_packing *packing, skw_row_function *functio
 static skw_status apply_to_port(const skw_packing *packing, skw_row_function *function,
                                 skw_row_job whole) {
   const int threads = packing->services->threads;
-  const size_t floats = skw_row_scratch(packing->channels);
-  float *scratch = skw_allocate_zeroed((size_t)threads * floats, sizeof *scratch);
+  const size_t numbers = skw_row_scratch(packing->channels);
+  skw_real *scratch = skw_allocate_zeroed((size_t)threads * numbers, sizeof *scratch);
   if (!scratch)
     return SKW_ERROR_MEMORY;
   size_t rows = 0;
@@ -255,7 +251,7 @@ static skw_status apply_to_port(const skw_packing *packing, skw_row_function *fu
     rows += packing->blocks[b].rows;
 #pragma omp parallel for num_threads(threads) schedule(dynamic) firstprivate(whole)
   for (size_t first = 0; first < rows; first += ROWS_IN_ORDER) {
-    whole.scratch = scratch + (size_t)omp_get_thread_num() * floats;
+    whole.scratch = scratch + (size_t)omp_get_thread_num() * numbers;
     visit_in_order(packing, function, whole, first);
   }
   skw_release(scratch);
@@ -266,9 +262,9 @@ static skw_status apply_to_port(const skw_packing *packing, skw_row_function *fu
 static skw_status apply_to_rows(const skw_packing *packing, skw_row_function *function,
                                 skw_row_job whole) {
   const int threads = packing->services->threads;
-  const size_t floats = skw_row_scratch(packing->channels);
+  const size_t numbers = skw_row_scratch(packing->channels);
   const size_t step = 1 + SAMPLES_A_JOB / (packing->channels + 1);
-  float *scratch = skw_allocate((size_t)threads * floats, sizeof *scratch);
+  skw_real *scratch = skw_allocate((size_t)threads * numbers, sizeof *scratch);
   if (!scratch)
     return SKW_ERROR_MEMORY;
 #pragma omp parallel num_threads(threads)
@@ -283,7 +279,8 @@ static skw_status apply_to_rows(const skw_packing *packing, skw_row_function *fu
       job.row_count = block->rows - r < step ? block->rows - r : step;
       job.node_values = whole.node_values ? whole.node_values + node : NULL;
       job.node_weights = whole.node_weights ? whole.node_weights + node : NULL;
-      job.scratch = scratch + (size_t)omp_get_thread_num() * floats;
+      job.node_mask = whole.node_mask ? whole.node_mask + node : NULL;
+      job.scratch = scratch + (size_t)omp_get_thread_num() * numbers;
       function(&job);
     }
     first_row += block->rows;
@@ -294,7 +291,8 @@ static skw_status apply_to_rows(const skw_packing *packing, skw_row_function *fu
 }
 
 skw_status skw_packing_compress(const skw_packing *packing, const skw_channel_span *spans,
-                                size_t span_count, skw_complex *weighted_values, float *weights) {
+                                size_t span_count, skw_complex *weighted_values,
+                                skw_real *weights) {
   return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_compress_rows),
                        (skw_row_job){.spans = spans,
                                      .span_count = span_count,
@@ -337,5 +335,5 @@ skw_status skw_packing_expand_to(const skw_packing *packing, const skw_complex *
 skw_status skw_packing_mask(const skw_packing *packing, const uint8_t *mask, float *node_mask) {
   const skw_sample_arrays arrays = {.mask = mask};
   return apply_to_rows(packing, SKW_PICK_VARIANT(packing->services->isa, skw_mask_rows),
-                       (skw_row_job){.arrays = &arrays, .node_weights = node_mask});
+                       (skw_row_job){.arrays = &arrays, .node_mask = node_mask});
 }

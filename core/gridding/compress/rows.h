@@ -16,8 +16,9 @@ typedef struct skw_row_job {
   const size_t *rows;              /* where each is in those */
   size_t row_count;
   skw_complex *node_values; /* of the first row */
-  float *node_weights;
-  float *scratch; /* skw_row_scratch floats */
+  skw_real *node_weights;
+  float *node_mask;
+  skw_real *scratch; /* skw_row_scratch of them */
 } skw_row_job;
 
 static inline size_t skw_row_scratch(size_t channels) {
@@ -27,6 +28,6 @@ static inline size_t skw_row_scratch(size_t channels) {
 typedef void skw_row_function(const skw_row_job *job);
 SKW_DECLARE_VARIANTS(skw_row_function, skw_compress_rows);
 SKW_DECLARE_VARIANTS(skw_row_function, skw_expand_rows);
-SKW_DECLARE_VARIANTS(skw_row_function, skw_mask_rows); /* from the arrays to the nodes' weights */
+SKW_DECLARE_VARIANTS(skw_row_function, skw_mask_rows); /* from the arrays to the nodes' mask */
 
 #endif

@@ -15,50 +15,50 @@ SKW_INLINE void prefetch(const void *start, size_t bytes) {
 }
 
 /* A weight of zero hides any value. `to` may be `from`. */
-SKW_INLINE void weigh(const skw_complex *from, const float *weights, size_t count,
+SKW_INLINE void weigh(const skw_complex *from, const skw_real *weights, size_t count,
                       skw_complex *to) {
 #pragma omp simd
   for (size_t c = 0; c < count; c++) {
-    const float weight = weights[c], re = weight * from[c].re, im = weight * from[c].im;
+    const skw_real weight = weights[c], re = weight * from[c].re, im = weight * from[c].im;
     to[c].re = weight != 0 ? re : 0;
     to[c].im = weight != 0 ? im : 0;
   }
 }
 
-/* Takes `count` numbers, from number `start` on, as floats. NULL stands for ones. */
-SKW_INLINE void load_floats(const void *from, bool doubles, size_t start, size_t count,
-                            float *restrict to) {
+/* Takes `count` numbers, from number `start` on. NULL stands for ones. */
+SKW_INLINE void load_reals(const void *from, bool narrow, size_t start, size_t count,
+                           skw_real *restrict to) {
   if (!from)
     for (size_t i = 0; i < count; i++)
       to[i] = 1;
-  else if (doubles)
+  else if (narrow)
     for (size_t i = 0; i < count; i++)
-      to[i] = (float)((const double *)from)[start + i];
+      to[i] = ((const float *)from)[start + i];
   else
-    memcpy(to, (const float *)from + start, count * sizeof *to);
+    memcpy(to, (const skw_real *)from + start, count * sizeof *to);
 }
 
 SKW_INLINE void load_weights(const skw_sample_arrays *arrays, size_t start, size_t count,
-                             float *restrict weights) {
-  load_floats(arrays->weights, arrays->doubles, start, count, weights);
+                             skw_real *restrict weights) {
+  load_reals(arrays->weights, arrays->narrow, start, count, weights);
   if (!arrays->mask)
     return;
   const uint8_t *mask = arrays->mask + start;
 #pragma omp simd
   for (size_t c = 0; c < count; c++) {
-    const float weight = weights[c];
+    const skw_real weight = weights[c];
     weights[c] = mask[c] ? weight : 0;
   }
 }
 
 SKW_INLINE void load_samples(const skw_sample_arrays *arrays, size_t start, size_t count,
-                             skw_complex *values, float *weights) {
+                             skw_complex *values, skw_real *weights) {
   load_weights(arrays, start, count, weights);
   if (!arrays->values) {
     for (size_t c = 0; c < count; c++)
       values[c] = (skw_complex){weights[c], 0};
-  } else if (arrays->doubles) {
-    load_floats(arrays->values, true, 2 * start, 2 * count, (float *)values);
+  } else if (arrays->narrow) {
+    load_reals(arrays->values, true, 2 * start, 2 * count, (skw_real *)values);
     weigh(values, weights, count, values);
   } else {
     weigh((const skw_complex *)arrays->values + start, weights, count, values);
@@ -67,23 +67,23 @@ SKW_INLINE void load_samples(const skw_sample_arrays *arrays, size_t start, size
 
 /* `values` and `weights` are scratch. */
 static void store_samples(const skw_sample_arrays *arrays, size_t start, size_t count,
-                          skw_complex *values, float *weights) {
+                          skw_complex *values, skw_real *weights) {
   if (arrays->weights || arrays->mask) {
     load_weights(arrays, start, count, weights);
     weigh(values, weights, count, values);
   }
-  if (!arrays->doubles) {
+  if (!arrays->narrow) {
     memcpy((skw_complex *)arrays->values + start, values, count * sizeof *values);
     return;
   }
-  const float *from = (const float *)values;
-  double *to = (double *)arrays->values + 2 * start;
+  const skw_real *from = (const skw_real *)values;
+  float *to = (float *)arrays->values + 2 * start;
   for (size_t i = 0; i < 2 * count; i++)
-    to[i] = from[i];
+    to[i] = (float)from[i];
 }
 
 SKW_INLINE void prefetch_samples(const skw_sample_arrays *arrays, size_t start, size_t count) {
-  const size_t size = arrays->doubles ? sizeof(double) : sizeof(float);
+  const size_t size = arrays->narrow ? sizeof(float) : sizeof(skw_real);
   if (arrays->values)
     prefetch((const char *)arrays->values + 2 * size * start, 2 * size * count);
   if (arrays->weights)
@@ -93,7 +93,7 @@ SKW_INLINE void prefetch_samples(const skw_sample_arrays *arrays, size_t start, 
 }
 
 /* The rows of a block lie far apart, so the processor cannot guess the next one. */
-static void load_row(const skw_row_job *job, size_t r, skw_complex *values, float *weights) {
+static void load_row(const skw_row_job *job, size_t r, skw_complex *values, skw_real *weights) {
   const size_t row = job->rows[r], next = job->rows[r + 1 < job->row_count ? r + 1 : r];
   if (job->port)
     job->port->visit(job->port->user, row, values);
@@ -112,15 +112,15 @@ static void load_row(const skw_row_job *job, size_t r, skw_complex *values, floa
 }
 
 typedef struct node_sums {
-  float re[SKW_FIT_MAX_NODES], im[SKW_FIT_MAX_NODES], weight[SKW_FIT_MAX_NODES];
+  skw_real re[SKW_FIT_MAX_NODES], im[SKW_FIT_MAX_NODES], weight[SKW_FIT_MAX_NODES];
 } node_sums;
 
 /* Up to two vectors of nodes. Odd and even channels have their own sums, to hide the latency. */
 SKW_INLINE void project(const skw_piece *piece, size_t first_node, size_t vectors,
-                        bool with_weights, const skw_complex *values, const float *weights,
+                        bool with_weights, const skw_complex *values, const skw_real *weights,
                         node_sums *out) {
   const size_t pitch = skw_piece_padded(piece->nodes), channels = piece->channels;
-  const float *matrix = piece->to_nodes + first_node;
+  const skw_real *matrix = piece->to_nodes + first_node;
   skw_floats sums[2][2][3] = {0};
   for (size_t pair = 0; pair < channels; pair += 2) {
     SKW_UNROLL
@@ -146,8 +146,9 @@ SKW_INLINE void project(const skw_piece *piece, size_t first_node, size_t vector
   }
 }
 
-static void compress_piece(const skw_piece *piece, const skw_complex *values, const float *weights,
-                           skw_complex *node_values, float *node_weights) {
+static void compress_piece(const skw_piece *piece, const skw_complex *values,
+                           const skw_real *weights, skw_complex *node_values,
+                           skw_real *node_weights) {
   const size_t nodes = piece->nodes;
   if (!piece->to_nodes) {
     if (node_values)
@@ -196,7 +197,7 @@ void SKW_VARIANT(skw_compress_rows)(const skw_row_job *job) {
     return;
   }
   skw_complex *values = (skw_complex *)job->scratch;
-  float *weights = job->scratch + 2 * skw_piece_padded(channel_count(scheme));
+  skw_real *weights = job->scratch + 2 * skw_piece_padded(channel_count(scheme));
   for (size_t r = 0; r < job->row_count; r++) {
     load_row(job, r, values, weights);
     for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++) {
@@ -223,7 +224,7 @@ SKW_INLINE void interpolate(const skw_piece *piece, size_t first, size_t vectors
   }
   SKW_UNROLL
   for (size_t v = 0; v < vectors; v++) {
-    float *to = (float *)(values + first + v * SKW_LANES);
+    skw_real *to = (skw_real *)(values + first + v * SKW_LANES);
     skw_store(to, SKW_SHUFFLE(sums[v].re, sums[v].im, SKW_ZIP_LOW));
     skw_store(to + SKW_LANES, SKW_SHUFFLE(sums[v].re, sums[v].im, SKW_ZIP_HIGH));
   }
@@ -246,7 +247,7 @@ void SKW_VARIANT(skw_expand_rows)(const skw_row_job *job) {
   const skw_scheme *scheme = job->scheme;
   const size_t channels = channel_count(scheme);
   skw_complex *values = (skw_complex *)job->scratch;
-  float *weights = job->scratch + 2 * skw_piece_padded(channels);
+  skw_real *weights = job->scratch + 2 * skw_piece_padded(channels);
   memset(values + channels, 0, SKW_LANES * sizeof *values); /* a port reads whole vectors */
   for (size_t r = 0; r < job->row_count; r++) {
     for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++)
@@ -281,5 +282,5 @@ void SKW_VARIANT(skw_mask_rows)(const skw_row_job *job) {
   for (size_t r = 0; r < job->row_count; r++)
     for (const skw_piece *p = scheme->pieces; p < scheme->pieces + scheme->piece_count; p++)
       mask_piece(p, job->arrays->mask + job->rows[r] * channels + p->first_channel,
-                 job->node_weights + r * scheme->node_count + p->first_node);
+                 job->node_mask + r * scheme->node_count + p->first_node);
 }

@@ -88,9 +88,9 @@ static skw_status add_piece(skw_bases *bases, skw_piece piece, skw_scheme *schem
     scheme->wavenumbers[scheme->node_count++] =
         (piece.low + piece.high + (piece.high - piece.low) * bases->nodes[piece.size][j]) / 2;
   piece.to_nodes =
-      skw_allocate_zeroed(piece.channels * skw_piece_padded(piece.nodes), sizeof(float));
+      skw_allocate_zeroed(piece.channels * skw_piece_padded(piece.nodes), sizeof(skw_real));
   piece.to_channels =
-      skw_allocate_zeroed(piece.nodes * skw_piece_padded(piece.channels), sizeof(float));
+      skw_allocate_zeroed(piece.nodes * skw_piece_padded(piece.channels), sizeof(skw_real));
   scheme->pieces[scheme->piece_count++] = piece;
   return piece.to_nodes && piece.to_channels ? SKW_OK : SKW_ERROR_MEMORY;
 }
@@ -133,7 +133,8 @@ static void fill_piece(const skw_bases *bases, const double *wavenumbers, const 
     double weights[SKW_FIT_MAX_NODES];
     weights_at(bases, piece->size, half > 0 ? (wavenumbers[c] - middle) / half : 0, weights);
     for (size_t j = 0; j < piece->nodes; j++)
-      piece->to_nodes[c * node_pitch + j] = piece->to_channels[j * pitch + c] = (float)weights[j];
+      piece->to_nodes[c * node_pitch + j] = piece->to_channels[j * pitch + c] =
+          (skw_real)weights[j];
   }
 }
 

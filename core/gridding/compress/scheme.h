@@ -13,10 +13,10 @@ enum { SKW_PIECE_PADDING = 16 }; /* each row of a matrix is whole vectors */
  */
 typedef struct skw_piece {
   size_t first_channel, channels, first_node, nodes;
-  double low, high;   /* the wavenumbers that it spans */
-  int size;           /* of the interpolation */
-  float *to_nodes;    /* [channels][padded nodes] */
-  float *to_channels; /* [nodes][padded channels] */
+  double low, high;      /* the wavenumbers that it spans */
+  int size;              /* of the interpolation */
+  skw_real *to_nodes;    /* [channels][padded nodes] */
+  skw_real *to_channels; /* [nodes][padded channels] */
 } skw_piece;
 
 typedef struct skw_scheme {

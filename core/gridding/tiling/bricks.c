@@ -1,6 +1,6 @@
 #include "gridding/tiling/bricks.h"
 
-enum { THINNEST = 16, FREE_KEYS = 1 << 15, SAMPLES_A_KEY = 16 };
+enum { THINNEST = 2 * SKW_TILING_MAX_PLANES, FREE_KEYS = 1 << 15, SAMPLES_A_KEY = 16 };
 
 void skw_bricks_thin_bins(skw_tile_layout *layout, size_t samples) {
   const size_t cuts = (FREE_KEYS + samples / SAMPLES_A_KEY) / skw_tile_layout_keys(layout);
@@ -62,19 +62,26 @@ void skw_bricks_choose_planes(skw_tile_layout *layout, const uint32_t *counts, i
   }
 }
 
-static bool is_dense(const skw_tile_layout *layout, const uint32_t *counts, uint32_t bins) {
+/* How many bins a brick takes that starts in the first of these. It is thin if it is crowded. */
+static uint32_t span_from(const skw_tile_layout *layout, const uint32_t *counts, uint32_t bins) {
+  if (layout->dense == 0 || layout->span == 1)
+    return layout->span;
   size_t samples = 0;
-  for (uint32_t bin = 0; bin < bins; bin++)
-    samples += counts[bin];
-  return (double)samples > layout->dense;
+  for (uint32_t planes = SKW_BANK_PLANES, bin = 0; planes < layout->planes;
+       planes += SKW_BANK_PLANES) {
+    const uint32_t span = span_of(layout, planes);
+    for (; bin < span && span <= bins; bin++)
+      samples += counts[bin];
+    if (span <= bins && (double)samples > layout->dense * (planes + SKW_BRICK_OVERHEAD))
+      return span;
+  }
+  return layout->span;
 }
 
 void skw_bricks_place_bins(const skw_tile_layout *layout, const uint32_t *counts, int threads,
                            skw_bin_place *places) {
   const size_t keys = skw_tile_layout_keys(layout);
   const uint32_t bins = layout->w_bins_per_stack;
-  const bool cuts = layout->dense > 0 && layout->span > 1 && layout->planes > SKW_HALF_PLANES;
-  const uint32_t thin = cuts ? span_of(layout, SKW_HALF_PLANES) : 0;
 #pragma omp parallel for num_threads(threads) if (keys > FREE_KEYS)
   for (size_t tile = 0; tile < keys; tile += bins)
     for (uint32_t bin = 0, first = 0, end = 0; bin < bins; bin++) {
@@ -82,9 +89,7 @@ void skw_bricks_place_bins(const skw_tile_layout *layout, const uint32_t *counts
         continue;
       if (bin >= end) {
         first = bin;
-        const bool dense =
-            thin && bin + thin <= bins && is_dense(layout, counts + tile + bin, thin);
-        end = bin + (dense ? thin : layout->span);
+        end = bin + span_from(layout, counts + tile + bin, bins - bin);
       }
       places[tile + bin] =
           (skw_bin_place){(uint8_t)(bin - first), (uint8_t)(bin - skw_brick_bottom(layout, first))};

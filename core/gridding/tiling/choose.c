@@ -8,7 +8,12 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
-enum { STEP = SKW_TILING_ALIGNMENT, MAX_TILE = 128, MAX_KEYS = 1 << 26, MAX_CANDIDATES = 512 };
+enum {
+  STEP = SKW_TILING_ALIGNMENT,
+  MAX_TILE = 128,
+  MAX_KEYS = 1 << 26,
+  MAX_CANDIDATES = SKW_BY_PRECISION(512, 1024)
+};
 
 enum { SHORTLIST = 12 };
 
@@ -248,10 +253,9 @@ static skw_status pick_cheapest(planner *p, int threads, skw_tile_layout *layout
   return SKW_OK;
 }
 
-static double samples_worth_a_brick(const skw_tiling_request *request,
-                                    const skw_tile_layout *layout) {
-  const double brick = (SKW_HALF_PLANES + SKW_BRICK_OVERHEAD) * transform_cost(request, layout);
-  return brick /
+static double samples_worth_a_transform(const skw_tiling_request *request,
+                                        const skw_tile_layout *layout) {
+  return transform_cost(request, layout) /
          (pow(layout->kernel->support, 2) * request->costs->spread_cell * request->half_saving);
 }
 
@@ -271,8 +275,8 @@ skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_t
     reachable |= kernel != NULL;
   }
   if (!reachable)
-    return skw_fail(SKW_ERROR_ARGUMENT, "single precision cannot reach a tolerance of %g",
-                    request->tolerance);
+    return skw_fail(SKW_ERROR_ARGUMENT, "%s precision cannot reach a tolerance of %g",
+                    SKW_BY_PRECISION("single", "double"), request->tolerance);
   if (p.count == 0)
     return skw_fail(
         SKW_ERROR_ARGUMENT,
@@ -284,6 +288,6 @@ skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_t
     add_narrower(&p, layout);
   layout->thins = request->narrows;
   if (request->half_saving > 0)
-    layout->dense = samples_worth_a_brick(request, layout);
+    layout->dense = samples_worth_a_transform(request, layout);
   return SKW_OK;
 }

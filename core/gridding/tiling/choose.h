@@ -12,7 +12,7 @@
 #define SKW_BRICK_OVERHEAD 1.5
 #define SKW_TOWER_OVERHEAD 1.5
 
-enum { SKW_HALF_PLANES = SKW_TILING_MAX_PLANES / 2 };
+enum { SKW_BANK_PLANES = 4 }; /* a backend may spread into so many at the cost of one */
 
 typedef struct skw_tile_layout {
   const skw_kernel_design *kernel;
@@ -25,7 +25,7 @@ typedef struct skw_tile_layout {
   double carried[SKW_TILING_MAX_PLANES];  /* the range of w that one plane can carry, two, ... */
   uint32_t stack_count, w_bins_per_stack; /* a stack is the bins that share a layer */
   bool thins;   /* each brick will take only the planes that its samples need */
-  double dense; /* so many samples are worth a brick of their own with half the planes; or 0 */
+  double dense; /* so many samples, with a bank fewer, save the cost of a transform; or 0 */
 
   int32_t first_tile[2];
   uint32_t tile_count[2];

@@ -18,6 +18,10 @@ skw_status skw_field_start(const skw_geometry *geometry, skw_tiling *tiling) {
   tiling->centre_n = sqrt(1 - g->centre_l * g->centre_l - g->centre_m * g->centre_m);
   tiling->slope_x = g->pixel_l * g->centre_l / tiling->centre_n;
   tiling->slope_y = -g->pixel_m * g->centre_m / tiling->centre_n;
+  /* A steeper tangent plane would pass under the pixels beyond the horizon. */
+  if (tiling->past_horizon && tiling->centre_n < M_SQRT1_2)
+    return skw_fail(SKW_ERROR_ARGUMENT, "an image that goes past the horizon must be centred "
+                                        "within 45 degrees of the phase centre");
   return SKW_OK;
 }
 
@@ -30,6 +34,8 @@ double skw_field_depth_range(const skw_tiling *tiling) {
   for (int corner = 0; corner < 4; corner++) {
     const double depth = skw_tiling_depth(tiling, corner & 1 ? X : -X, corner & 2 ? Y : -Y);
     range = fmax(range, isnan(depth) ? tiling->centre_n + tilt : -depth);
+    if (tiling->past_horizon) /* where it is not concave */
+      range = fmax(range, 2 * tilt - depth);
   }
   return range;
 }

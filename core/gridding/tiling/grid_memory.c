@@ -3,7 +3,8 @@
 #include "gridding/tiling/kernel.h"
 #include "gridding/tiling/tiling.h"
 
-enum { BYTES_A_PIXEL = 14, SMALL_GRID_BYTES = 32 << 20, RIM = 384 };
+/* A tight tolerance needs more padding, too. */
+enum { BYTES_A_PIXEL = SKW_BY_PRECISION(14, 72), SMALL_GRID_BYTES = 32 << 20, RIM = 384 };
 
 /* A grid's side is rounded up to a length that transforms well. */
 static const double rounding_up = 1.08, most_padding = 3;

@@ -5,10 +5,16 @@
 #include "gridding/tiling/budget.h"
 #include "math/interpolation.h"
 
-enum { KERNEL_FREQUENCIES = 16, KERNEL_TERMS = 12, PLANE_COLUMNS = 2 * SKW_TILING_MAX_PLANES };
+enum {
+  KERNEL_FREQUENCIES = 16,
+  KERNEL_TERMS = SKW_BY_PRECISION(12, 18),
+  PLANE_COLUMNS = 2 * SKW_TILING_MAX_PLANES
+};
 
-/* What three single-precision transforms add, before the correction magnifies it. */
-static const double rounding_error = 1.3e-7;
+/* What three transforms add, before the correction magnifies it. */
+static const double rounding_error = 2.18 * SKW_EPSILON;
+/* In double precision the two directions stay exact transposes, however loose the tolerance. */
+static const double most_rounding = SKW_BY_PRECISION(1, 1e-12);
 
 static const skw_kernel_design designs[] = {
 #include "gridding/tiling/kernel_table.inc"
@@ -18,7 +24,13 @@ double skw_kernel_correction(const skw_kernel_design *design, double x) {
   const double beta = design->beta_per_cell * design->support;
   const double fall = M_PI * design->support * design->stretch * x;
   const double root = sqrt(beta * beta - fall * fall);
-  return sinh(beta) / beta * root / sinh(root);
+  /* sinh(beta) / sinh(root), without the rounding of two large exponents. */
+  return exp(fall * fall / (beta + root)) * expm1(-2 * beta) / expm1(-2 * root) * root / beta;
+}
+
+/* How much the correction magnifies an error in the cells, along one axis, at the image's edge. */
+static double magnification(const skw_kernel_design *design) {
+  return skw_kernel_correction(design, 0.5 / design->oversampling);
 }
 
 const skw_kernel_design *skw_kernel_find(int support, double tolerance) {
@@ -26,8 +38,8 @@ const skw_kernel_design *skw_kernel_find(int support, double tolerance) {
     const skw_kernel_design *design = &designs[d];
     if (design->support != support || design->error > SKW_SHARE_KERNEL * tolerance)
       continue;
-    const double edge = skw_kernel_correction(design, 0.5 / design->oversampling);
-    if (rounding_error * edge * edge <= SKW_SHARE_ROUNDING * tolerance)
+    const double edge = magnification(design);
+    if (rounding_error * edge * edge <= fmin(SKW_SHARE_ROUNDING * tolerance, most_rounding))
       return design;
   }
   return NULL;
@@ -35,7 +47,7 @@ const skw_kernel_design *skw_kernel_find(int support, double tolerance) {
 
 /* Copies a series without the terms that are together below `allowed`; returns how many stay. */
 static uint32_t store_series(const double *series, size_t terms, size_t width, double allowed,
-                             float *stored) {
+                             skw_real *stored) {
   for (double dropped = 0; terms > 1; terms--) {
     double squares = 0;
     for (size_t i = 0; i < width; i++)
@@ -45,7 +57,7 @@ static uint32_t store_series(const double *series, size_t terms, size_t width, d
       break;
   }
   for (size_t i = 0; i < terms * width; i++)
-    stored[i] = (float)series[i];
+    stored[i] = (skw_real)series[i];
   return (uint32_t)terms;
 }
 
@@ -65,15 +77,34 @@ void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tili
     skw_wave_fit_solve(&fit, 0.5 * skw_chebyshev_point(k, KERNEL_TERMS), weights);
     skw_chebyshev_accumulate(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT, k, weights);
   }
+  /* A backend may take half of the cells from their mirrors. Rounding in the fit is harmless only
+   * while all of them share it. */
+  for (int n = 0; n < KERNEL_TERMS; n++)
+    for (int i = 0, mirror = design->support - 1; i <= mirror; i++, mirror--) {
+      double *row = series + (size_t)n * SKW_TILING_MAX_SUPPORT;
+      const double sign = n % 2 ? -1 : 1, mean = 0.5 * (row[i] + sign * row[mirror]);
+      row[i] = mean;
+      row[mirror] = sign * mean;
+    }
   tiling->support = (uint32_t)design->support;
   memset(tiling->kernel, 0, sizeof tiling->kernel);
   tiling->kernel_terms = store_series(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT,
-                                      SKW_SHARE_SERIES * tolerance, (float *)tiling->kernel);
+                                      SKW_SHARE_SERIES * tolerance / magnification(design),
+                                      (skw_real *)tiling->kernel);
 }
 
 double skw_w_planes_thickness(int planes, double depth_range, double tolerance) {
   return 2 * skw_interpolation_band(planes - 1, SKW_SHARE_PLANES * tolerance) /
          (M_PI * depth_range);
+}
+
+/* The Chebyshev terms that a wave of this band needs. The fit's own series would not tell, as it
+ * has rounding in every term, along directions that do no harm. */
+static int terms_for(double band, double allowed) {
+  int terms = (int)band + 2;
+  while (terms < SKW_TILING_MAX_TERMS && 4 * fabs(jn(terms, band)) > allowed)
+    terms++;
+  return terms;
 }
 
 void skw_w_planes_design(int planes, double thickness, double depth_range, double tolerance,
@@ -87,8 +118,10 @@ void skw_w_planes_design(int planes, double thickness, double depth_range, doubl
    * factor in the weights moves that band down. */
   const double band = M_PI * thickness * depth_range / 2;
   double series[SKW_TILING_MAX_TERMS * PLANE_COLUMNS] = {0};
-  for (int point = 0; point < SKW_TILING_MAX_TERMS; point++) {
-    const double t = skw_chebyshev_point(point, SKW_TILING_MAX_TERMS);
+  const double own_band = skw_interpolation_band(planes - 1, SKW_SHARE_PLANES * tolerance);
+  const int terms = terms_for(own_band + band, 0.1 * SKW_SHARE_SERIES * tolerance);
+  for (int point = 0; point < terms; point++) {
+    const double t = skw_chebyshev_point(point, terms);
     double weights[PLANE_COLUMNS] = {0};
     skw_wave_fit_solve(&interpolation.fit, t, weights);
     for (int k = 0; k < planes; k++) {
@@ -96,10 +129,10 @@ void skw_w_planes_design(int planes, double thickness, double depth_range, doubl
       weights[SKW_TILING_MAX_PLANES + k] = weights[k] * sin(phase);
       weights[k] *= cos(phase);
     }
-    skw_chebyshev_accumulate(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS, point, weights);
+    skw_chebyshev_accumulate(series, terms, PLANE_COLUMNS, point, weights);
   }
-  set->terms = store_series(series, SKW_TILING_MAX_TERMS, PLANE_COLUMNS,
-                            SKW_SHARE_SERIES * tolerance, (float *)set->weight);
+  set->terms = store_series(series, (size_t)terms, PLANE_COLUMNS, SKW_SHARE_SERIES * tolerance,
+                            (skw_real *)set->weight);
 }
 
 void skw_w_planes_fill(int planes, double thickness, double depth_range, double tolerance,

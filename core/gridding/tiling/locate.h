@@ -21,8 +21,8 @@ typedef struct skw_locator {
 typedef struct skw_located {
   size_t first, count;
   uint32_t key[SKW_LOCATE_BATCH]; /* in the order of skw_tile_layout_keys, or SKW_KEY_MASKED */
-  uint32_t u[SKW_LOCATE_BATCH], v[SKW_LOCATE_BATCH];
-  float t[SKW_LOCATE_BATCH];
+  skw_fixed u[SKW_LOCATE_BATCH], v[SKW_LOCATE_BATCH];
+  skw_real t[SKW_LOCATE_BATCH];
 } skw_located;
 
 /* Locates the next batch; false at the end. */

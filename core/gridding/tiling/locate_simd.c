@@ -1,5 +1,9 @@
 #include "gridding/tiling/locate.h"
 
+typedef SKW_BY_PRECISION(int32_t, int64_t) signed_fixed;
+
+static const double under_one = 1 - 0x1p-52;
+
 /* Rows of a batch, laid out flat so that the arithmetic vectorises however few the channels. */
 typedef struct positions {
   double x[SKW_LOCATE_BATCH], y[SKW_LOCATE_BATCH], w[SKW_LOCATE_BATCH];
@@ -51,7 +55,7 @@ typedef struct axis {
 static axis axis_of(const skw_tile_layout *layout, int which) {
   return (axis){(double)layout->grid[which] / layout->tile,
                 skw_tile_layout_offset(layout) / layout->tile - layout->first_tile[which],
-                layout->tile_count[which] * (1 - 0x1p-50)};
+                layout->tile_count[which] * under_one};
 }
 
 SKW_INLINE double in_tiles(axis along, double turns) {
@@ -60,12 +64,12 @@ SKW_INLINE double in_tiles(axis along, double turns) {
 
 static void place(const skw_tile_layout *layout, const positions *from, skw_located *to) {
   const axis along_u = axis_of(layout, 0), along_v = axis_of(layout, 1);
-  const double steps_per_tile = ldexp(layout->tile, SKW_TILED_FRACTION_BITS) * (1 - 0x1p-50);
+  const double steps_per_tile = ldexp(layout->tile, SKW_TILED_FRACTION_BITS);
   const double per_w = layout->thickness > 0 ? 1 / layout->thickness : 0, first_w = layout->first_w;
   const int32_t w_bins = (int32_t)layout->w_bins_per_stack,
                 columns = (int32_t)layout->tile_count[0];
   const int32_t tiles = columns * (int32_t)layout->tile_count[1];
-  const double top_w_bin = (double)layout->stack_count * w_bins * (1 - 0x1p-50);
+  const double top_w_bin = (double)layout->stack_count * w_bins * under_one;
   const double per_w_bin = 1.0 / w_bins;
   const size_t count = to->count;
 #pragma omp simd
@@ -74,11 +78,12 @@ static void place(const skw_tile_layout *layout, const positions *from, skw_loca
     const double w = clamp((fabs(from->w[i]) - first_w) * per_w, top_w_bin);
     const int32_t column = (int32_t)u, row = (int32_t)v, w_bin = (int32_t)w;
     const int32_t stack = (int32_t)((w_bin + 0.5) * per_w_bin);
-    const uint32_t mirrored = (uint32_t)(int32_t)(from->w[i] < 0 ? -0x1p31 : 0);
+    const skw_fixed mirrored =
+        (skw_fixed)(signed_fixed)(from->w[i] < 0 ? -(double)SKW_TILED_CONJUGATE : 0);
     to->key[i] = (uint32_t)((stack * (tiles - 1) + row * columns + column) * w_bins + w_bin);
-    to->u[i] = (uint32_t)(int32_t)((u - column) * steps_per_tile) | mirrored;
-    to->v[i] = (uint32_t)(int32_t)((v - row) * steps_per_tile);
-    to->t[i] = (float)(2 * (w - w_bin) - 1);
+    to->u[i] = (skw_fixed)(signed_fixed)((u - column) * steps_per_tile) | mirrored;
+    to->v[i] = (skw_fixed)(signed_fixed)((v - row) * steps_per_tile);
+    to->t[i] = (skw_real)(2 * (w - w_bin) - 1);
   }
 }
 

@@ -5,9 +5,9 @@
 #include "skyweft/simd.h"
 #include "skyweft/tiling.h"
 
-/* `turns` is scratch, with a float for each of the coordinates' samples. */
+/* `turns` is scratch, with a number for each of the coordinates' samples. */
 typedef void skw_phasor_function(int threads, const skw_coordinates *coordinates,
-                                 const skw_tiling *tiling, float *turns, skw_complex *phasors);
+                                 const skw_tiling *tiling, skw_real *turns, skw_complex *phasors);
 SKW_DECLARE_VARIANTS(skw_phasor_function, skw_fill_phasors);
 
 #endif

@@ -1,7 +1,8 @@
 #include "gridding/tiling/phasors.h"
 
 void SKW_VARIANT(skw_fill_phasors)(int threads, const skw_coordinates *coordinates,
-                                   const skw_tiling *tiling, float *turns, skw_complex *phasors) {
+                                   const skw_tiling *tiling, skw_real *turns,
+                                   skw_complex *phasors) {
   const double l = tiling->geometry->centre_l, m = tiling->geometry->centre_m;
   const double n_less_one = -(l * l + m * m) / (1 + tiling->centre_n);
 #pragma omp parallel num_threads(threads)
@@ -11,17 +12,17 @@ void SKW_VARIANT(skw_fill_phasors)(int threads, const skw_coordinates *coordinat
     for (size_t row = 0; row < block->rows; row++) {
       const double *uvw = block->uvw + 3 * row;
       const double path = uvw[0] * l + uvw[1] * m + uvw[2] * n_less_one;
-      float *own = turns + first + row * block->channels;
+      skw_real *own = turns + first + row * block->channels;
 #pragma omp simd
       for (size_t c = 0; c < block->channels; c++)
-        own[c] = (float)(skw_round(path * block->wavenumbers[c]) - path * block->wavenumbers[c]);
+        own[c] = (skw_real)(skw_round(path * block->wavenumbers[c]) - path * block->wavenumbers[c]);
     }
     first += block->rows * block->channels;
   }
 #pragma omp parallel for num_threads(threads)
   for (size_t first = 0; first < tiling->sample_count; first += SKW_LANES) {
     const size_t left = tiling->sample_count - first, count = left < SKW_LANES ? left : SKW_LANES;
-    float sorted[SKW_LANES] = {0}, re[SKW_LANES], im[SKW_LANES];
+    skw_real sorted[SKW_LANES] = {0}, re[SKW_LANES], im[SKW_LANES];
     for (size_t i = 0; i < count; i++)
       sorted[i] = turns[tiling->samples[first + i].index];
     const skw_complexes found = skw_phasor(skw_load(sorted));

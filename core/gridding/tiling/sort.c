@@ -18,14 +18,14 @@ static void count_keys(skw_locate_function *locate, skw_locator locator, uint32_
 
 static void scatter(skw_locate_function *locate, skw_locator locator, const skw_bin_place *places,
                     uint32_t *cursors, skw_tiled_sample *samples) {
-  const float per_bin = 1 / (float)locator.layout->span, lowest = per_bin - 1;
+  const skw_real per_bin = 1 / (skw_real)locator.layout->span, lowest = per_bin - 1;
   skw_located batch;
   while (locate(&locator, &batch))
     for (size_t i = 0; i < batch.count; i++) {
       if (batch.key[i] == SKW_KEY_MASKED)
         continue;
       const skw_bin_place place = places[batch.key[i]];
-      const float t = (batch.t[i] + (float)(2 * place.above_bottom)) * per_bin + lowest;
+      const skw_real t = (batch.t[i] + (skw_real)(2 * place.above_bottom)) * per_bin + lowest;
       skw_tiled_sample *sample = &samples[cursors[batch.key[i] - place.above_first]++];
       *sample = (skw_tiled_sample){batch.u[i], batch.v[i], t, (uint32_t)(batch.first + i)};
       /* There are too many streams for the processor to follow, so ask for this one's next line. */
@@ -122,7 +122,7 @@ skw_status skw_sort_by_key(const skw_services *services, const skw_tiling_reques
 }
 
 static uint32_t patch_of(skw_tiled_sample sample, int shift, uint32_t across) {
-  return (sample.v >> shift) * across + ((sample.u & ~SKW_TILED_CONJUGATE) >> shift);
+  return (uint32_t)((sample.v >> shift) * across + ((sample.u & ~SKW_TILED_CONJUGATE) >> shift));
 }
 
 static skw_brick_extent sort_brick(const skw_tiling *tiling, skw_tiled_sample *samples,

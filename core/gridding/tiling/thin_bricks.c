@@ -40,8 +40,10 @@ static skw_thin_brick thin_brick(const skw_tile_layout *layout, const skw_brick 
     return (skw_thin_brick){brick->w, 0, 1, planes};
   const double thickness = layout->span * layout->thickness;
   const double share = layout->carried[planes - 1] / thickness;
-  const float middle = (float)fmax(share - 1, fmin(0.5 * (extent.low + extent.high), 1 - share));
-  return (skw_thin_brick){brick->w + 0.5 * thickness * middle, middle, (float)(1 / share), planes};
+  const skw_real middle =
+      (skw_real)fmax(share - 1, fmin(0.5 * (extent.low + extent.high), 1 - share));
+  return (skw_thin_brick){brick->w + 0.5 * thickness * middle, middle, (skw_real)(1 / share),
+                          planes};
 }
 
 skw_status skw_thin_bricks_make(const skw_tile_layout *layout, const skw_brick_extent *extents,

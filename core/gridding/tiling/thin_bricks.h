@@ -6,7 +6,7 @@
 
 /* The least and greatest t of a brick's samples. */
 typedef struct skw_brick_extent {
-  float low, high;
+  skw_real low, high;
 } skw_brick_extent;
 
 /* Sets the tiling's thin_bricks and plane_sets. */

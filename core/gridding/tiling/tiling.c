@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gridding/tiling/bricks.h"
+#include "gridding/tiling/budget.h"
 #include "gridding/tiling/depth.h"
 #include "gridding/tiling/idg.h"
 #include "gridding/tiling/phasors.h"
@@ -30,6 +31,8 @@ static skw_status check_request(const skw_tiling_request *request) {
       (side != 0 && side != 64 && side != 96 && side != 128 && side != 192 && side != 256))
     return skw_fail(SKW_ERROR_ARGUMENT, "no tiling has a patch of %u and a subgrid of %u",
                     request->patch, side);
+  if (request->image_domain && sizeof(skw_real) > sizeof(float))
+    return skw_fail(SKW_ERROR_UNSUPPORTED, "image-domain gridding has only single precision");
   return SKW_OK;
 }
 
@@ -94,10 +97,11 @@ static skw_status add_narrower(const skw_tile_layout *layout, double tolerance,
   return SKW_OK;
 }
 
-static const float *corrections(const skw_kernel_design *kernel, uint32_t pixels, uint32_t grid) {
-  float *values = skw_allocate(pixels, sizeof *values);
+static const skw_real *corrections(const skw_kernel_design *kernel, uint32_t pixels,
+                                   uint32_t grid) {
+  skw_real *values = skw_allocate(pixels, sizeof *values);
   for (uint32_t x = 0; values && x <= pixels / 2; x++) {
-    values[x] = (float)skw_kernel_correction(kernel, (0.5 * pixels - x) / grid);
+    values[x] = (skw_real)skw_kernel_correction(kernel, (0.5 * pixels - x) / grid);
     values[x ? pixels - x : 0] = values[x];
   }
   return values;
@@ -117,8 +121,9 @@ static skw_status design(const skw_services *services, const skw_tiling_request 
   SKW_TRY(add_narrower(layout, request->tolerance, tiling));
   skw_bricks_thin_bins(layout, survey.sample_count);
   tiling->patch = request->patch;
-  /* n additions lose about sqrt(n) times the precision of a float. */
-  tiling->burst = (uint32_t)fmin(MAX_CROWD, MIN_BURST * fmax(1, pow(request->tolerance / 1e-6, 2)));
+  /* n additions lose about sqrt(n) times the rounding of one. */
+  const double spare = request->tolerance / (16.7 * SKW_EPSILON);
+  tiling->burst = (uint32_t)fmin(MAX_CROWD, MIN_BURST * fmax(1, spare * spare));
   tiling->correction_x = corrections(layout->kernel, tiling->geometry->width, layout->grid[0]);
   tiling->correction_y = corrections(layout->kernel, tiling->geometry->height, layout->grid[1]);
   return tiling->correction_x && tiling->correction_y ? SKW_OK : SKW_ERROR_MEMORY;
@@ -160,7 +165,7 @@ static skw_status arrange(const skw_services *services, const skw_tiling_request
 
 static skw_status add_phasors(const skw_services *services, const skw_coordinates *coordinates,
                               skw_tiling *tiling) {
-  float *turns = skw_allocate(skw_coordinates_count(coordinates), sizeof *turns);
+  skw_real *turns = skw_allocate(skw_coordinates_count(coordinates), sizeof *turns);
   skw_complex *phasors = turns ? skw_allocate(tiling->sample_count, sizeof *phasors) : NULL;
   skw_phasor_function *fill = SKW_PICK_VARIANT(services->isa, skw_fill_phasors);
   if (phasors)
@@ -227,6 +232,7 @@ skw_status skw_tiling_create(const skw_services *services, const skw_tiling_requ
     return SKW_ERROR_MEMORY;
   owned->geometry = *request->geometry;
   owned->tiling.struct_size = sizeof owned->tiling;
+  owned->tiling.past_horizon = whole.past_horizon;
   skw_status status = skw_field_start(&owned->geometry, &owned->tiling);
   if (!whole.max_grid_bytes)
     whole.max_grid_bytes = (size_t)fmin(skw_grid_ceiling(request->geometry),

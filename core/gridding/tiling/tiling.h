@@ -7,6 +7,9 @@
 skw_status skw_tiling_create(const skw_services *services, const skw_tiling_request *request,
                              skw_tiling **tiling);
 void skw_tiling_destroy(skw_tiling *tiling);
+skw_status skw_tiling_create_double(const skw_services *services, const skw_tiling_request *request,
+                                    skw_tiling **tiling);
+void skw_tiling_destroy_double(skw_tiling *tiling);
 
 /* What a padded grid in host memory stays under, if the tolerance allows and memory is ample. */
 double skw_grid_ceiling(const skw_geometry *geometry);
@@ -17,6 +20,7 @@ typedef struct skw_grid_bytes {
   double least, most;
 } skw_grid_bytes;
 skw_grid_bytes skw_grid_memory(const skw_geometry *geometry, double tolerance, double reach);
+skw_grid_bytes skw_grid_memory_double(const skw_geometry *geometry, double tolerance, double reach);
 skw_grid_bytes skw_idg_grid_memory(const skw_geometry *geometry, double tolerance, double reach);
 
 /* About the side of the subgrid that screens of this bandwidth need, in cycles across the image. */

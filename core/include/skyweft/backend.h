@@ -75,6 +75,12 @@ typedef struct skw_device_group {
 #define SKW_FEATURE_WITHOUT_SCREENS (1ULL << 1)
 /* In a search, a minor loop or a round: see skw_joining. */
 #define SKW_FEATURE_SQUARED_JOINING (1ULL << 2)
+/* In a gridder request, and then in each of that gridder's passes: work in double precision, to a
+ * tolerance as small as 1e-13. Values, weights and images hold doubles; the mask stays floats. If a
+ * backend refuses it, the CPU does the work. */
+#define SKW_FEATURE_DOUBLE (1ULL << 3)
+/* In a gridder request with the last: see `past_horizon` in plan.h. */
+#define SKW_FEATURE_PAST_HORIZON (1ULL << 4)
 
 /* Attaches sample positions to an image. None of these pointers is needed after the call. */
 typedef struct skw_gridder_request {

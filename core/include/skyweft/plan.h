@@ -15,15 +15,15 @@ extern "C" {
 
 typedef struct skw_plan skw_plan;
 
-/* Of the caller's arrays: float and skw_complex, or double and pairs of doubles. The work itself is
- * always done in single precision, to the plan's tolerance. */
+/* Of the caller's arrays: float and skw_complex, or double and pairs of doubles. The work is done
+ * in double precision for doubles, and for any arrays if the tolerance is below 1e-6. */
 typedef enum skw_precision { SKW_PRECISION_SINGLE, SKW_PRECISION_DOUBLE } skw_precision;
 
 /* Only the mask is needed after skw_plan_create. */
 typedef struct skw_plan_options {
   size_t struct_size;
   const skw_geometry *geometry;
-  double tolerance; /* 1e-2 to 1e-6; zero for 1e-4 */
+  double tolerance; /* 1e-2 to 1e-13; zero for 1e-4 */
   size_t rows, channels;
   const double *uvw;         /* [rows][3], metres */
   const double *frequencies; /* [channels], Hz, in any order */
@@ -31,6 +31,11 @@ typedef struct skw_plan_options {
    * imaged, and is predicted as zero. A row without other samples may have any uvw, even NaN. */
   const uint8_t *mask;
   int divide_by_n; /* each pixel of a model or an image, as some measurement equations do */
+  /* A skw_precision to plan for at once. The first call that needs the other plans for that too. */
+  size_t precision; /* as wide as this, so as not to lie in an older caller's padding */
+  /* Pixels beyond the horizon take part too, with n = -sqrt(l^2 + m^2 - 1), as they do in ducc. An
+   * image that has any is worked in double precision. Not with divide_by_n. */
+  int past_horizon;
 } skw_plan_options;
 
 SKW_EXPORT skw_status skw_plan_create(skw_context *context, const skw_plan_options *options,

@@ -48,6 +48,11 @@ struct skw_services {
 
   /* The calling thread's running total of something, for the trace. */
   void (*count)(const skw_services *services, const char *name, double total);
+
+  /* In place of the two above, for code that is compiled with SKW_DOUBLE. */
+  skw_status (*double_tiling_create)(const skw_services *services,
+                                     const skw_tiling_request *request, skw_tiling **tiling);
+  void (*double_tiling_destroy)(skw_tiling *tiling);
 };
 
 #endif

@@ -11,16 +11,20 @@
 
 #include "skyweft/types.h"
 
+/* The name that an external symbol has in this precision. */
+#define SKW_OWN(name) SKW_BY_PRECISION(name, name##_double)
+
 /* `type` is a function typedef, or a const struct of function pointers. */
 #if defined(__x86_64__)
-#define SKW_DECLARE_VARIANTS(type, name) extern type name##_portable, name##_avx2, name##_avx512
+#define SKW_DECLARE_VARIANTS(type, name)                                                           \
+  extern type SKW_OWN(name##_portable), SKW_OWN(name##_avx2), SKW_OWN(name##_avx512)
 #define SKW_PICK_VARIANT(isa, name)                                                                \
-  ((isa) == SKW_ISA_AVX512 ? &name##_avx512                                                        \
-   : (isa) == SKW_ISA_AVX2 ? &name##_avx2                                                          \
-                           : &name##_portable)
+  ((isa) == SKW_ISA_AVX512 ? &SKW_OWN(name##_avx512)                                               \
+   : (isa) == SKW_ISA_AVX2 ? &SKW_OWN(name##_avx2)                                                 \
+                           : &SKW_OWN(name##_portable))
 #else
-#define SKW_DECLARE_VARIANTS(type, name) extern type name##_portable
-#define SKW_PICK_VARIANT(isa, name) ((void)(isa), &name##_portable)
+#define SKW_DECLARE_VARIANTS(type, name) extern type SKW_OWN(name##_portable)
+#define SKW_PICK_VARIANT(isa, name) ((void)(isa), &SKW_OWN(name##_portable))
 #endif
 
 #ifdef SKW_VARIANT_NAME
@@ -38,29 +42,35 @@
 #define SKW_UNROLL _Pragma("GCC unroll 32")
 #endif
 
-/* Indices for shuffles. SKW_EVERY gives four of them for each four lanes. */
+/* Indices for shuffles. A group is the lanes in 16 bytes, and SKW_EVERY gives some for each. */
 #define SKW_FOUR(i) (i), (i) + 1, (i) + 2, (i) + 3
 #define SKW_ZIP_TWO(i) (i), (i) + SKW_LANES, (i) + 1, (i) + 1 + SKW_LANES
+#ifdef SKW_DOUBLE
+#define SKW_GROUP 2
+#define SKW_WHOLE_GROUP(i) (i), (i) + 1
+#define SKW_ZIP_GROUP(i) (i), (i) + SKW_LANES
+#else
+#define SKW_GROUP 4
+#define SKW_WHOLE_GROUP SKW_FOUR
+#define SKW_ZIP_GROUP SKW_ZIP_TWO
+#endif
 #if defined(__AVX512F__)
-#define SKW_LANES 16
-#define SKW_ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
-#define SKW_ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#define SKW_LANES SKW_BY_PRECISION(16, 8)
 #define SKW_EVERY(each, i, step)                                                                   \
   each(i), each((i) + (step)), each((i) + 2 * (step)), each((i) + 3 * (step))
 #elif defined(__AVX2__)
-#define SKW_LANES 8
-#define SKW_ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
-#define SKW_ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#define SKW_LANES SKW_BY_PRECISION(8, 4)
 #define SKW_EVERY(each, i, step) each(i), each((i) + (step))
 #else
-#define SKW_LANES 4
-#define SKW_ZIP_LOW 0, 4, 1, 5
-#define SKW_ZIP_HIGH 2, 6, 3, 7
+#define SKW_LANES SKW_BY_PRECISION(4, 2)
 #define SKW_EVERY(each, i, step) each(i)
 #endif
+#define SKW_ZIP_LOW SKW_EVERY(SKW_ZIP_GROUP, 0, SKW_GROUP / 2)
+#define SKW_ZIP_HIGH SKW_EVERY(SKW_ZIP_GROUP, SKW_LANES / 2, SKW_GROUP / 2)
 
-typedef float skw_floats __attribute__((vector_size(4 * SKW_LANES)));
-typedef int32_t skw_ints __attribute__((vector_size(4 * SKW_LANES)));
+typedef skw_real skw_floats __attribute__((vector_size(sizeof(skw_real) * SKW_LANES)));
+typedef SKW_BY_PRECISION(int32_t, int64_t) skw_ints
+    __attribute__((vector_size(sizeof(skw_floats))));
 
 /* A complex number in each lane. */
 typedef struct skw_complexes {
@@ -73,17 +83,17 @@ typedef struct skw_complexes {
 #define SKW_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (skw_ints){__VA_ARGS__})
 #endif
 
-SKW_INLINE skw_floats skw_splat(float value) {
+SKW_INLINE skw_floats skw_splat(skw_real value) {
   return value - (skw_floats){0};
 }
 
-SKW_INLINE skw_floats skw_load(const float *from) {
+SKW_INLINE skw_floats skw_load(const skw_real *from) {
   skw_floats loaded;
   memcpy(&loaded, from, sizeof loaded);
   return loaded;
 }
 
-SKW_INLINE void skw_store(float *to, skw_floats value) {
+SKW_INLINE void skw_store(skw_real *to, skw_floats value) {
   memcpy(to, &value, sizeof value);
 }
 
@@ -101,9 +111,10 @@ SKW_INLINE skw_complexes skw_multiply_conjugate(skw_complexes a, skw_complexes b
   return (skw_complexes){a.re * b.re + a.im * b.im, a.im * b.re - a.re * b.im};
 }
 
-/* Exchanges rows and lanes: first within squares of four, and then the squares themselves, since
+/* Exchanges rows and lanes: first within squares of a group, and then the squares themselves, since
  * those shuffles are one instruction each. */
 SKW_INLINE void skw_transpose(skw_floats rows[SKW_LANES]) {
+  enum { HALF = SKW_GROUP / 2, TWO = 2 * SKW_GROUP };
   skw_floats old[SKW_LANES];
   SKW_UNROLL
   for (int round = 0; round < __builtin_ctz(SKW_LANES); round++) {
@@ -112,14 +123,16 @@ SKW_INLINE void skw_transpose(skw_floats rows[SKW_LANES]) {
       old[i] = rows[i];
     SKW_UNROLL
     for (size_t pair = 0; pair < SKW_LANES / 2; pair++) {
-      if (round < 2) {
-        const size_t i = pair / 2 * 4 + pair % 2;
-        rows[2 * pair] = SKW_SHUFFLE(old[i], old[i + 2], SKW_EVERY(SKW_ZIP_TWO, 0, 4));
-        rows[2 * pair + 1] = SKW_SHUFFLE(old[i], old[i + 2], SKW_EVERY(SKW_ZIP_TWO, 2, 4));
+      if (round < __builtin_ctz(SKW_GROUP)) {
+        const size_t i = pair / HALF * SKW_GROUP + pair % HALF;
+        rows[2 * pair] = SKW_SHUFFLE(old[i], old[i + HALF], SKW_EVERY(SKW_ZIP_GROUP, 0, SKW_GROUP));
+        rows[2 * pair + 1] =
+            SKW_SHUFFLE(old[i], old[i + HALF], SKW_EVERY(SKW_ZIP_GROUP, HALF, SKW_GROUP));
       } else {
-        const size_t i = pair / 4 * 8 + pair % 4;
-        rows[pair] = SKW_SHUFFLE(old[i], old[i + 4], SKW_EVERY(SKW_FOUR, 0, 8));
-        rows[pair + SKW_LANES / 2] = SKW_SHUFFLE(old[i], old[i + 4], SKW_EVERY(SKW_FOUR, 4, 8));
+        const size_t i = pair / SKW_GROUP * TWO + pair % SKW_GROUP;
+        rows[pair] = SKW_SHUFFLE(old[i], old[i + SKW_GROUP], SKW_EVERY(SKW_WHOLE_GROUP, 0, TWO));
+        rows[pair + SKW_LANES / 2] =
+            SKW_SHUFFLE(old[i], old[i + SKW_GROUP], SKW_EVERY(SKW_WHOLE_GROUP, SKW_GROUP, TWO));
       }
     }
   }
@@ -130,15 +143,32 @@ SKW_INLINE double skw_round(double value) {
   return (value + 0x1.8p52) - 0x1.8p52;
 }
 
-/* exp(2 pi i turns) for |turns| <= 1/2, good to 2e-7. */
+/* The nearest whole numbers, for small values. */
+SKW_INLINE skw_floats skw_round_lanes(skw_floats values) {
+  const skw_real large = SKW_BY_PRECISION(0x1.8p23F, 0x1.8p52);
+  return (values + large) - large;
+}
+
+/* exp(2 pi i turns) for |turns| <= 1/2, good to 2e-7, or in double precision to 4e-16. */
 SKW_INLINE skw_complexes skw_phasor(skw_floats turns) {
-  const skw_floats halves = (2 * turns + 0x1.8p23F) - 0x1.8p23F; /* -1, 0 or 1 */
-  const skw_floats a = (turns - 0.5F * halves) * 6.28318530718F, a2 = a * a;
+  const skw_floats halves = skw_round_lanes(2 * turns); /* -1, 0 or 1 */
+  const skw_floats a = (turns - 0.5F * halves) * (skw_real)6.283185307179586, a2 = a * a;
   const skw_floats sign = 1 - 2 * halves * halves;
+#ifdef SKW_DOUBLE
+  skw_floats sine = skw_splat(0), cosine = skw_splat(0);
+  double term = 1 / 51090942171709440000.0; /* of the Taylor series, from the 21st down */
+  SKW_UNROLL
+  for (int n = 21; n > 1; n -= 2) {
+    sine = sine * a2 + term;
+    cosine = cosine * a2 + term * n;
+    term *= -n * (n - 1);
+  }
+#else
   skw_floats sine = -2.3846693e-8F * a2 + 2.7522618e-6F,
              cosine = -2.6051495e-7F * a2 + 2.4760161e-5F;
   sine = ((sine * a2 - 1.9840804e-4F) * a2 + 8.3333305e-3F) * a2 - 1.6666667e-1F;
   cosine = ((cosine * a2 - 1.3888378e-3F) * a2 + 4.1666638e-2F) * a2 - 0.5F;
+#endif
   return (skw_complexes){sign * (cosine * a2 + 1), sign * (sine * a2 * a + a)};
 }
 

@@ -2,6 +2,7 @@
  *
  * The core picks the parameters, designs the kernels and sorts the samples. A backend that carries
  * out the steps below in single precision meets the tolerance. docs/method.md gives the reasons.
+ * With SKW_DOUBLE defined, this header describes the plan for double precision instead.
  *
  * Write X = x - width / 2 and Y = y - height / 2 for a pixel, e(a) for exp(-2 pi i a), and DFT for
  * the unnormalised transform with that sign. To image, for each layer:
@@ -35,14 +36,15 @@
 #include "skyweft/types.h"
 
 enum {
-  SKW_TILING_MAX_SUPPORT = 8,
-  SKW_TILING_MAX_PLANES = 8,
-  SKW_TILING_MAX_TERMS = 20, /* of a series */
+  SKW_TILING_MAX_SUPPORT = SKW_BY_PRECISION(8, 16),
+  SKW_TILING_MAX_PLANES = SKW_BY_PRECISION(8, 16),
+  SKW_TILING_MAX_TERMS = SKW_BY_PRECISION(20, 48), /* of a series */
   SKW_TILING_ALIGNMENT = 16, /* divides tile, subgrid, the grid's sides and every tower's origin */
-  SKW_TILED_FRACTION_BITS = 24,
+  SKW_TILED_FRACTION_BITS = SKW_BY_PRECISION(24, 56),
   SKW_TILING_MAX_NARROWER = 3
 };
-#define SKW_TILED_CONJUGATE 0x80000000U
+typedef SKW_BY_PRECISION(uint32_t, uint64_t) skw_fixed;
+#define SKW_TILED_CONJUGATE SKW_BY_PRECISION(0x80000000U, 0x8000000000000000U)
 
 /* What the steps cost on a device, in nanoseconds with all of it working. Only ratios matter. */
 typedef struct skw_tiling_costs {
@@ -67,14 +69,15 @@ typedef struct skw_tiling_request {
   int image_domain;           /* plan for that; `patch` and `subgrid` then play no part */
   const skw_screens *screens; /* for image-domain gridding, or NULL */
   int narrows;                /* the backend makes use of `narrower` and `thin_bricks` */
-  double half_saving; /* the share of spread_cell that is saved with up to half the most planes */
+  double half_saving;         /* the share of spread_cell that each four planes fewer save */
+  int past_horizon;           /* see plan.h; for double precision only */
 } skw_tiling_request;
 
 /* u and v are fixed-point: the cell (cu, cv) within the tile, above SKW_TILED_FRACTION_BITS of a
  * fraction f. The kernels' argument is 2 f - 1. The top bit of u is SKW_TILED_CONJUGATE. */
 typedef struct skw_tiled_sample {
-  uint32_t u, v;
-  float t;        /* w within the brick, from -1 to 1 */
+  skw_fixed u, v;
+  skw_real t;     /* w within the brick, from -1 to 1 */
   uint32_t index; /* the sample's number in the coordinates */
 } skw_tiled_sample;
 
@@ -119,7 +122,7 @@ typedef struct skw_narrow_subgrid {
 /* Stands in for a tiling's plane_terms, plane_weight and plane_offsets. */
 typedef struct skw_plane_set {
   uint32_t terms; /* 0 if no brick uses the set */
-  float weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES];
+  skw_real weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES];
   double offsets[SKW_TILING_MAX_PLANES];
 } skw_plane_set;
 
@@ -127,7 +130,7 @@ typedef struct skw_plane_set {
  * then has fewer planes, if its samples fill only part of its range of w. */
 typedef struct skw_thin_brick {
   double w;
-  float middle, stretch;
+  skw_real middle, stretch;
   uint32_t planes;
 } skw_thin_brick;
 
@@ -143,13 +146,13 @@ typedef struct skw_tiling {
   /* Chebyshev series, T_0 first; powers would cancel too much in single precision. Unused columns
    * hold zero. */
   uint32_t kernel_terms, plane_terms;
-  float kernel[SKW_TILING_MAX_TERMS][SKW_TILING_MAX_SUPPORT];
-  float plane_weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES]; /* real, then imaginary */
-  double plane_offsets[SKW_TILING_MAX_PLANES];                        /* symmetric about zero */
+  skw_real kernel[SKW_TILING_MAX_TERMS][SKW_TILING_MAX_SUPPORT];
+  skw_real plane_weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES]; /* real, then imaginary */
+  double plane_offsets[SKW_TILING_MAX_PLANES];                           /* symmetric about zero */
 
   double centre_n, slope_x, slope_y; /* for skw_tiling_depth */
   const double *subgrid_depth;       /* [subgrid][subgrid] in DFT order; NULL with no collapse */
-  const float *correction_x, *correction_y;
+  const skw_real *correction_x, *correction_y;
 
   size_t layer_count, tower_count, brick_count, sample_count;
   const skw_layer *layers;
@@ -173,14 +176,17 @@ typedef struct skw_tiling {
   skw_narrow_subgrid narrower[SKW_TILING_MAX_NARROWER]; /* each smaller than the last */
   const skw_thin_brick *thin_bricks;                    /* beside `bricks` */
   const skw_plane_set *plane_sets;                      /* [planes] */
+  int past_horizon;
 } skw_tiling;
 
+#ifndef SKW_DOUBLE
 /* For the u or v of a sample in image-domain gridding, whose tile is SKW_TILING_ALIGNMENT wide. */
 static inline float skw_cells_from_middle(uint32_t position) {
   const int32_t middle = SKW_TILING_ALIGNMENT << (SKW_TILED_FRACTION_BITS - 1);
   return (float)((int32_t)(position & ~SKW_TILED_CONJUGATE) - middle) /
          (1 << SKW_TILED_FRACTION_BITS);
 }
+#endif
 
 /* n at pixel offset (X, Y), less its tangent plane at the image's centre; NaN beyond the horizon.
  * This form keeps its precision on the smallest fields. */
@@ -189,6 +195,10 @@ static inline double skw_tiling_depth(const skw_tiling *tiling, double X, double
   const double dl = -X * g->pixel_l, dm = Y * g->pixel_m, n0 = tiling->centre_n;
   const double growth = dl * (2 * g->centre_l + dl) + dm * (2 * g->centre_m + dm);
   const double n2 = n0 * n0 - growth, n = sqrt(n2 > 0 ? n2 : NAN);
+#ifdef SKW_DOUBLE
+  if (n2 <= 0 && tiling->past_horizon)
+    return -sqrt(-n2) - n0 - tiling->slope_x * X - tiling->slope_y * Y;
+#endif
   return -growth / (n + n0) - tiling->slope_x * X - tiling->slope_y * Y;
 }
 

@@ -37,9 +37,18 @@ typedef enum skw_log_level { SKW_LOG_WARNING, SKW_LOG_INFO, SKW_LOG_VERBOSE } sk
 /* The widest vector instructions that host code may use. */
 typedef enum skw_isa { SKW_ISA_PORTABLE, SKW_ISA_AVX2, SKW_ISA_AVX512 } skw_isa;
 
+/* The gridder's source is compiled a second time with SKW_DOUBLE defined. No other code may define
+ * it, since it changes skw_complex. */
+#ifdef SKW_DOUBLE
+#define SKW_BY_PRECISION(in_single, in_double) in_double
+#else
+#define SKW_BY_PRECISION(in_single, in_double) in_single
+#endif
+typedef SKW_BY_PRECISION(float, double) skw_real;
+
 /* Laid out as C's float _Complex and NumPy's complex64. */
 typedef struct skw_complex {
-  float re, im;
+  skw_real re, im;
 } skw_complex;
 
 /* An image is `height` rows of `width` floats. Zero-based pixel (x, y) looks towards

@@ -31,19 +31,12 @@ void skw_store_close(skw_store *store) {
 
 static skw_status transfer(const skw_store *store, bool writes, size_t place, skw_range targets,
                            skw_measurement *values) {
-  const int file = fileno(store->file.stream);
   const size_t bytes = skw_range_size(targets) * sizeof *values;
   const size_t start = (place * store->targets + targets.first) * sizeof *values;
-  for (size_t done = 0; done < bytes;) {
-    char *at = (char *)values + done;
-    const ssize_t moved = writes ? pwrite(file, at, bytes - done, (off_t)(start + done))
-                                 : pread(file, at, bytes - done, (off_t)(start + done));
-    if (moved > 0)
-      done += (size_t)moved;
-    else if (moved == 0 || errno != EINTR)
-      return skw_fail(SKW_ERROR_OUTPUT, "cannot keep the measurements for %s: %s", store->file.path,
-                      strerror(moved == 0 ? EIO : errno));
-  }
+  const int error = skw_output_transfer(&store->file, writes, start, values, bytes);
+  if (error)
+    return skw_fail(SKW_ERROR_OUTPUT, "cannot keep the measurements for %s: %s", store->file.path,
+                    strerror(error));
   return SKW_OK;
 }
 

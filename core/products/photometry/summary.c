@@ -66,11 +66,6 @@ static bool is_bright(const point *own) {
   return own->promised >= SKW_BRIGHT_SIGMAS * own->error;
 }
 
-static double median(double *values, size_t count) {
-  qsort(values, count, sizeof *values, skw_compare_doubles);
-  return count > 0 ? (values[count / 2] + values[(count - 1) / 2]) / 2 : NAN;
-}
-
 static skw_agreement compare(const summing *work) {
   skw_agreement found = {0};
   for (size_t t = 0; t < work->summary->in_image; t++) {
@@ -81,10 +76,10 @@ static skw_agreement compare(const summing *work) {
     work->ratios[found.bright++] = own->flux / own->promised;
     found.detected += own->flux >= SKW_FOUND_SIGMAS * own->error;
   }
-  found.ratio = median(work->ratios, found.bright);
+  found.ratio = skw_median(work->ratios, found.bright);
   for (size_t i = 0; i < found.bright; i++)
     work->ratios[i] = fabs(work->ratios[i] - found.ratio);
-  found.scatter = SKW_SIGMAS_PER_DEVIATION * median(work->ratios, found.bright);
+  found.scatter = SKW_SIGMAS_PER_DEVIATION * skw_median(work->ratios, found.bright);
   return found;
 }
 

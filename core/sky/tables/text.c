@@ -32,6 +32,9 @@ static skw_status fill_table(parser *p, const char *line, char *names, skw_table
   for (size_t i = 0; i < fields->count; i++) {
     char *rest = fields->items[i];
     const char *title = strsep(&rest, "=");
+    if (rest && strncasecmp(title, "format", 6) == 0 && !title[6 + strspn(title + 6, " \t")])
+      return skw_fail(SKW_ERROR_INPUT, "'Format =' must begin the header, and is in column %zu",
+                      i + 1);
     skw_table_column *column = skw_table_add(table, title, strlen(title));
     if (rest) {
       rest += strspn(rest, " '\"");
@@ -44,7 +47,7 @@ static skw_status fill_table(parser *p, const char *line, char *names, skw_table
 
 static bool could_be_header(parser *p, const char *line) {
   skw_status status = fill_table(p, line, p->names, &p->candidate);
-  const bool nearly = skw_table_match(&p->candidate) || p->candidate.is_list;
+  const bool nearly = skw_table_match(&p->candidate) || p->candidate.is_list || status != SKW_OK;
   if (status == SKW_OK)
     status = skw_table_require(p->in, &p->candidate);
   if (status != SKW_OK && nearly)

@@ -54,11 +54,6 @@ static void resample(spectrum *of, bool linear, size_t count, const skw_gain_pla
   }
   for (size_t c = 0; c < count; c++) {
     const skw_gain_place place = places[c];
-    /* Most tables have the data's channels, and a bandpass has only one time. */
-    if (place.fraction == 0 && of->before == of->after && !isnan(of->before[place.below])) {
-      values[c] = of->before[place.below];
-      continue;
-    }
     values[c] = at(of, place.below + (!linear && place.fraction > 0.5F));
     if (linear && place.fraction > 0)
       values[c] = between(of, values[c], at(of, place.below + 1), place.fraction);

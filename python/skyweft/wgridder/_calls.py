@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from .._errors import ArgumentError
 from .._plan import Complexes, EchoingPlan, Plan, Reals, check_shape, coordinates, precision_of
 
-_TIGHTEST, _LOOSEST = 1e-6, 1e-2
+_TIGHTEST, _LOOSEST = 1e-13, 1e-2
+_TIGHTEST_SINGLE = 1e-6
+_FEW_SAMPLES = 10_000
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,10 @@ class _Request:
     verbosity: int
     backend: str | None
 
-    def plan(self, shape: tuple[int, ...], transposed: bool) -> Plan:
+    def plan(self, shape: tuple[int, ...], transposed: bool, real: DTypeLike) -> Plan:
         """Turns the baselines instead of the image, so that ducc's array is ours as it lies."""
         if not self.epsilon >= _TIGHTEST:
-            raise ArgumentError(
-                f"epsilon must be at least {_TIGHTEST:g}, not {self.epsilon:g}: skyweft grids in "
-                "single precision"
-            )
+            raise ArgumentError(f"epsilon must be at least {_TIGHTEST:g}, not {self.epsilon:g}")
         x, y = replace(self.x, count=shape[0]), replace(self.y, count=shape[1])
         slow, fast = (y, x) if transposed else (x, y)
         zoom = 1 if self.do_wgridding else _zoom_inside_horizon(x, y)
@@ -70,12 +69,21 @@ class _Request:
             (zoom * fast.pixel, zoom * slow.pixel),
             # ducc mirrors the centre along with a flipped coordinate.
             centre=(-zoom * fast.sign * fast.centre, zoom * slow.sign * slow.centre),
-            tolerance=min(self.epsilon, _LOOSEST),
+            tolerance=_tolerance(self.epsilon, len(uvw) * len(freq)),
             mask=_mask(self.mask),
             divide_by_n=self.divide_by_n and self.do_wgridding,
+            past_horizon=not self.divide_by_n,
+            double=real == np.float64,
             threads=self.nthreads,
             backend=self.backend,
         )
+
+
+def _tolerance(epsilon: float, samples: int) -> float:
+    """A plan bounds the mean over the samples. A few may all have twice that, and cost little."""
+    tightest = _TIGHTEST_SINGLE if epsilon >= _TIGHTEST_SINGLE else _TIGHTEST
+    tolerance = min(epsilon, _LOOSEST)
+    return max(tolerance / 2, tightest) if samples < _FEW_SAMPLES else tolerance
 
 
 def _zoom_inside_horizon(x: _Axis, y: _Axis) -> float:
@@ -186,7 +194,7 @@ def vis2dirty(
     x, y = _Axis(0, pixsize_x, center_x, flip_u), _Axis(1, pixsize_y, center_y, flip_v)
     how = (epsilon, do_wgridding, flip_w, divide_by_n, nthreads, verbosity, backend)
     transposed = image.ndim == 2 and _is_transposed(image)
-    with _Request(uvw, freq, mask, x, y, *how).plan(sides, transposed) as plan:
+    with _Request(uvw, freq, mask, x, y, *how).plan(sides, transposed, real) as plan:
         planes = _correlations(image.T if transposed else image)
         for own, weight, plane in zip(_correlations(values), weights, planes, strict=True):
             made = plan.adjoint(own, weight, out=_target(plane))
@@ -223,7 +231,7 @@ def dirty2vis(
     """The (rows, channels) visibilities of `dirty`, in its precision; in `vis` if that is given.
 
     uvw is in metres, freq in Hz, and the pixel sizes and the centre in radians. `epsilon` is the
-    relative error allowed, at least 1e-6. Samples whose `mask` is zero come out as zero. Without
+    relative error allowed, at least 1e-13. Samples whose `mask` is zero come out as zero. Without
     `do_wgridding`, w is taken as 0 and n as 1. `nthreads=0` takes all that are allowed. `backend`
     is "cpu", "opencl", "cuda" or a plugin's name; by default it is chosen as the command does.
     """
@@ -232,7 +240,7 @@ def dirty2vis(
     x, y = _Axis(0, pixsize_x, center_x, flip_u), _Axis(1, pixsize_y, center_y, flip_v)
     how = (epsilon, do_wgridding, flip_w, divide_by_n, nthreads, verbosity, backend)
     transposed = image.ndim == 2 and _is_transposed(image)
-    with _Request(uvw, freq, mask, x, y, *how).plan(image.shape[-2:], transposed) as plan:
+    with _Request(uvw, freq, mask, x, y, *how).plan(image.shape[-2:], transposed, real) as plan:
         shape = (*image.shape[:-2], *plan.sample_shape)
         vis = np.empty(shape, complex_) if vis is None else vis
         values = _output("vis", vis, complex_)

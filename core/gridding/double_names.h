@@ -1,0 +1,70 @@
+/* The external names that the tiling, compression and a plan's work have when compiled in double
+ * precision. The linker refuses one that is missing here. */
+#ifndef SKW_GRIDDING_DOUBLE_NAMES_H
+#define SKW_GRIDDING_DOUBLE_NAMES_H
+
+#define skw_bases_free skw_bases_free_double
+#define skw_bases_start skw_bases_start_double
+#define skw_bricks_choose_planes skw_bricks_choose_planes_double
+#define skw_bricks_place_bins skw_bricks_place_bins_double
+#define skw_bricks_thin_bins skw_bricks_thin_bins_double
+#define skw_channel_list_create skw_channel_list_create_double
+#define skw_channel_list_destroy skw_channel_list_destroy_double
+#define skw_class_of_turns skw_class_of_turns_double
+#define skw_compressor_allow skw_compressor_allow_double
+#define skw_compressor_class skw_compressor_class_double
+#define skw_compressor_create skw_compressor_create_double
+#define skw_compressor_destroy skw_compressor_destroy_double
+#define skw_compressor_forget skw_compressor_forget_double
+#define skw_compressor_list skw_compressor_list_double
+#define skw_compressor_may_help skw_compressor_may_help_double
+#define skw_compressor_nest skw_compressor_nest_double
+#define skw_compressor_scheme skw_compressor_scheme_double
+#define skw_field_depth_range skw_field_depth_range_double
+#define skw_field_margin_holds skw_field_margin_holds_double
+#define skw_field_smear skw_field_smear_double
+#define skw_field_start skw_field_start_double
+#define skw_field_subgrid_depth skw_field_subgrid_depth_double
+#define skw_grid_ceiling skw_grid_ceiling_double
+#define skw_grid_memory skw_grid_memory_double
+#define skw_grid_side skw_grid_side_double
+#define skw_idg_grid_memory skw_idg_grid_memory_double
+#define skw_kernel_correction skw_kernel_correction_double
+#define skw_kernel_fill skw_kernel_fill_double
+#define skw_kernel_find skw_kernel_find_double
+#define skw_layer_cost skw_layer_cost_double
+#define skw_packing_compress skw_packing_compress_double
+#define skw_packing_compress_arrays skw_packing_compress_arrays_double
+#define skw_packing_compress_from skw_packing_compress_from_double
+#define skw_packing_compresses skw_packing_compresses_double
+#define skw_packing_copy_uvw skw_packing_copy_uvw_double
+#define skw_packing_create skw_packing_create_double
+#define skw_packing_destroy skw_packing_destroy_double
+#define skw_packing_expand skw_packing_expand_double
+#define skw_packing_expand_arrays skw_packing_expand_arrays_double
+#define skw_packing_expand_to skw_packing_expand_to_double
+#define skw_packing_forget_rows skw_packing_forget_rows_double
+#define skw_packing_mask skw_packing_mask_double
+#define skw_packing_nodes skw_packing_nodes_double
+#define skw_packing_rows skw_packing_rows_double
+#define skw_pixels_from_caller skw_pixels_from_caller_double
+#define skw_pixels_to_caller skw_pixels_to_caller_double
+#define skw_planning skw_planning_double
+#define skw_scheme_design skw_scheme_design_double
+#define skw_scheme_fill skw_scheme_fill_double
+#define skw_scheme_free skw_scheme_free_double
+#define skw_sort_by_key skw_sort_by_key_double
+#define skw_sort_by_patch skw_sort_by_patch_double
+#define skw_thin_bricks_make skw_thin_bricks_make_double
+#define skw_tile_layout_choose skw_tile_layout_choose_double
+#define skw_tile_layout_cover skw_tile_layout_cover_double
+#define skw_tile_survey_make skw_tile_survey_make_double
+#define skw_tile_survey_occupied skw_tile_survey_occupied_double
+#define skw_tiling_create skw_tiling_create_double
+#define skw_tiling_destroy skw_tiling_destroy_double
+#define skw_towers_build skw_towers_build_double
+#define skw_w_planes_design skw_w_planes_design_double
+#define skw_w_planes_fill skw_w_planes_fill_double
+#define skw_w_planes_thickness skw_w_planes_thickness_double
+
+#endif
