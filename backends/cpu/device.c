@@ -87,7 +87,8 @@ static void clear(char *to, size_t bytes) {
 static skw_status fill(const skw_device *device, char *to, const char *from, size_t bytes) {
   if (to == from)
     return SKW_OK;
-#pragma omp parallel for num_threads(device->services->threads) if (bytes > BYTES_PER_PIECE)
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(device->services->threads) if (bytes > BYTES_PER_PIECE)
   for (size_t start = 0; start < bytes; start += BYTES_PER_PIECE) {
     const size_t length = bytes - start < BYTES_PER_PIECE ? bytes - start : BYTES_PER_PIECE;
     if (from)
@@ -121,6 +122,11 @@ static skw_status wait_for_device(skw_device *device) {
   return SKW_OK;
 }
 
+static void *host_memory(skw_device *device, const skw_buffer *buffer) {
+  (void)device;
+  return buffer->data;
+}
+
 const skw_device_group cpu_device_group = {
     .struct_size = sizeof(skw_device_group),
     .count = count_devices,
@@ -135,4 +141,5 @@ const skw_device_group cpu_device_group = {
     .copy = copy,
     .zero = zero,
     .wait = wait_for_device,
+    .host_memory = host_memory,
 };

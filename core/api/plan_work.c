@@ -69,6 +69,7 @@ static skw_status create(skw_context *context, const skw_plan_options *options,
     SKW_TRY(mask_nodes(work));
   const double share = skw_packing_compresses(work->packing) ? SKW_GRIDDER_SHARE : 1;
   const skw_gridding gridding = {.method = SKW_BY_PRECISION(SKW_GRIDDING_W, SKW_GRIDDING_DOUBLE),
+                                 .coarsens = true,
                                  .past_horizon = options->past_horizon};
   return blame_row(options,
                    skw_transform_create(context, work->geometry, share * options->tolerance,

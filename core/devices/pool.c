@@ -11,6 +11,10 @@ bool skw_is_cpu(const skw_processor *processor) {
   return strcmp(processor->label, "cpu") == 0;
 }
 
+bool skw_grids_on_host(const skw_processor *primary) {
+  return skw_is_cpu(primary) && skw_context_pool(primary->context)->count == 1;
+}
+
 void skw_expect_images(skw_context *context, uint32_t width, uint32_t height) {
   skw_context_pool(context)->image_bytes = (size_t)width * height * sizeof(float);
 }

@@ -32,8 +32,7 @@ void skw_processor_describe(skw_context *context, const char *name, const skw_ba
 /* Other jobs may share the card, so the fraction of -gpu-mem is of what they leave. */
 static void heed_free_memory(skw_processor *processor) {
   const skw_device_group *group = processor->backend.device;
-  const bool tells =
-      group->struct_size > offsetof(skw_device_group, free_bytes) && group->free_bytes;
+  const bool tells = SKW_DEVICE_OFFERS(group, free_bytes);
   const uint64_t share = (uint64_t)((double)(tells ? group->free_bytes(processor->device) : 0) *
                                     skw_context_settings(processor->context)->gpu_fraction);
   if (share > 0 && share < processor->memory_limit)

@@ -32,6 +32,12 @@ void skw_expect_work(skw_context *context, double samples, double pixels);
 /* The devices that grid, as "cpu" or "cuda:0, cpu", for reports. Empty before skw_primary. */
 const char *skw_device_summary(const skw_context *context);
 
+/* Whether the CPU alone holds the images and grids. */
+bool skw_grids_on_host(const skw_processor *primary);
+
+#define SKW_DEVICE_OFFERS(group, slot)                                                             \
+  ((group)->struct_size > offsetof(skw_device_group, slot) && (group)->slot)
+
 /* Loads a plugin and checks its table. */
 skw_status skw_backend_load(const char *name, skw_backend *backend);
 /* Fills in all but `device`. Whatever is wrong with it goes into info.problem. */

@@ -7,6 +7,7 @@
 #define SKW_DEVICES_SHARE_H
 
 #include "devices/pool.h"
+#include "gridding/coarse_image.h"
 
 struct skw_attachment {
   skw_attachment *next;
@@ -27,7 +28,8 @@ typedef struct skw_share {
 struct skw_transform {
   skw_context *context;
   skw_transform *next;
-  skw_geometry geometry;
+  skw_geometry geometry;   /* that is gridded */
+  skw_coarse_image coarse; /* empty if that is the caller's */
   double tolerance;
   skw_gridding gridding;
   skw_coordinates coordinates;
@@ -82,6 +84,12 @@ void skw_subtract_predictions(const skw_transform *transform, const skw_pass *pa
 
 /* For SKW_GRIDDING_DIRECT, which has no shares. */
 skw_status skw_transform_run_direct(const skw_transform *transform, const skw_task *task);
+
+/* Gives the transform coarser pixels, if that pays. */
+skw_status skw_transform_coarsen(skw_transform *transform);
+skw_status skw_transform_run_coarse(skw_transform *transform, const skw_task *task);
+/* On images of the transform's own geometry. */
+skw_status skw_transform_run_gridded(skw_transform *transform, const skw_task *task);
 
 /* A pass in double precision, with its arrays on the host. Any may be NULL. */
 typedef struct skw_double_task {

@@ -26,14 +26,30 @@ static skw_status run_alone(skw_transform *transform, const skw_task *task, bool
   return SKW_OK;
 }
 
+skw_status skw_transform_run_gridded(skw_transform *transform, const skw_task *task) {
+  bool done = false;
+  SKW_TRY(run_alone(transform, task, &done));
+  return done ? SKW_OK : skw_transform_run_shared(transform, task);
+}
+
 static skw_status run(skw_transform *transform, const skw_task *task) {
   if (transform->gridding.method == SKW_GRIDDING_DIRECT)
     return skw_transform_run_direct(transform, task);
   if (transform->gridding.method == SKW_GRIDDING_DOUBLE)
     return skw_transform_run_widened(transform, task);
-  bool done = false;
-  SKW_TRY(run_alone(transform, task, &done));
-  return done ? SKW_OK : skw_transform_run_shared(transform, task);
+  return transform->coarse.refine->outputs ? skw_transform_run_coarse(transform, task)
+                                           : skw_transform_run_gridded(transform, task);
+}
+
+static skw_status plan(skw_transform *transform) {
+  if (transform->gridding.method == SKW_GRIDDING_DIRECT)
+    return SKW_OK;
+  if (transform->gridding.method == SKW_GRIDDING_DOUBLE)
+    return skw_transform_plan_double(transform);
+  if (transform->gridding.method == SKW_GRIDDING_W && transform->gridding.coarsens)
+    SKW_TRY(skw_transform_coarsen(transform));
+  SKW_TRY(skw_transform_divide(transform));
+  return run_alone(transform, NULL, &(bool){false});
 }
 
 skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
@@ -56,12 +72,7 @@ skw_status skw_transform_create(skw_context *context, const skw_geometry *geomet
                              .mask = mask,
                              .samples = skw_coordinates_count(coordinates)};
   pool->transforms = created;
-  bool planned = false;
-  skw_status status = gridding.method == SKW_GRIDDING_DIRECT   ? SKW_OK
-                      : gridding.method == SKW_GRIDDING_DOUBLE ? skw_transform_plan_double(created)
-                                                               : skw_transform_divide(created);
-  if (status == SKW_OK)
-    status = run_alone(created, NULL, &planned);
+  const skw_status status = plan(created);
   if (status == SKW_OK)
     *transform = created;
   else
@@ -82,6 +93,7 @@ void skw_transform_destroy(skw_transform *transform) {
   while (*link != transform)
     link = &(*link)->next;
   *link = transform->next;
+  skw_coarse_image_clear(&transform->coarse);
   skw_release(transform);
 }
 
@@ -142,7 +154,7 @@ skw_status skw_transform_predict(skw_transform *transform, const skw_buffer *mod
 }
 
 bool skw_transform_is_resident(skw_transform *transform) {
-  return lone_share(transform) != NULL;
+  return lone_share(transform) != NULL && !transform->coarse.refine->outputs;
 }
 
 static skw_status run_resident(skw_transform *transform, const skw_task *task) {

@@ -29,6 +29,7 @@ typedef enum skw_gridding_method {
 typedef struct skw_gridding {
   skw_gridding_method method;
   const skw_screens *screens;
+  bool coarsens;     /* SKW_GRIDDING_W may work on larger pixels, and interpolate */
   bool past_horizon; /* as in skyweft/plan.h; for SKW_GRIDDING_DOUBLE */
 } skw_gridding;
 

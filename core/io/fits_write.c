@@ -194,14 +194,8 @@ void skw_fits_writer_put_part(skw_fits_writer *writer, size_t first, size_t coun
 
 void skw_fits_writer_get_part(skw_fits_writer *writer, size_t first, size_t count, float *pixels) {
   const size_t bytes = 4 * count, start = writer->header_bytes + 4 * first;
-  for (size_t done = 0; done < bytes && writer->error == 0;) {
-    const ssize_t got = pread(fileno(writer->output.stream), (char *)pixels + done, bytes - done,
-                              (off_t)(start + done));
-    if (got > 0)
-      done += (size_t)got;
-    else if (got == 0 || errno != EINTR)
-      writer->error = got == 0 ? EIO : errno;
-  }
+  if (writer->error == 0)
+    writer->error = skw_output_transfer(&writer->output, false, start, pixels, bytes);
   for (size_t i = 0; i < count; i++) {
     uint16_t halves[2];
     memcpy(halves, pixels + i, sizeof halves);

@@ -6,11 +6,13 @@ SKW_INLINE size_t least(size_t a, size_t b) {
   return a < b ? a : b;
 }
 
-/* Row r of `to` is the sum over j of scalars[r][first + j * step] times vector j. */
-SKW_INLINE void multiply(size_t count, const float *const scalars[ROWS], size_t first, size_t step,
-                         const float *vectors, size_t pitch, float *to) {
+/* Row r of `to` is the sum over j of scalars[r][first + j * step] times vector j. The js are those
+ * listed, or else all. */
+SKW_INLINE void multiply(size_t count, const uint32_t *listed, const float *const scalars[ROWS],
+                         size_t first, size_t step, const float *vectors, size_t pitch, float *to) {
   skw_floats sums[ROWS] = {0};
-  for (size_t j = 0; j < count; j++) {
+  for (size_t n = 0; n < count; n++) {
+    const size_t j = listed ? listed[n] : n;
     const skw_floats vector = skw_load(vectors + j * pitch);
     SKW_UNROLL
     for (size_t r = 0; r < ROWS; r++)
@@ -23,7 +25,7 @@ SKW_INLINE void multiply(size_t count, const float *const scalars[ROWS], size_t 
 
 /* Some rows of the inputs, along x. */
 static void resample_rows(const skw_resampling *job, const skw_resample_side *side, size_t y,
-                          size_t count, float *spare, float *to) {
+                          size_t count, float *spare, float *to, bool *lit) {
   const skw_resampler *axis = &job->axes[0];
   const float *rows[ROWS], *any = NULL;
   for (size_t r = 0; r < ROWS; r++) {
@@ -31,44 +33,50 @@ static void resample_rows(const skw_resampling *job, const skw_resample_side *si
                                     spare + r * side->inputs)
                         : NULL;
     any = rows[r] ? rows[r] : any;
+    lit[r] = rows[r] != NULL;
   }
   const float *filled[ROWS];
   for (size_t r = 0; r < ROWS; r++)
     filled[r] = rows[r] ? rows[r] : any;
   for (size_t run = side->first_run; any && run < side->end_run; run++)
     for (size_t lane = 0; lane < RUN; lane += SKW_LANES)
-      multiply(axis->span, filled, axis->firsts[run] - side->first_input, 1,
+      multiply(axis->span, NULL, filled, axis->firsts[run] - side->first_input, 1,
                axis->weights + run * axis->span * RUN + lane, RUN,
                to + (run - side->first_run) * RUN + lane);
-  for (size_t r = 0; r < ROWS; r++)
-    if (!rows[r])
-      memset(to + r * SPAN, 0, SPAN * sizeof *to);
 }
 
-/* Makes some rows of the outputs, from those. */
+/* Makes some rows of the outputs, from those that are lit. */
 static void resample_columns(const skw_resampling *job, const skw_resample_side sides[2], size_t y,
-                             const float *between) {
+                             const float *between, const bool *lit, uint32_t *listed) {
   const skw_resampler *axis = &job->axes[1];
   const size_t run = y / RUN, x = sides[0].first_run * RUN;
   const size_t count = least(sides[0].end_run * RUN, job->axes[0].outputs) - x;
   const float *weights[ROWS];
   for (size_t r = 0; r < ROWS; r++)
     weights[r] = axis->weights + run * axis->span * RUN + y % RUN + r;
-  between += (axis->firsts[run] - sides[1].first_input) * SPAN;
+  const size_t first = axis->firsts[run] - sides[1].first_input;
+  size_t terms = 0;
+  for (uint32_t j = 0; j < axis->span; j++) {
+    listed[terms] = j;
+    terms += lit[first + j];
+  }
   float made[ROWS * SPAN];
   for (size_t i = 0; i < count; i += SKW_LANES)
-    multiply(axis->span, weights, 0, RUN, between + i, SPAN, made + i);
+    multiply(terms, listed, weights, 0, RUN, between + first * SPAN + i, SPAN, made + i);
   for (size_t r = 0; r < least(ROWS, axis->outputs - y); r++)
     job->store(job->user, x, y + r, count, made + r * SPAN);
 }
 
 void SKW_VARIANT(skw_resample_tile)(const skw_resampling *job, const skw_resample_side sides[2],
                                     float *scratch) {
-  float *spare = scratch + skw_resample_scratch(0, sides[1].inputs);
+  const size_t rows = sides[1].inputs + ROWS;
+  float *spare = scratch + rows * SPAN;
+  uint32_t *listed = (uint32_t *)(spare + ROWS * sides[0].inputs);
+  bool *lit = (bool *)(listed + rows);
   for (size_t row = 0; row < sides[1].inputs; row += ROWS)
     resample_rows(job, &sides[0], sides[1].first_input + row, least(ROWS, sides[1].inputs - row),
-                  spare, scratch + row * SPAN);
+                  spare, scratch + row * SPAN, lit + row);
   const size_t end = least(sides[1].end_run * RUN, job->axes[1].outputs);
   for (size_t y = sides[1].first_run * RUN; y < end; y += ROWS)
-    resample_columns(job, sides, y, scratch);
+    resample_columns(job, sides, y, scratch, lit, listed);
 }

@@ -14,7 +14,7 @@ typedef struct skw_resample_side {
 
 /* The first side makes at most SKW_RESAMPLE_SPAN outputs. */
 static inline size_t skw_resample_scratch(size_t columns_in, size_t rows_in) {
-  return (rows_in + SKW_RESAMPLE_ROWS) * SKW_RESAMPLE_SPAN + SKW_RESAMPLE_ROWS * columns_in;
+  return (rows_in + SKW_RESAMPLE_ROWS) * (SKW_RESAMPLE_SPAN + 2) + SKW_RESAMPLE_ROWS * columns_in;
 }
 
 typedef void skw_resample_function(const skw_resampling *job, const skw_resample_side sides[2],

@@ -62,9 +62,12 @@ static skw_status fill_plan(const skw_node_beams *beams, const skw_coordinates *
                                                     plain ? INFINITY : skw_beams_delay(all)},
                                 &plan->nodes));
   const int threads = skw_context_threads(plan->context);
-  const skw_coarse_request request = {patch, &plan->nodes.coordinates, plan->nodes.mask,
+  const skw_coarse_request request = {patch,
+                                      &plan->nodes.coordinates,
+                                      plan->nodes.mask,
                                       plain ? INFINITY : all->bandwidth,
-                                      each_axis * settings->tolerance};
+                                      each_axis * settings->tolerance,
+                                      SKW_RESAMPLE_MOST_TAPS};
   SKW_TRY(skw_coarse_image_create(threads, &request, &plan->coarse));
   SKW_TRY(skw_tilted_image_create(threads, &request, &plan->coarse,
                                   skw_pixel_count(&settings->geometry), &plan->tilted));

@@ -52,7 +52,7 @@ skw_status skw_node_set_plan(skw_node_set *set, skw_context *context,
   skw_span_begin(context, "plan");
   const skw_status status =
       skw_transform_create(context, &settings->geometry, SKW_GRIDDER_SHARE * settings->tolerance,
-                           &set->coordinates, mask, settings->gridding, &set->transform);
+                           &set->coordinates, mask, skw_whole_gridding(settings), &set->transform);
   skw_span_end(context);
   return status;
 }

@@ -5,7 +5,7 @@
 
 #include "io/output_file.h"
 
-enum { SPAN = 30, FEW_SPANS = 16 };
+enum { SPAN = 30 };
 
 typedef struct span {
   size_t first;
@@ -176,7 +176,6 @@ static bool draw_from_file(skw_pending_models *models, const term *kept, float *
 
 static skw_status read_term(void *user, skw_context *context, skw_model_index index,
                             float **pixels) {
-  (void)context;
   skw_pending_models *models = user;
   const term *kept = term_of(models, index);
   *pixels = NULL;
@@ -184,9 +183,10 @@ static skw_status read_term(void *user, skw_context *context, skw_model_index in
     return SKW_OK;
   if (!(*pixels = skw_allocate_zeroed(models->settings.pixels, sizeof(float))))
     return SKW_ERROR_MEMORY;
-  if (kept->count < models->settings.pixels / SPAN / FEW_SPANS)
-    skw_expect_sparse(*pixels);
-  for (size_t n = 0; kept->spans && n < kept->count; n++)
+  const size_t count = kept->spans ? kept->count : 0;
+  /* Fresh pages are the cost. */
+#pragma omp parallel for num_threads(skw_context_threads(context))
+  for (size_t n = 0; n < count; n++)
     draw(models, &kept->spans[n], *pixels);
   if (kept->spans || draw_from_file(models, kept, *pixels))
     return SKW_OK;

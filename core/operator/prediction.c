@@ -123,7 +123,7 @@ static skw_status run_pass(interval_pass *pass, size_t interval) {
                          true,
                          take_slab,
                          pass,
-                         skw_operator_columns(whole->settings)};
+                         .columns = skw_operator_columns(whole->settings)};
   SKW_TRY(skw_scan_run(pass->context, observation, &scan));
   return flush(pass);
 }

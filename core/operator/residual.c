@@ -160,7 +160,7 @@ skw_status skw_nodes_plan_rough(skw_operator *op, skw_weighted_nodes *nodes) {
                     skw_transform_create(op->context, &op->settings.geometry, SKW_ROUGH_TOLERANCE,
                                          &nodes->set.coordinates,
                                          nodes->mask ? nodes->mask : nodes->weights[0][0],
-                                         op->settings.gridding, &nodes->rough)));
+                                         skw_whole_gridding(&op->settings), &nodes->rough)));
   for (size_t p = 0; p < nodes->polarizations; p++)
     SKW_TRY(
         skw_transform_attach_weights(nodes->rough, nodes->weights[p][0], &nodes->rough_weights[p]));

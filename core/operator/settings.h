@@ -70,6 +70,13 @@ static inline bool skw_takes_no_shortcut(const skw_gridding *gridding) {
          gridding->method == SKW_GRIDDING_DOUBLE;
 }
 
+/* For a transform of the whole image. */
+static inline skw_gridding skw_whole_gridding(const skw_operator_settings *settings) {
+  skw_gridding gridding = settings->gridding;
+  gridding.coarsens = true;
+  return gridding;
+}
+
 /* Whether a plane's own nodes are compressed along time. Gains and gridded beams change from one
  * row to the next.
  */

@@ -82,10 +82,6 @@ static double w_factor(const skw_geometry *g, const skw_coordinates *nodes) {
   return fmin(1 + 0.5 * turns * fmin(reach * reach, 1), 5);
 }
 
-bool skw_grids_on_host(const skw_processor *primary) {
-  return skw_is_cpu(primary) && skw_context_pool(primary->context)->count == 1;
-}
-
 skw_status skw_sparse_find(const skw_operator_settings *settings, double tolerance,
                            const skw_mirror *image, const skw_coordinates *nodes,
                            skw_sparse_model *model) {

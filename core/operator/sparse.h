@@ -11,9 +11,6 @@ typedef struct skw_sparse_model {
   float *fluxes;
 } skw_sparse_model;
 
-/* Whether the CPU's backend does all the gridding, so that samples never leave the host. */
-bool skw_grids_on_host(const skw_processor *primary);
-
 /* Lists the pixels if the settings allow it, and if that beats a gridder of this tolerance for
  * these nodes. Release it even after a failure. */
 skw_status skw_sparse_find(const skw_operator_settings *settings, double tolerance,

@@ -7,9 +7,9 @@
 #ifndef SKW_OPERATOR_TILTED_IMAGE_H
 #define SKW_OPERATOR_TILTED_IMAGE_H
 
+#include "gridding/coarse_image.h"
 #include "math/rotation.h"
 #include "math/warp.h"
-#include "operator/coarse_image.h"
 #include "runtime/context.h"
 
 /* Zeroed, it is empty. */

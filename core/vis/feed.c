@@ -1,5 +1,9 @@
 #include "vis/feed.h"
 
+#include "vis/relay.h"
+
+enum { SLABS_FOR_A_RELAY = 4 }; /* with fewer, its threads are not worth starting */
+
 typedef struct kept_slab {
   skw_slab *slab;
   skw_range channels; /* of the merged list, from its lowest to its highest */
@@ -101,6 +105,7 @@ typedef struct scanning {
   skw_context *context;
   reading *kept;
   const skw_visit *visit;
+  skw_relay *relay; /* NULL if the scan reads each slab itself */
 } scanning;
 
 static skw_status append(skw_feed *feed, reading *to, const kept_slab *kept) {
@@ -127,27 +132,49 @@ static skw_status keep(skw_feed *feed, reading *to, skw_slab *slab) {
   return status;
 }
 
-static skw_status take_slab(void *user, skw_slab *slab) {
+static skw_status pass_on(void *user, skw_slab *slab) {
   const scanning *state = user;
-  skw_span_begin(state->context, "read samples");
-  skw_status status = skw_slab_read(state->context, slab);
-  skw_span_end(state->context);
-  if (status == SKW_OK)
-    status = state->kept ? keep(state->feed, state->kept, slab)
-                         : state->visit->look(state->visit->user, slab);
+  const skw_status status = state->kept ? keep(state->feed, state->kept, slab)
+                                        : state->visit->look(state->visit->user, slab);
   if (status != SKW_OK || !state->kept)
     skw_slab_destroy(slab);
   return status;
 }
 
+static skw_status take_slab(void *user, skw_slab *slab) {
+  const scanning *state = user;
+  if (state->relay)
+    return skw_relay_put(state->relay, slab);
+  const skw_status status =
+      SKW_TIMED(state->context, "read samples", skw_slab_read(state->context, slab));
+  if (status == SKW_OK)
+    return pass_on(user, slab);
+  skw_slab_destroy(slab);
+  return status;
+}
+
+static skw_status settle(void *user) {
+  const scanning *state = user;
+  return state->relay ? skw_relay_drain(state->relay) : SKW_OK;
+}
+
 static skw_status scan(scanning state, skw_extent extent) {
   const skw_feed_settings *settings = &state.feed->settings;
-  const skw_scan pass = {extent, settings->slab_bytes, false, take_slab, &state, settings->columns};
-  return skw_scan_run(state.context, state.feed->observation, &pass);
+  const skw_scan pass = {extent, settings->slab_bytes, false, take_slab,
+                         &state, settings->columns,    settle};
+  if (!state.kept || !settings->has_reader ||
+      state.kept->bytes / SLABS_FOR_A_RELAY < settings->slab_bytes)
+    return skw_scan_run(state.context, state.feed->observation, &pass);
+  skw_relay relay = {state.context, pass_on, .user = &state};
+  state.relay = &relay;
+  const skw_status status = skw_relay_begin(&relay);
+  return skw_relay_end(&relay, status == SKW_OK
+                                   ? skw_scan_run(state.context, state.feed->observation, &pass)
+                                   : status);
 }
 
 static skw_status fill(skw_feed *feed, skw_context *context, reading *begun) {
-  SKW_TRY(scan((scanning){feed, context, begun, NULL}, begun->extent));
+  SKW_TRY(scan((scanning){feed, context, .kept = begun}, begun->extent));
   skw_monitor_enter(&feed->monitor);
   begun->state = COMPLETE;
   /* Slabs give back what they really took, so a wrong estimate must not stay in the account. */
@@ -236,7 +263,7 @@ skw_status skw_feed_visit(skw_feed *feed, skw_context *context, const skw_visit 
   feed->reached = visit->group < feed->reached ? feed->reached : visit->group + 1;
   skw_monitor_leave(&feed->monitor, true);
   if (!kept)
-    return scan((scanning){feed, context, NULL, visit}, visit->extent);
+    return scan((scanning){feed, context, .visit = visit}, visit->extent);
   if (reads)
     SKW_TRY(fill(feed, context, from));
   return show_kept(feed, context, from, visit);

@@ -105,6 +105,8 @@ static skw_status scan_input(pass *state) {
   skw_release(state->chunks);
   skw_release(state->windows);
   SKW_TRY(status);
+  if (state->scan->settle)
+    SKW_TRY(state->scan->settle(state->scan->user));
   (void)pthread_rwlock_rdlock(&state->observation->rows_lock);
   status = skw_reader_check_unchanged(state->input->reader);
   (void)pthread_rwlock_unlock(&state->observation->rows_lock);

@@ -11,7 +11,8 @@ typedef struct skw_scan {
   /* Gets each slab, with coordinates but no samples, and owns it even if it fails. */
   skw_status (*take)(void *user, skw_slab *slab);
   void *user;
-  unsigned columns; /* a sum of skw_slab_column */
+  unsigned columns;                 /* a sum of skw_slab_column */
+  skw_status (*settle)(void *user); /* NULL, or waits until the slabs so far have been read */
 } skw_scan;
 
 skw_status skw_scan_run(skw_context *context, skw_observation *observation, const skw_scan *scan);

@@ -193,6 +193,8 @@ const Tiles::Cube *Tiles::describe(const casacore::TSMCube *cube) {
   described.file = ::open(described.file_name.c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
   if (described.file < 0)
     throw std::runtime_error(described.file_name + ": " + std::strerror(errno));
+  /* Threads take turns along the file, and each would otherwise wait for short reads. */
+  (void)posix_fadvise(described.file, 0, 0, POSIX_FADV_SEQUENTIAL);
   return &cubes.emplace(cube, described).first->second;
 }
 

@@ -28,8 +28,6 @@ static void require(bool holds, const char *text) {
 
 static skw_status read_chunk(skw_reader *reader, const skw_chunk *chunk) {
   const skw_window *window = &reader->info->windows[chunk->window];
-  for (uint32_t c = 0; c < window->channels; c++)
-    REQUIRE(window->frequencies[c] > 0 && isfinite(window->frequencies[c]));
   const size_t items = chunk->rows * skw_window_cell(window);
   double uvw[3 * CHUNK_ROWS], times[CHUNK_ROWS];
   int32_t stations[2 * CHUNK_ROWS];

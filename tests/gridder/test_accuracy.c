@@ -148,3 +148,13 @@ Test(accuracy, holds_for_a_snapshot_whose_w_is_a_tilted_plane) {
   scene_check(s, 1e-4);
   scene_check(s, 1e-6);
 }
+
+Test(accuracy, holds_where_an_oversampled_image_is_made_on_larger_pixels) {
+  static const double tolerances[] = {1e-2, 1e-4, 2e-5};
+  for (size_t t = 0; t < sizeof tolerances / sizeof *tolerances; t++) {
+    scene *s = scene_make(
+        (scene_recipe){9 + t, 1100, 960, 0.05, {0.01 * (double)t, 0}, 300, 2, 0.1, 0.15, 0.5});
+    scene_check(s, tolerances[t]);
+    ASSERT_CONTAINS(test_log(), "larger pixels");
+  }
+}

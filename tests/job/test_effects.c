@@ -77,7 +77,7 @@ static comparison compare(const char *column) {
     ASSERT_OK(skw_effects_add(&c.effects, &aterms->effect));
   ASSERT_OK(skw_scan_run(test_context(), observation,
                          &(skw_scan){observation->whole, 1 << 24, false, compare_slab, &c,
-                                     SKW_SLAB_STATIONS | SKW_SLAB_TIMES}));
+                                     .columns = SKW_SLAB_STATIONS | SKW_SLAB_TIMES}));
   skw_aterms_destroy(aterms);
   skw_aterm_config_release(&config);
   skw_observed_beam_release(&beam);

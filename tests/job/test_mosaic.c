@@ -113,8 +113,9 @@ static comparison compare(const char *column) {
   ASSERT_OK(skw_observed_beam_choose(observation, &c.pointings, MODEL, &(skw_station_settings){0},
                                      &beam));
   ASSERT_OK(skw_effects_add(&c.effects, &beam.effect));
-  ASSERT_OK(skw_scan_run(test_context(), observation,
-                         &(skw_scan){observation->whole, 1 << 24, false, compare_slab, &c, 0}));
+  ASSERT_OK(
+      skw_scan_run(test_context(), observation,
+                   &(skw_scan){observation->whole, 1 << 24, false, compare_slab, .user = &c}));
   skw_observed_beam_release(&beam);
   skw_pointings_release(&c.pointings);
   skw_observation_close(observation);

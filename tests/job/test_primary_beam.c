@@ -118,8 +118,9 @@ static sums sum_drifts(bool less_model) {
                                  (const char *[]){test_path("a.ms"), test_path("b.ms")}, 2,
                                  &selection, SKW_ACCESS_IMAGE, &observation));
   sums total = {0};
-  ASSERT_OK(skw_scan_run(observation->context, observation,
-                         &(skw_scan){observation->whole, 1 << 24, false, add_slab, &total, 0}));
+  ASSERT_OK(
+      skw_scan_run(observation->context, observation,
+                   &(skw_scan){observation->whole, 1 << 24, false, add_slab, .user = &total}));
   skw_observation_close(observation);
   return total;
 }

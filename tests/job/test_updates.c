@@ -56,3 +56,18 @@ Test(updates, go_on_after_a_checkpoint) {
             2);
   cr_assert_lt(clean("-nmiter 4 -checkpoint"), 3e-3);
 }
+
+Test(updates, and_exact_cycles_on_larger_pixels_agree_with_the_image_s_own) {
+  enum { SIDE = 1024 };
+  observe_two_points();
+  const char *frame = "-size 1024 1024 -scale 2asec -weight natural";
+  const char *log =
+      image(test_format("%s -niter 2000 -mgain 0.7 -nmiter 4 -verbose -name p a.ms", frame)).out;
+  ASSERT_CONTAINS(log, "larger pixels");
+  image(test_format("%s -predict -wgridder-accuracy 1e-6 -name p a.ms", frame));
+  image(test_format("%s -subtract-model -wgridder-accuracy 1e-6 -name q a.ms", frame));
+  const float *found = read_pixels("p-residual.fits", (size_t)SIDE * SIDE),
+              *truth = read_pixels("q-dirty.fits", (size_t)SIDE * SIDE);
+  for (size_t i = 0; i < (size_t)SIDE * SIDE; i += 7)
+    cr_assert_float_eq(found[i], truth[i], 2 * 1e-4);
+}

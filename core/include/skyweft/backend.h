@@ -67,6 +67,8 @@ typedef struct skw_device_group {
   skw_status (*wait)(skw_device *device);
   /* Optional: the bytes that other programs leave free, or 0 if it cannot tell. */
   uint64_t (*free_bytes)(skw_device *device);
+  /* Optional, for a device that works in host memory: where a buffer is. */
+  void *(*host_memory)(skw_device *device, const skw_buffer *buffer);
 } skw_device_group;
 
 /* Feature bits. The first, in a gridder request, asks for image-domain gridding with the request's

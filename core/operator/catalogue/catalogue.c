@@ -237,7 +237,7 @@ static skw_status predict_all(skw_catalogue *state, skw_observation *observation
                          !request->caller->model,
                          take_slab,
                          state,
-                         needs_jones(request->effects) ? SKW_JONES_SOURCE_COLUMNS : 0};
+                         .columns = needs_jones(request->effects) ? SKW_JONES_SOURCE_COLUMNS : 0};
   state->observation = observation;
   SKW_TRY(skw_scan_run(observation->context, observation, &scan));
   return request->caller->model ? SKW_OK : skw_model_column_end_pass(observation, true);

@@ -1,7 +1,7 @@
 /* The coarsest pixels that hold all that some nodes show in an image. Most images have several
  * times as many pixels as that, and a pass of the gridder pays for each. */
-#ifndef SKW_OPERATOR_COARSE_IMAGE_H
-#define SKW_OPERATOR_COARSE_IMAGE_H
+#ifndef SKW_GRIDDING_COARSE_IMAGE_H
+#define SKW_GRIDDING_COARSE_IMAGE_H
 
 #include "math/resample.h"
 
@@ -20,6 +20,7 @@ typedef struct skw_coarse_request {
   const float *mask; /* as in skw_gridder_request */
   double bandwidth;  /* of what will multiply the nodes' waves. Infinity keeps the pixels */
   double tolerance;
+  size_t most_taps; /* of the interpolation: a multiple of 8 from 16 to SKW_RESAMPLE_MOST_TAPS */
 } skw_coarse_request;
 
 /* The fastest waves in the image, in cycles for a unit of l and of m. They may be infinite. */

@@ -1,4 +1,4 @@
-#include "operator/coarse_image.h"
+#include "gridding/coarse_image.h"
 
 #include <math.h>
 
@@ -55,12 +55,13 @@ void skw_find_bands(int threads, const skw_coarse_request *request, double bands
 }
 
 /* More taps allow larger pixels, but need a wider margin. */
-static skw_status coarsen_axis(double band, double tolerance, uint32_t *count, double *pixel,
-                               skw_resampler *refine) {
+static skw_status coarsen_axis(double band, const skw_coarse_request *request, uint32_t *count,
+                               double *pixel, skw_resampler *refine) {
   const uint32_t fine = *count;
+  const double tolerance = request->tolerance;
   size_t best_taps = 1;
   double best_step = 1;
-  for (size_t taps = 16; taps <= SKW_RESAMPLE_MOST_TAPS; taps += 8) {
+  for (size_t taps = 16; taps <= request->most_taps; taps += 8) {
     const double allowed = skw_resampler_band(taps, tolerance), margins = (double)taps + 4;
     const double step = fmax(band * *pixel / allowed, margins / ((widest - 1) * fine));
     const double needed = 2 * floor((fine * step + margins) / 2);
@@ -81,7 +82,7 @@ skw_status skw_coarse_image_create(int threads, const skw_coarse_request *reques
   double *const pixels[2] = {&coarse->geometry.pixel_l, &coarse->geometry.pixel_m};
   skw_find_bands(threads, request, coarse->bands);
   for (int axis = 0; axis < 2; axis++) {
-    SKW_TRY(coarsen_axis(coarse->bands[axis], request->tolerance, counts[axis], pixels[axis],
+    SKW_TRY(coarsen_axis(coarse->bands[axis], request, counts[axis], pixels[axis],
                          &coarse->refine[axis]));
     SKW_TRY(skw_resampler_transpose(&coarse->refine[axis], &coarse->coarsen[axis]));
   }
