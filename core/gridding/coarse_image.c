@@ -55,8 +55,8 @@ void skw_find_bands(int threads, const skw_coarse_request *request, double bands
 }
 
 /* More taps allow larger pixels, but need a wider margin. */
-static skw_status coarsen_axis(double band, const skw_coarse_request *request, uint32_t *count,
-                               double *pixel, skw_resampler *refine) {
+static skw_status coarsen_axis(int threads, double band, const skw_coarse_request *request,
+                               uint32_t *count, double *pixel, skw_resampler *refine) {
   const uint32_t fine = *count;
   const double tolerance = request->tolerance;
   size_t best_taps = 1;
@@ -72,7 +72,7 @@ static skw_status coarsen_axis(double band, const skw_coarse_request *request, u
     }
   }
   *pixel /= best_step;
-  return skw_resampler_create(*count, fine, best_step, best_taps, tolerance, refine);
+  return skw_resampler_create(*count, fine, best_step, best_taps, tolerance, threads, refine);
 }
 
 skw_status skw_coarse_image_create(int threads, const skw_coarse_request *request,
@@ -82,7 +82,7 @@ skw_status skw_coarse_image_create(int threads, const skw_coarse_request *reques
   double *const pixels[2] = {&coarse->geometry.pixel_l, &coarse->geometry.pixel_m};
   skw_find_bands(threads, request, coarse->bands);
   for (int axis = 0; axis < 2; axis++) {
-    SKW_TRY(coarsen_axis(coarse->bands[axis], request, counts[axis], pixels[axis],
+    SKW_TRY(coarsen_axis(threads, coarse->bands[axis], request, counts[axis], pixels[axis],
                          &coarse->refine[axis]));
     SKW_TRY(skw_resampler_transpose(&coarse->refine[axis], &coarse->coarsen[axis]));
   }

@@ -75,8 +75,9 @@ static float *weight_at(const skw_resampler *resampler, size_t output, size_t in
 }
 
 skw_status skw_resampler_create(size_t inputs, size_t outputs, double step, size_t taps,
-                                double tolerance, skw_resampler *resampler) {
+                                double tolerance, int threads, skw_resampler *resampler) {
   SKW_TRY(allocate(inputs, outputs, taps + (size_t)((RUN - 1) * step + 1.001), resampler));
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 16 * RUN)
   for (size_t i = 0; i < outputs; i++) {
     const double place = 0.5 * (double)inputs + ((double)i - 0.5 * (double)outputs) * step;
     const size_t first = (size_t)place - (taps - 1) / 2;

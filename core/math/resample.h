@@ -25,7 +25,7 @@ void skw_resampler_taps(size_t taps, double tolerance, double offset, size_t pit
 /* The middles of the two axes coincide, and outputs lie `step` inputs apart. The taps must all fall
  * among the inputs. They are an even number, or one for a copy. Clear it even after a failure. */
 skw_status skw_resampler_create(size_t inputs, size_t outputs, double step, size_t taps,
-                                double tolerance, skw_resampler *resampler);
+                                double tolerance, int threads, skw_resampler *resampler);
 skw_status skw_resampler_transpose(const skw_resampler *from, skw_resampler *to);
 void skw_resampler_clear(skw_resampler *resampler);
 

@@ -42,7 +42,7 @@ static skw_status subtract_on_host(const route *way, size_t term, const skw_mirr
   const skw_complex *values = *left ? *left : way->values;
   const float *weights = way->weights[term];
   const size_t count = status == SKW_OK ? nodes->set.count : 0;
-#pragma omp parallel for simd num_threads(skw_context_threads(context))
+#pragma omp parallel for simd num_threads(skw_context_threads(context)) schedule(dynamic, 1 << 16)
   for (size_t i = 0; i < count; i++) {
     /* A node that is left out of the plan has no weight, and no prediction. */
     const float weight = weights[i];

@@ -150,24 +150,6 @@ int skw_host_threads(const char *root) {
   return (int)fmin(omp_get_max_threads(), ceil(cgroup_limit(root, "cpu", cpu_limit)));
 }
 
-skw_busy_threads skw_host_busy_threads(void) {
-  skw_busy_threads busy = {0, 0};
-  DIR *folder = opendir("/proc/self/task");
-  for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
-    const long thread = strtol(entry->d_name, NULL, 10);
-    char name[32], line[LINE];
-    if (thread == 0 || thread == gettid())
-      continue;
-    (void)snprintf(name, sizeof name, "%ld/stat", thread);
-    read_line("/proc/self/task", name, line);
-    busy.running += strstr(line, ") R ") != NULL;
-    busy.on_disk += strstr(line, ") D ") != NULL;
-  }
-  if (folder)
-    (void)closedir(folder);
-  return busy;
-}
-
 bool skw_host_has_numa(const char *root) {
   char nodes[LINE];
   read_line(root, "sys/devices/system/node/online", nodes);

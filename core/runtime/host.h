@@ -17,13 +17,6 @@ uint64_t skw_host_memory(const char *root);
 double skw_host_address_room(int threads);
 /* The CPU mask's size (or OMP_NUM_THREADS), cut down to the cgroups' CPU quota. */
 int skw_host_threads(const char *root);
-/* The process's threads, other than the caller, that can run or that wait for a disk. */
-typedef struct skw_busy_threads {
-  int running, on_disk;
-} skw_busy_threads;
-
-skw_busy_threads skw_host_busy_threads(void);
-
 bool skw_host_has_numa(const char *root);
 /* Whether any GPU driver shows a device file. Far cheaper than asking CUDA or OpenCL. */
 bool skw_host_has_gpu(const char *root);

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "runtime/host.h"
+#include "runtime/thread_watch.h"
 
 enum { SAMPLE_NANOSECONDS = 4000000 };
 enum { MAX_NODES = 512, MAX_DEPTH = 32, ROOT = -1, UNRECORDED = -2 };
@@ -53,8 +53,10 @@ static skw_status fail_to_write(const char *path) {
 /* Spans show only the thread that began them, so the trace also counts all that have work. */
 static void *sample_threads(void *user) {
   skw_spans *spans = user;
+  skw_thread_watch watch;
+  skw_thread_watch_begin(&watch);
   for (skw_busy_threads before = {-1, -1}; spans->samples;) {
-    const skw_busy_threads now = skw_host_busy_threads();
+    const skw_busy_threads now = skw_thread_watch_count(&watch);
     if (now.running != before.running || now.on_disk != before.on_disk) {
       (void)pthread_mutex_lock(&spans->lock);
       (void)fprintf(spans->trace,
@@ -66,6 +68,7 @@ static void *sample_threads(void *user) {
     before = now;
     (void)nanosleep(&(struct timespec){.tv_nsec = SAMPLE_NANOSECONDS}, NULL);
   }
+  skw_thread_watch_end(&watch);
   return NULL;
 }
 

@@ -50,8 +50,8 @@ Test(resample, waves_up_to_the_band_are_within_the_tolerance) {
     for (int decade = 3; decade <= 5; decade++) {
       const double tolerance = pow(10, -decade), step = 0.3713;
       skw_resampler axes[2];
-      ASSERT_OK(skw_resampler_create(coarse[0], fine[0], step, taps, tolerance, &axes[0]));
-      ASSERT_OK(skw_resampler_create(coarse[1], fine[1], 1, 1, tolerance, &axes[1]));
+      ASSERT_OK(skw_resampler_create(coarse[0], fine[0], step, taps, tolerance, 2, &axes[0]));
+      ASSERT_OK(skw_resampler_create(coarse[1], fine[1], 1, 1, tolerance, 2, &axes[1]));
       for (int i = 0; i <= 60; i++) {
         const double turns = skw_resampler_band(taps, tolerance) * (1 - pow(i / 60.0, 2));
         const float *found = resample((skw_isa)(i % 3), axes, wave(coarse, (double[]){turns, 0.4}));
@@ -76,7 +76,7 @@ Test(resample, the_transpose_is_the_adjoint) {
   skw_resampler up[2], down[2];
   for (int axis = 0; axis < 2; axis++) {
     ASSERT_OK(
-        skw_resampler_create(coarse[axis], fine[axis], axis ? 0.41 : 0.85, 24, 1e-4, &up[axis]));
+        skw_resampler_create(coarse[axis], fine[axis], axis ? 0.41 : 0.85, 24, 1e-4, 2, &up[axis]));
     ASSERT_OK(skw_resampler_transpose(&up[axis], &down[axis]));
   }
   skw_random random = {1};

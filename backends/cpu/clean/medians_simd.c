@@ -68,10 +68,11 @@ SKW_INLINE uint32_t step_of(float value, float low, float steps_per_unit) {
 
 /* The values in a bracket share their first bits, but are spread evenly over it. So even steps
  * leave far fewer of them than a first digit would. */
-static float value_in_bracket(const bracket *range, size_t rank) {
+static float value_in_bracket(const bracket *range, size_t rank, int threads) {
   const float low = range->low, steps_per_unit = DIGITS / (range->high - low);
   float *values = range->kept;
   size_t counts[DIGITS] = {0}, kept = 0;
+#pragma omp parallel for num_threads(threads) reduction(+ : counts[:DIGITS]) if (range->inside > SAMPLES)
   for (size_t n = 0; n < range->inside; n++)
     counts[step_of(values[n], low, steps_per_unit)]++;
   uint32_t step = 0;
@@ -184,7 +185,7 @@ static skw_status median_of(skw_cleaner *cleaner, const population *all, float *
       return SKW_OK;
     if (range.inside <= range.capacity && rank >= range.below &&
         rank - range.below < range.inside) {
-      *median = sampled ? value_in_bracket(&range, rank - range.below)
+      *median = sampled ? value_in_bracket(&range, rank - range.below, cleaner->services->threads)
                         : value_of_rank(range.kept, range.inside, rank);
       return SKW_OK;
     }
