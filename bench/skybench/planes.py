@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 from workday import DEEP
@@ -93,7 +94,11 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
             error = relative_error(product(prefix, case.first_file)[y, x], truth)
             timings.append(Timing(name, seconds, error, gigabytes))
         yield Race(case.name, *timings)
-        run_case(f"{quoted(SKYWEFT)} -j {threads} -trace {quoted(trace)}", case, prefix)
-        yield Measure(f"{case.name}, time with work for one thread", 100 * lone_share(trace), "%")
+        shares = []
+        for _ in range(5):
+            run_case(f"{quoted(SKYWEFT)} -j {threads} -trace {quoted(trace)}", case, prefix)
+            shares.append(100 * lone_share(trace))
+        unit = f"% ({min(shares):.1f} to {max(shares):.1f})"
+        yield Measure(f"{case.name}, time with work for one thread", median(shares), unit)
         for path in folder.glob("planes-*.fits"):
             path.unlink()

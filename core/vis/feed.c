@@ -2,7 +2,7 @@
 
 #include "vis/relay.h"
 
-enum { SLABS_FOR_A_RELAY = 4 }; /* with fewer, its threads are not worth starting */
+enum { SLABS_BEFORE_RELAY = 2 }; /* for no more, its threads are not worth starting */
 
 typedef struct kept_slab {
   skw_slab *slab;
@@ -105,7 +105,8 @@ typedef struct scanning {
   skw_context *context;
   reading *kept;
   const skw_visit *visit;
-  skw_relay *relay; /* NULL if the scan reads each slab itself */
+  size_t slabs;
+  skw_relay relay; /* without a context while the scan reads each slab itself */
 } scanning;
 
 static skw_status append(skw_feed *feed, reading *to, const kept_slab *kept) {
@@ -142,9 +143,17 @@ static skw_status pass_on(void *user, skw_slab *slab) {
 }
 
 static skw_status take_slab(void *user, skw_slab *slab) {
-  const scanning *state = user;
-  if (state->relay)
-    return skw_relay_put(state->relay, slab);
+  scanning *state = user;
+  if (state->slabs++ == SLABS_BEFORE_RELAY && state->kept && state->feed->settings.has_reader) {
+    state->relay = (skw_relay){state->context, pass_on, .user = state};
+    const skw_status begun = skw_relay_begin(&state->relay);
+    if (begun != SKW_OK) {
+      skw_slab_destroy(slab);
+      return begun;
+    }
+  }
+  if (state->relay.context)
+    return skw_relay_put(&state->relay, slab);
   const skw_status status =
       SKW_TIMED(state->context, "read samples", skw_slab_read(state->context, slab));
   if (status == SKW_OK)
@@ -154,23 +163,16 @@ static skw_status take_slab(void *user, skw_slab *slab) {
 }
 
 static skw_status settle(void *user) {
-  const scanning *state = user;
-  return state->relay ? skw_relay_drain(state->relay) : SKW_OK;
+  scanning *state = user;
+  return state->relay.context ? skw_relay_drain(&state->relay) : SKW_OK;
 }
 
 static skw_status scan(scanning state, skw_extent extent) {
   const skw_feed_settings *settings = &state.feed->settings;
   const skw_scan pass = {extent, settings->slab_bytes, false, take_slab,
                          &state, settings->columns,    settle};
-  if (!state.kept || !settings->has_reader ||
-      state.kept->bytes / SLABS_FOR_A_RELAY < settings->slab_bytes)
-    return skw_scan_run(state.context, state.feed->observation, &pass);
-  skw_relay relay = {state.context, pass_on, .user = &state};
-  state.relay = &relay;
-  const skw_status status = skw_relay_begin(&relay);
-  return skw_relay_end(&relay, status == SKW_OK
-                                   ? skw_scan_run(state.context, state.feed->observation, &pass)
-                                   : status);
+  const skw_status status = skw_scan_run(state.context, state.feed->observation, &pass);
+  return state.relay.context ? skw_relay_end(&state.relay, status) : status;
 }
 
 static skw_status fill(skw_feed *feed, skw_context *context, reading *begun) {

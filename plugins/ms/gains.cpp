@@ -236,6 +236,12 @@ void GainReader::lay_out_band(size_t window, const WindowRows &rows, skw_gain_ba
 }
 
 void GainReader::read() {
+  constexpr size_t most = size_t{1} << 26;
+  if (table.rows() > most || antennas.rows() > most / std::max<size_t>(windows.rows(), 1))
+    throw runtime_error("it has " + to_string(table.rows()) + " rows, for " +
+                        to_string(antennas.rows()) + " antennas in " + to_string(windows.rows()) +
+                        " windows; the limit is " + to_string(most) +
+                        " rows, and as many antennas times windows");
   const std::map<size_t, WindowRows> sorted = sort_rows();
   auto *names = allocate<const char *>(antennas.rows());
   for (size_t a = 0; a < antennas.rows(); a++)

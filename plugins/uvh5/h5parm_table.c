@@ -33,6 +33,9 @@ static skw_status open_array(const layout *of, const char *name, size_t count, h
   H5Sclose(space);
   if (found <= 0 || (count > 0 && (size_t)found != count))
     return FAIL(of, "has %lld values in '%s', which do not fit its axes", (long long)found, name);
+  if (found > INT32_MAX)
+    return FAIL(of, "has %lld values in '%s', and the limit is %d", (long long)found, name,
+                INT32_MAX);
   if (!uvh5_could_hold(&of->file->hdf5, (double)found))
     return FAIL(of, "claims more values in '%s' than the file holds", name);
   return SKW_OK;

@@ -44,7 +44,7 @@ static void check(skw_geometry fine, double along_u, double along_v) {
   }
   const skw_block block = {ROWS, 1, uvw[0], &(double){1}, NULL, NULL};
   const skw_coordinates nodes = {sizeof nodes, 1, &block};
-  const skw_coarse_request request = {&fine, &nodes, NULL, 0, tolerance};
+  const skw_coarse_request request = {&fine, &nodes, NULL, 0, tolerance, SKW_RESAMPLE_MOST_TAPS};
   skw_coarse_image coarse;
   skw_tilted_image tilted;
   ASSERT_OK(skw_coarse_image_create(2, &request, &coarse));

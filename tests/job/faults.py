@@ -1,10 +1,11 @@
-"""Break a tiny job, check what it leaves, and run it again: faults.py SKYWEFT KIND=COUNT...
+"""Break a tiny job, check what it leaves, and run it again: faults.py SKYWEFT [threaded] KIND=COUNT...
 
 random   SIGKILL (three times in four) or SIGTERM, at COUNT random moments
 kill     SIGKILL at COUNT of the system calls that change a file; 0 means each in turn
 full     a disk that is full from such a call onwards
 
 The last two need strace. Half of the trials start with an earlier run's images and model column.
+With `threaded`, the job has its stages side by side, calibrates itself and writes both columns.
 """
 
 import collections
@@ -20,12 +21,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
 from casacore import tables
 
 MARK = "SKYWEFT_INCOMPLETE"
 FRAME = "-size 64 64 -scale 20asec -j 1 -backend cpu -quiet -name p a.ms"
 JOB = f"-niter 300 -mgain 0.5 -nmiter 4 -checkpoint {FRAME}"
+THREADED = "-j 4 -selfcal p:inf,ap:inf -write-corrected -data-column DATA"
+CHANNELS = "-channels-out 2 -join-channels"
 EARLIER_JOB = f"-niter 5 -mgain 0.5 -weight natural {FRAME}"
 SPACE_CALLS = ("write", "pwrite64", "fallocate")
 CALLS = (*SPACE_CALLS, "linkat", "rename", "renameat", "fsync")
@@ -45,7 +49,7 @@ def traced(folder, *options):
     """The job's status and system calls. LeakSanitizer cannot work under a tracer."""
     log = Path(f"{folder}.trace")
     calls = "trace=" + ",".join(f"?{call}" for call in CALLS)
-    words = ["strace", "-y", "-o", log, "-s", "300", "-e", calls, *options, *command(JOB)]
+    words = ["strace", "-f", "-y", "-o", log, "-s", "300", "-e", calls, *options, *command(JOB)]
     asan = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
     environment = os.environ | {"ASAN_OPTIONS": asan}
     done = subprocess.run(words, cwd=folder, capture_output=True, env=environment)
@@ -58,6 +62,13 @@ def contents(folder):
     for path in folder.glob("*.fits"):
         data = path.read_bytes()
         found[path.name] = data[data.index(b"END".ljust(80)) :].lstrip(b"END ")
+    for path in folder.glob("*.h5"):
+        with h5py.File(path) as file:
+            found[path.name] = [
+                table["val"][()].tobytes()
+                for table in file["sol000"].values()
+                if isinstance(table, h5py.Group)
+            ]
     with tables.table(str(folder / "a.ms"), ack=False) as table:
         found["info"] = table.info()["type"]
         for name in set(table.colnames()) - {"FLAG_CATEGORY"}:
@@ -71,12 +82,12 @@ def check_remains(folder, start):
     found, notes = contents(folder), []
     assert set(BEFORE[start]) <= set(found), "something is lost"
     for name, value in found.items():
-        if name == "MODEL_DATA" and value is None:
+        if name in ("MODEL_DATA", "CORRECTED_DATA") and value is None:
             notes.append("left the column marked")
         else:
             assert value in (BEFORE[start].get(name), AFTER[name]), f"{name} is damaged"
     for name in set(os.listdir(folder)) - set(found) - {"a.ms"}:
-        if name == "p-model.checkpoint":
+        if name.endswith(".checkpoint"):
             notes.append("left a checkpoint")
         else:
             assert name.endswith(".skyweft-part"), f"{name} is a stray file"
@@ -94,8 +105,8 @@ def signal_at(folder, number, delay):
 
 def kill_at(folder, call, _, done):
     status, _ = traced(folder, "-e", f"inject={call}:signal=KILL:when={done[call] + 1}")
-    assert status == -signal.SIGKILL, f"status {status}"
-    return ["struck"]
+    assert status == -signal.SIGKILL or (threaded and status == 0), f"status {status}"
+    return ["struck"] if status else []
 
 
 def fill_disk_at(folder, call, path, done):
@@ -103,8 +114,15 @@ def fill_disk_at(folder, call, path, done):
     faults = [f"{name}:when={done[name] + 1}+" for name in ("write", "fallocate")]
     faults += [f"{call}:when={done[call] + 1}"] if call == "pwrite64" else []
     status, log = traced(folder, *(f"--inject={fault}:error=ENOSPC" for fault in faults))
+    if threaded and "INJECTED" not in log:
+        return []
     # Another program would have to take the room in the instant after it was tried.
-    if call == "write" and "/a.ms/" in path and status == -signal.SIGABRT:
+    in_set = (
+        re.search(r"write\(\d+<[^>]*/a\.ms/.*ENOSPC", log)
+        if threaded
+        else call == "write" and "/a.ms/" in path
+    )
+    if in_set and status == -signal.SIGABRT:
         return ["struck", "aborted inside casacore"]
     assert status == 1, f"status {status}"
     assert re.search(r"write\(2<.*(p-|a\.ms).*No space", log), log[-700:]
@@ -137,8 +155,9 @@ def trial(case):
 def call_cases(fault, calls):
     for start in STARTS:
         folder = copy_of(start)
-        done = collections.Counter()
-        for call, path in re.findall(r"^(\w+)\(([^,)]*)", traced(folder)[1], re.M):
+        by_thread = collections.defaultdict(collections.Counter)  # as strace counts
+        for thread, call, path in re.findall(r"^(\d+) +(\w+)\(([^,)]*)", traced(folder)[1], re.M):
+            done = by_thread[thread]
             needs_room = "table.lock" not in path and "/dev/null" not in path
             if call in calls and (needs_room or fault is kill_at):
                 yield start, fault, call, path, done.copy()
@@ -161,6 +180,11 @@ def strike(pool, kind, count, seconds):
 
 if __name__ == "__main__":
     SKYWEFT = os.path.abspath(shutil.which(sys.argv[1]))
+    if threaded := sys.argv[2] == "threaded":
+        del sys.argv[2]
+        JOB += f" {THREADED} {CHANNELS}"
+        EARLIER_JOB += f" {CHANNELS}"
+        os.environ["OMP_THREAD_LIMIT"] = "1"  # sums keep their order, and results their bits
     with tempfile.TemporaryDirectory() as scratch:
         ROOT = Path(scratch)
         (ROOT / "fresh").mkdir()

@@ -15,6 +15,12 @@ Test(faults, kills_and_full_disks_lose_nothing) {
   ASSERT_CONTAINS(run.out, "random: 2 struck");
 }
 
+Test(faults, nor_do_kills_of_a_threaded_job_that_calibrates_itself) {
+  const test_result run = test_shell_ok(
+      "/usr/bin/python3 '%s/tests/job/faults.py' skyweft threaded random=2", SKW_SOURCE_DIR);
+  ASSERT_CONTAINS(run.out, "random: 2 struck");
+}
+
 Test(faults, a_half_written_column_is_refused_until_it_is_predicted, .init = observe_two_points) {
   image(FRAME "-niter 20 -name p a.ms");
   skw_reader *reader = NULL;
