@@ -29,10 +29,12 @@ static skw_status add_nodes(void *user, skw_weighted_nodes *nodes) {
   skw_operator *op = wanted->op;
   skw_transform *transform = NULL;
   skw_complex *values = skw_nodes_centre(op->context, &nodes->set.coordinates, wanted->box);
+  const bool doubles = op->settings.gridding.method == SKW_GRIDDING_DOUBLE;
+  const skw_gridding gridding = {.method = doubles ? SKW_GRIDDING_DOUBLE : SKW_GRIDDING_W};
   skw_status status =
       values ? skw_transform_create(op->context, wanted->box,
                                     SKW_GRIDDER_SHARE * op->settings.tolerance,
-                                    &nodes->set.coordinates, NULL, (skw_gridding){0}, &transform)
+                                    &nodes->set.coordinates, NULL, gridding, &transform)
              : SKW_ERROR_MEMORY;
   if (status == SKW_OK)
     status = grid_source(wanted, nodes, transform, values);

@@ -172,8 +172,10 @@ Test(scheduler, a_card_works_alone_where_sharing_would_cost_more_than_it_saves) 
   cr_assert(machine->cards[0].plans == 1 && machine->cards[1].plans == 0);
 }
 
-Test(scheduler, the_cpu_does_double_precision_for_a_device_that_refuses_it) {
-  const fake_card *card = fake_install("fake")->cards;
+/* How many plans the card made, of one in single precision and one in double. */
+static size_t plans_on_a_card_that_refuses(uint64_t features) {
+  fake_card *card = fake_install("fake")->cards;
+  card->refused_features = features;
   skw_context *context = fake_context(NULL);
   rig self;
   ASSERT_OK(rig_open(&self, context));
@@ -186,7 +188,16 @@ Test(scheduler, the_cpu_does_double_precision_for_a_device_that_refuses_it) {
   ASSERT_OK(rig_image(&self));
   ASSERT_OK(rig_residual(&self));
   ASSERT_OK(rig_predict(&self));
-  ASSERT_CONTAINS(test_log(), "double precision runs on the cpu backend, since fake:0 lacks it");
-  cr_assert_eq(card->plans, 1);
   rig_close(&self);
+  return card->plans;
+}
+
+Test(scheduler, the_cpu_does_double_precision_for_a_device_that_refuses_it) {
+  cr_assert_eq(plans_on_a_card_that_refuses(SKW_FEATURE_DOUBLE), 1);
+  ASSERT_CONTAINS(test_log(), "double precision runs on the cpu backend, since fake:0 lacks it");
+}
+
+Test(scheduler, a_device_that_has_double_precision_does_it) {
+  cr_assert_eq(plans_on_a_card_that_refuses(0), 2);
+  cr_assert_null(strstr(test_log(), "lacks it"));
 }

@@ -163,6 +163,8 @@ static skw_status create_gridder(skw_device *device, const skw_gridder_request *
       slot_of(device), NULL, samples * BYTES_PER_PLANNED_SAMPLE + pixels * BYTES_PER_GRID_PIXEL,
       samples == pixels && request->geometry->width == request->geometry->height, false};
   fake_card *card = made.owner->card;
+  if (request->required & card->refused_features)
+    return SKW_ERROR_UNSUPPORTED;
   SKW_TRY(take_memory(made.owner, made.bytes));
   if (!made.timing || card->is_slow) {
     const skw_status status = cpu->gridder->create(device, request, &made.inner);

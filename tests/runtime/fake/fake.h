@@ -11,6 +11,7 @@ typedef struct fake_card {
   /* Set by the test. The counts are of calls still to go: the one that reaches 0 fails. */
   uint64_t memory;
   uint64_t taken_by_others; /* memory that it reports, but does not have */
+  uint64_t refused_features;
   const char *problem;
   bool fails_to_open, is_not_a_gpu, is_slow;
   int allocations_to_failure, launches_to_failure, launches_to_loss;
