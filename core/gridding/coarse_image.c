@@ -24,12 +24,21 @@ static bool find_slopes(const skw_geometry *g, double slopes[2][2]) {
   return true;
 }
 
-static double highest_wavenumber(const skw_block *block, const float *mask) {
-  double highest = 0;
+/* Of the channels that are not masked; with none, their count. */
+static size_t top_channel(const skw_block *block, const float *mask) {
+  size_t top = block->channels;
   for (size_t c = block->channels; c-- > 0;)
-    if (block->wavenumbers[c] > highest && (!mask || mask[c] != 0))
-      highest = block->wavenumbers[c];
-  return highest;
+    if ((!mask || mask[c] != 0) &&
+        (top == block->channels || block->wavenumbers[c] > block->wavenumbers[top]))
+      top = c;
+  return top;
+}
+
+/* `top` is the block's top channel, which most rows have. */
+static double highest_wavenumber(const skw_block *block, size_t top, const float *mask) {
+  if (top < block->channels && mask && mask[top] == 0)
+    top = top_channel(block, mask);
+  return top < block->channels ? block->wavenumbers[top] : 0;
 }
 
 void skw_find_bands(int threads, const skw_coarse_request *request, double bands[2]) {
@@ -39,14 +48,18 @@ void skw_find_bands(int threads, const skw_coarse_request *request, double bands
 #pragma omp parallel num_threads(threads) reduction(max : bands[:2])
   for (size_t b = 0, first = 0; bounded && b < request->nodes->block_count; b++) {
     const skw_block *block = &request->nodes->blocks[b];
+    const size_t top = top_channel(block, NULL);
 #pragma omp for nowait
     for (size_t r = 0; r < block->rows; r++) {
       const double *uvw = block->uvw + 3 * r;
       const double wavenumber = highest_wavenumber(
-          block, request->mask ? request->mask + first + r * block->channels : NULL);
-      for (int i = 0; i < 4; i++)
-        bands[i / 2] =
-            fmax(bands[i / 2], wavenumber * fabs(uvw[i / 2] - uvw[2] * slopes[i / 2][i % 2]));
+          block, top, request->mask ? request->mask + first + r * block->channels : NULL);
+      for (int axis = 0; axis < 2; axis++)
+        for (int side = 0; side < 2; side++) {
+          const double band = wavenumber * fabs(uvw[axis] - uvw[2] * slopes[axis][side]);
+          if (band > bands[axis])
+            bands[axis] = band;
+        }
     }
     first += block->rows * block->channels;
   }
