@@ -29,12 +29,16 @@ static inline double skw_pixel_y(const skw_geometry *g, double m) {
   return 0.5 * g->height + (m - g->centre_m) / g->pixel_m;
 }
 
+/* From l² + m², in a form that does not cancel near the phase centre. */
+static inline double skw_n_less_one(double radius_squared) {
+  return -radius_squared / (1 + sqrt(1 - radius_squared));
+}
+
 /* The l, m and n - 1 of the image's middle. */
 static inline void skw_centre_direction(const skw_geometry *g, double direction[3]) {
-  const double square = g->centre_l * g->centre_l + g->centre_m * g->centre_m;
   direction[0] = g->centre_l;
   direction[1] = g->centre_m;
-  direction[2] = -square / (1 + sqrt(1 - square));
+  direction[2] = skw_n_less_one(g->centre_l * g->centre_l + g->centre_m * g->centre_m);
 }
 
 /* The lowest and the highest wavenumber. Fails unless all are positive and finite. */

@@ -82,7 +82,7 @@ static void list_directions(const summing *sum) {
     const double square = fmin(1, at->l * at->l + at->m * at->m);
     sum->directions[i] = at->l;
     sum->directions[sum->padded + i] = at->m;
-    sum->directions[2 * sum->padded + i] = -square / (1 + sqrt(1 - square));
+    sum->directions[2 * sum->padded + i] = skw_n_less_one(square);
   }
 }
 

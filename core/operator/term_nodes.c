@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "math/coordinates.h"
 #include "vis/cells.h"
 
 /* With fewer nodes, designing the interpolation costs more than it saves. */
@@ -135,7 +136,7 @@ static void turn_blocks(const skw_term_nodes *nodes, size_t count, const skw_blo
   const skw_cell_loops *loops =
       SKW_PICK_VARIANT(skw_context_services(nodes->request.context)->isa, skw_cell_loops);
   const double l = nodes->request.patch->centre_l, m = nodes->request.patch->centre_m;
-  const double square = l * l + m * m, depth = -square / (1 + sqrt(1 - square));
+  const double square = l * l + m * m, depth = skw_n_less_one(square);
   for (const skw_block *block = blocks; square > 0 && block < blocks + count; block++)
     for (const double *uvw = block->uvw; uvw < block->uvw + 3 * block->rows; uvw += 3) {
       loops->turn(block->channels, sign * (uvw[0] * l + uvw[1] * m + uvw[2] * depth),

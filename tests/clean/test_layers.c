@@ -106,3 +106,22 @@ Test(layers, a_pruned_list_keeps_its_strong_points_and_its_components) {
   cr_assert_arr_eq(kept + 3, wanted, 12 * count);
   skw_list_release(&self->deconvolver->device, &fresh);
 }
+
+/* A point that had been dropped would stay outside the mask, however far it rose again. */
+Test(layers, the_cycle_that_fixes_the_mask_prunes_nothing) {
+  scene *self = scene_create(1, 1);
+  scene_add_noise(self, 1);
+  self->settings.threshold = 0;
+  self->settings.auto_mask = 1.1;
+  self->settings.mask_cycle = SKW_MASK_CYCLE_SINGLE;
+  self->settings.auto_threshold = 0.5;
+  scene_image(self);
+  ASSERT_OK(
+      skw_deconvolver_create(self->processor, &self->settings, &self->problem, &self->deconvolver));
+  ASSERT_OK(skw_deconvolver_step(self->deconvolver, &self->report));
+  size_t above = 0;
+  for (int n = 0; n < PIXELS; n++)
+    above += fabsf(self->noises[0][n]) > self->report.limit;
+  cr_assert(self->deconvolver->fixes_mask && above > 2048);
+  cr_assert_geq(self->deconvolver->lists[0].view.count, above);
+}

@@ -17,8 +17,7 @@ static const double share_of_tolerance = 0.3;
 static const double fewest_turns = 1.0 / 16;
 
 static double depth_at(double l, double m) {
-  const double radius2 = fmin(1, l * l + m * m);
-  return radius2 / (1 + sqrt(1 - radius2));
+  return -skw_n_less_one(fmin(1, l * l + m * m));
 }
 
 skw_status skw_compressor_create(const skw_services *services, const skw_geometry *geometry,

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "math/coordinates.h"
 #include "operator/facets/part.h"
 #include "runtime/context.h"
 #include "vis/input.h"
@@ -50,7 +51,7 @@ static void add_to_row(const batch *b, size_t s, size_t row, skw_complex *values
     for (size_t c = 0; width > 0 && c < rows->channels; c++)
       values[c].re *= expf((float)(-width * rows->wavenumbers[c] * rows->wavenumbers[c]));
     const skw_part_view view = {
-        b->part, s, 0, b->part->shares[p], {at->l, at->m, -square / (1 + sqrt(1 - square))}};
+        b->part, s, 0, b->part->shares[p], {at->l, at->m, skw_n_less_one(square)}};
     b->loops->scatter(&view, row, values);
   }
 }
