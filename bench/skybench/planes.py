@@ -65,9 +65,15 @@ def first_plane(case: Case, folder: Path) -> Problem:
     return replace(whole, uvw=uvw, frequencies=frequencies, values=values, weights=weights)
 
 
+def remove_products(prefix: Path) -> None:
+    for path in prefix.parent.glob(f"{prefix.name}-*.fits"):
+        path.unlink()
+
+
 def run_case(program: str, case: Case, prefix: Path) -> tuple[float, float]:
     path = simulated(case.observation.name, prefix.parent)
     prepare(path, case.cold)
+    remove_products(prefix)  # as in a pipeline, each run's files are new
     planes = f"-intervals-out {case.intervals} -channels-out {case.channels}"
     flags = f"{case.observation.image_flags} -weight natural {planes} {case.flags}"
     return run(f"{program} -name {quoted(prefix)} {flags} {quoted(path)}")
@@ -100,5 +106,4 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
             shares.append(100 * lone_share(trace))
         unit = f"% ({min(shares):.1f} to {max(shares):.1f})"
         yield Measure(f"{case.name}, time with work for one thread", median(shares), unit)
-        for path in folder.glob("planes-*.fits"):
-            path.unlink()
+        remove_products(prefix)

@@ -16,6 +16,7 @@
 #include "vis/reader_frames.h"
 #include "vis/reader_index.h"
 #include "vis/reader_times.h"
+#include "vis/warming.h"
 
 static skw_status named(const skw_reader *reader, skw_status status) {
   return status == SKW_OK ? SKW_OK : skw_fail(status, "%s: %s", reader->path, skw_last_error());
@@ -52,6 +53,17 @@ static skw_status format_of_file(const char *path, const char **name) {
   return SKW_OK;
 }
 
+static skw_status open_as(const skw_services *services, const char *format, skw_reader *reader) {
+  SKW_TRY(skw_format_find(format, &reader->format));
+  SKW_TRY(reader->format->open(services, reader->path, &reader->set, &reader->given_info));
+  const size_t size = reader->given_info->struct_size;
+  reader->info = memcpy(&reader->own_info, reader->given_info,
+                        size < sizeof reader->own_info ? size : sizeof reader->own_info);
+  SKW_TRY(skw_reader_index(services, reader));
+  SKW_TRY(skw_reader_index_times(reader));
+  return skw_reader_turn_fields(reader);
+}
+
 static skw_status open_set(const skw_services *services, skw_reader *reader) {
   struct stat facts;
   if (stat(reader->path, &facts) != 0)
@@ -63,14 +75,12 @@ static skw_status open_set(const skw_services *services, skw_reader *reader) {
   const char *name = NULL;
   SKW_TRY(S_ISDIR(facts.st_mode) ? format_of_folder(reader->path, &name)
                                  : format_of_file(reader->path, &name));
-  SKW_TRY(skw_format_find(name, &reader->format));
-  SKW_TRY(reader->format->open(services, reader->path, &reader->set, &reader->given_info));
-  const size_t size = reader->given_info->struct_size;
-  reader->info = memcpy(&reader->own_info, reader->given_info,
-                        size < sizeof reader->own_info ? size : sizeof reader->own_info);
-  SKW_TRY(skw_reader_index(services, reader));
-  SKW_TRY(skw_reader_index_times(reader));
-  return skw_reader_turn_fields(reader);
+  skw_warming warming = {0};
+  if (S_ISDIR(facts.st_mode) && services->threads > 1)
+    skw_warming_begin(&warming, reader->path);
+  const skw_status status = open_as(services, name, reader);
+  skw_warming_end(&warming);
+  return status;
 }
 
 skw_status skw_reader_open(const skw_services *services, const char *path, skw_reader **reader) {
