@@ -33,8 +33,6 @@ static skw_status check_options(const skw_plan_options *options) {
     return skw_fail(SKW_ERROR_ARGUMENT, "a plan has no precision %zu", options->precision);
   if (options->past_horizon && options->divide_by_n)
     return skw_fail(SKW_ERROR_ARGUMENT, "a plan cannot both go past the horizon and divide by n");
-  if (!options->geometry)
-    return skw_fail(SKW_ERROR_ARGUMENT, "a plan needs a geometry");
   return skw_geometry_check(options->geometry);
 }
 
@@ -89,6 +87,8 @@ skw_status skw_plan_create(skw_context *context, const skw_plan_options *options
   *plan = NULL;
   skw_plan_options whole = {0};
   SKW_TRY(copy_options(options, &whole));
+  if (!whole.geometry)
+    return skw_fail(SKW_ERROR_ARGUMENT, "a plan needs a geometry");
   SKW_TRY(check_options(&whole));
   skw_expect_images(context, whole.geometry->width, whole.geometry->height);
   SKW_TRY(skw_primary(context, &(const skw_processor *){NULL}));

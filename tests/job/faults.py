@@ -1,4 +1,6 @@
-"""Break a tiny job, check what it leaves, and run it again: faults.py SKYWEFT [threaded] KIND=COUNT...
+"""Break a tiny job, check what it leaves, and run it again.
+
+faults.py SKYWEFT [threaded] KIND=COUNT...
 
 random   SIGKILL (three times in four) or SIGTERM, at COUNT random moments
 kill     SIGKILL at COUNT of the system calls that change a file; 0 means each in turn
