@@ -102,7 +102,9 @@ def apply(name):
         with h5py.File(name) as file:
             flags = f"-facet-regions f.reg -apply-facet-solutions {name} {','.join(file['sol000'])}"
     words = f"-j 1 -backend cpu -quiet -size 32 32 -scale 0.1 -name p {flags} a.ms".split()
-    done = subprocess.run([SKYWEFT, *words], capture_output=True, timeout=60)
+    # Without this, gcc 12's leak check now and then crashes on a plugin's thread-local storage.
+    environment = os.environ | {"ASAN_OPTIONS": "intercept_tls_get_addr=0"}
+    done = subprocess.run([SKYWEFT, *words], capture_output=True, timeout=60, env=environment)
     said = done.stderr.decode(errors="replace")
     assert "Sanitizer" not in said and "runtime error" not in said, said
     if done.returncode == 0:
