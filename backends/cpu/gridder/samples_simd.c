@@ -61,20 +61,42 @@ static void unpack_positions(batch *b, const cell_window *window) {
   }
 }
 
-/* The Chebyshev series of a bank's weights: their real parts, then their imaginary ones. */
-SKW_INLINE void sum_plane_weights(const skw_plane_set *set, size_t bank, skw_floats x,
-                                  skw_floats *sums) {
-  SKW_UNROLL
-  for (size_t i = 0; i < BANK_REALS; i++)
-    sums[i] = skw_splat(set->weight[0][i / BANK_PLANES][bank * BANK_PLANES + i % BANK_PLANES]);
-  skw_floats previous = skw_splat(1), current = x;
-  for (size_t n = 1; n < set->terms; n++) {
+/* Chebyshev polynomials, two at a time: T(n + 2) = 2 T(2) T(n) - T(n - 2), and T(-n) = T(n). */
+typedef struct term_pair {
+  skw_floats even, odd, even_before, odd_before, twice_second;
+} term_pair;
+
+SKW_INLINE term_pair first_terms(skw_floats x) {
+  const skw_floats second = 2 * x * x - 1;
+  return (term_pair){skw_splat(1), x, second, x, 2 * second};
+}
+
+SKW_INLINE term_pair next_terms(term_pair t) {
+  return (term_pair){t.twice_second * t.even - t.even_before, t.twice_second * t.odd - t.odd_before,
+                     t.even, t.odd, t.twice_second};
+}
+
+/* A plane's weight is the conjugate of its mirror's at -t, so only half of the planes are summed.
+ */
+SKW_INLINE void sum_plane_weights(const skw_plane_set *set, size_t planes, size_t first,
+                                  size_t count, skw_floats t, skw_floats *weights) {
+  skw_floats evens[2][2] = {0}, odds[2][2] = {0};
+  term_pair terms = first_terms(t);
+  for (size_t n = 0; n < set->terms; n += 2, terms = next_terms(terms)) {
     SKW_UNROLL
-    for (size_t i = 0; i < BANK_REALS; i++)
-      sums[i] += set->weight[n][i / BANK_PLANES][bank * BANK_PLANES + i % BANK_PLANES] * current;
-    const skw_floats next = 2 * x * current - previous;
-    previous = current;
-    current = next;
+    for (size_t i = 0; i < 2 * count; i++) {
+      evens[i / 2][i % 2] += set->weight[n][i % 2][first + i / 2] * terms.even;
+      odds[i / 2][i % 2] += set->weight[n + 1][i % 2][first + i / 2] * terms.odd;
+    }
+  }
+  SKW_UNROLL
+  for (size_t k = 0; k < count; k++) {
+    skw_floats *own = weights + real_part_of(first + k);
+    skw_floats *mirror = weights + real_part_of(planes - 1 - first - k);
+    mirror[0] = evens[k][0] - odds[k][0];
+    mirror[BANK_PLANES] = odds[k][1] - evens[k][1];
+    own[0] = evens[k][0] + odds[k][0];
+    own[BANK_PLANES] = evens[k][1] + odds[k][1];
   }
 }
 
@@ -86,22 +108,14 @@ SKW_INLINE void sum_kernels(const skw_tiling *tiling, size_t support, batch *b, 
   batch_floats *const kernels[2] = {b->kernel_u, b->kernel_v};
   SKW_UNROLL
   for (size_t axis = 0; axis < 2; axis++) {
-    const skw_floats x = axis ? b->v.group[g] : b->u.group[g], second = 2 * x * x - 1;
-    const skw_floats twice = 2 * second;
-    /* T(n + 2) = 2 T(2) T(n) - T(n - 2), and T(-n) = T(n). */
-    skw_floats even = skw_splat(1), odd = x, even_before = second, odd_before = x;
+    term_pair terms = first_terms(axis ? b->v.group[g] : b->u.group[g]);
     skw_floats evens[HALF] = {0}, odds[HALF] = {0};
-    for (size_t n = 0; n < tiling->kernel_terms; n += 2) {
+    for (size_t n = 0; n < tiling->kernel_terms; n += 2, terms = next_terms(terms)) {
       SKW_UNROLL
       for (size_t i = 0; i < half; i++) {
-        evens[i] += tiling->kernel[n][i] * even;
-        odds[i] += tiling->kernel[n + 1][i] * odd;
+        evens[i] += tiling->kernel[n][i] * terms.even;
+        odds[i] += tiling->kernel[n + 1][i] * terms.odd;
       }
-      const skw_floats next_even = twice * even - even_before, next_odd = twice * odd - odd_before;
-      even_before = even;
-      odd_before = odd;
-      even = next_even;
-      odd = next_odd;
     }
     SKW_UNROLL
     for (size_t i = 0; i < half; i++) {
@@ -111,16 +125,15 @@ SKW_INLINE void sum_kernels(const skw_tiling *tiling, size_t support, batch *b, 
   }
 }
 
+/* The planes that a brick does not use keep the weight of zero that the batch started with. */
 static void evaluate_plane_weights(const skw_tiling *tiling, batch *b) {
-  const skw_plane_set *set = &tiling->plane_sets[b->brick->planes - 1];
+  const size_t planes = b->brick->planes, half = (planes + 1) / 2;
+  const skw_plane_set *set = &tiling->plane_sets[planes - 1];
   for (size_t g = 0; g < b->groups; g++) {
-    skw_floats sums[BANK_REALS];
-    for (size_t bank = 0; bank < b->banks; bank++) {
-      sum_plane_weights(set, bank, b->t.group[g], sums);
-      SKW_UNROLL
-      for (size_t i = 0; i < BANK_REALS; i++)
-        b->plane_weight[g][bank * BANK_REALS + i] = sums[i];
-    }
+    for (size_t first = 0; first + 1 < half; first += 2)
+      sum_plane_weights(set, planes, first, 2, b->t.group[g], b->plane_weight[g]);
+    if (half % 2)
+      sum_plane_weights(set, planes, half - 1, 1, b->t.group[g], b->plane_weight[g]);
   }
 }
 

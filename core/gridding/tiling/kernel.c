@@ -61,6 +61,19 @@ static uint32_t store_series(const double *series, size_t terms, size_t width, d
   return (uint32_t)terms;
 }
 
+/* Makes each of `count` series its mirror's at minus the argument, times `sign`. A backend may sum
+ * only half of them, and rounding in the fit is harmless only while all of them share it. */
+static void match_mirrors(double *series, int terms, size_t width, int count, double sign) {
+  for (size_t n = 0; n < (size_t)terms; n++) {
+    double *row = series + n * width;
+    for (int i = 0, mirror = count - 1; i <= mirror; i++, mirror--) {
+      row[i] = 0.5 * (row[i] + sign * row[mirror]);
+      row[mirror] = sign * row[i];
+    }
+    sign = -sign;
+  }
+}
+
 void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tiling *tiling) {
   skw_wave_fit fit;
   double gains[KERNEL_FREQUENCIES], cells[SKW_TILING_MAX_SUPPORT];
@@ -77,15 +90,7 @@ void skw_kernel_fill(const skw_kernel_design *design, double tolerance, skw_tili
     skw_wave_fit_solve(&fit, 0.5 * skw_chebyshev_point(k, KERNEL_TERMS), weights);
     skw_chebyshev_accumulate(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT, k, weights);
   }
-  /* A backend may take half of the cells from their mirrors. Rounding in the fit is harmless only
-   * while all of them share it. */
-  for (int n = 0; n < KERNEL_TERMS; n++)
-    for (int i = 0, mirror = design->support - 1; i <= mirror; i++, mirror--) {
-      double *row = series + (size_t)n * SKW_TILING_MAX_SUPPORT;
-      const double sign = n % 2 ? -1 : 1, mean = 0.5 * (row[i] + sign * row[mirror]);
-      row[i] = mean;
-      row[mirror] = sign * mean;
-    }
+  match_mirrors(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT, design->support, 1);
   tiling->support = (uint32_t)design->support;
   memset(tiling->kernel, 0, sizeof tiling->kernel);
   tiling->kernel_terms = store_series(series, KERNEL_TERMS, SKW_TILING_MAX_SUPPORT,
@@ -131,6 +136,8 @@ void skw_w_planes_design(int planes, double thickness, double depth_range, doubl
     }
     skw_chebyshev_accumulate(series, terms, PLANE_COLUMNS, point, weights);
   }
+  match_mirrors(series, terms, PLANE_COLUMNS, planes, 1);
+  match_mirrors(series + SKW_TILING_MAX_PLANES, terms, PLANE_COLUMNS, planes, -1);
   set->terms = store_series(series, (size_t)terms, PLANE_COLUMNS, SKW_SHARE_SERIES * tolerance,
                             (skw_real *)set->weight);
 }

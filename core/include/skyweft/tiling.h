@@ -144,7 +144,7 @@ typedef struct skw_tiling {
   uint32_t burst; /* the most samples to add into one float before moving it to a second sum */
 
   /* Chebyshev series, T_0 first; powers would cancel too much in single precision. Unused columns
-   * hold zero. */
+   * hold zero. A column is the conjugate of its mirror at minus the argument. */
   uint32_t kernel_terms, plane_terms;
   skw_real kernel[SKW_TILING_MAX_TERMS][SKW_TILING_MAX_SUPPORT];
   skw_real plane_weight[SKW_TILING_MAX_TERMS][2][SKW_TILING_MAX_PLANES]; /* real, then imaginary */
