@@ -8,9 +8,9 @@ static const skw_tiling_costs costs = {.struct_size = sizeof costs,
                                        .grid_point = SKW_BY_PRECISION(1.0, 2.0),
                                        .pixel = SKW_BY_PRECISION(1.0, 3.0)};
 
-/* A bank that is not in use is passed over, unless it shares a vector with one that is. */
+/* A bank that is not in use is passed over, or else it takes the next row. */
 static double saving_of_a_bank(skw_isa isa) {
-  return SKW_BY_PRECISION(isa == SKW_ISA_AVX512 ? 0 : 0.45, ((void)isa, 0.25));
+  return SKW_BY_PRECISION(isa == SKW_ISA_AVX512 ? 0.35 : 0.45, ((void)isa, 0.25));
 }
 
 enum { PATCH = 8 };

@@ -213,6 +213,58 @@ SKW_INLINE void add_to_cells(const batch *b, const cell_window *window, size_t s
   }
 }
 
+/* The kernel at row `j` in the first bank's lanes, and at the next row in the others. */
+SKW_INLINE skw_floats kernel_of_pair(const batch *b, size_t s, size_t j, size_t support) {
+  skw_floats lanes;
+  SKW_UNROLL
+  for (size_t lane = 0; lane < SKW_LANES; lane++)
+    lanes[lane] = (skw_real)lane;
+  return skw_select(lanes < BANK_REALS, skw_splat(b->kernel_v[j].each[s]),
+                    skw_splat(j + 1 < support ? b->kernel_v[j + 1].each[s] : 0));
+}
+
+SKW_INLINE void read_row_pairs(batch *b, const cell_window *window, size_t support,
+                               look_ahead ahead) {
+  const ptrdiff_t pitch = 2 * (ptrdiff_t)window->pitch;
+  for (size_t s = 0; s < b->count; s++) {
+    fetch(ahead, s);
+    const brick_cell *row = window->source + b->offset[s];
+    skw_floats sum = skw_splat(0);
+    UNROLL_ROWS
+    for (size_t j = 0; j < support; j += 2, row += pitch) {
+      skw_floats along = b->kernel_u[0].each[s] * *row->parts;
+      SKW_UNROLL
+      for (size_t i = 1; i < support; i++)
+        along += b->kernel_u[i].each[s] * *row[i].parts;
+      sum += kernel_of_pair(b, s, j, support) * along;
+    }
+    *b->cells[0][s].parts = sum;
+  }
+}
+
+SKW_INLINE void add_to_row_pairs(const batch *b, const cell_window *window, size_t support,
+                                 look_ahead ahead) {
+  const ptrdiff_t pitch = 2 * (ptrdiff_t)window->pitch;
+  brick_cell *const target = window->target;
+  const size_t count = b->count;
+  for (size_t s = 0; s < count; s++) {
+    fetch(ahead, s);
+    const skw_floats value = *b->cells[0][s].parts;
+    skw_floats kernels[SKW_TILING_MAX_SUPPORT];
+    SKW_UNROLL
+    for (size_t i = 0; i < support; i++)
+      kernels[i] = skw_splat(b->kernel_u[i].each[s]);
+    brick_cell *row = target + b->offset[s];
+    UNROLL_ROWS
+    for (size_t j = 0; j < support; j += 2, row += pitch) {
+      const skw_floats share = kernel_of_pair(b, s, j, support) * value;
+      SKW_UNROLL
+      for (size_t i = 0; i < support; i++)
+        *row[i].parts += kernels[i] * share;
+    }
+  }
+}
+
 /* The predictions of one group, from what its samples read. */
 SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g, size_t banks) {
   skw_floats planes[ALL_REALS];
@@ -223,6 +275,11 @@ SKW_INLINE skw_complexes combine_planes(const batch *b, size_t g, size_t banks) 
       planes[part * SKW_LANES + s] =
           b->cells[part / CELL_PARTS][g * SKW_LANES + s].parts[part % CELL_PARTS];
     skw_transpose(planes + part * SKW_LANES);
+  }
+  if (pairs_rows(banks)) {
+    SKW_UNROLL
+    for (size_t i = 0; i < BANK_REALS; i++)
+      planes[i] += planes[BANK_REALS + i];
   }
   skw_complexes sum = {0};
   SKW_UNROLL
@@ -250,6 +307,11 @@ SKW_INLINE void share_among_w_planes(batch *b, size_t g, size_t banks, skw_compl
     const skw_complexes share = skw_multiply(value, weight_of_w_plane(b, g, k));
     planes[real_part_of(k)] = share.re;
     planes[real_part_of(k) + BANK_PLANES] = share.im;
+  }
+  if (pairs_rows(banks)) {
+    SKW_UNROLL
+    for (size_t i = 0; i < BANK_REALS; i++)
+      planes[BANK_REALS + i] = planes[i];
   }
   SKW_UNROLL
   for (size_t part = 0; part < sheets_used(banks) * parts_used(banks); part++) {
@@ -343,8 +405,13 @@ SKW_INLINE void visit_range_with(visit *v, const cell_window *window, size_t fir
       sum_kernels(tiling, support, b, g);
     evaluate_plane_weights(tiling, b);
     /* With two loops over the cells, each fetches one of the arrays. */
+    const look_ahead reading = {next, pass->values, NULL};
+    const look_ahead adding = {next, pass->model ? NULL : pass->values, weights};
     for (size_t sheet = 0; pass->model && sheet < sheets_used(b->banks); sheet++)
-      read_cells(b, window, sheet, support, (look_ahead){next, pass->values, NULL});
+      if (pairs_rows(b->banks))
+        read_row_pairs(b, window, support, reading);
+      else
+        read_cells(b, window, sheet, support, reading);
     if (!pass->image) {
       store_predictions(pass->values, b, v->add_to_values);
       continue;
@@ -352,8 +419,10 @@ SKW_INLINE void visit_range_with(visit *v, const cell_window *window, size_t fir
     load_inputs(pass, b);
     prepare_to_spread(b, pass->model != NULL);
     for (size_t sheet = 0; sheet < sheets_used(b->banks); sheet++)
-      add_to_cells(b, window, sheet, support,
-                   (look_ahead){next, pass->model ? NULL : pass->values, weights});
+      if (pairs_rows(b->banks))
+        add_to_row_pairs(b, window, support, adding);
+      else
+        add_to_cells(b, window, sheet, support, adding);
   }
 }
 

@@ -38,6 +38,12 @@ SKW_INLINE size_t parts_used(size_t banks) {
   return CELL_PARTS == 1 || SHEETS > 1 ? CELL_PARTS : banks * BANK_REALS / SKW_LANES;
 }
 
+/* Where one vector holds two banks and a brick needs only one, the spare bank stands for the cell
+ * in the next row. A sample then visits only every other row. */
+SKW_INLINE bool pairs_rows(size_t banks) {
+  return SKW_LANES == 2 * BANK_REALS && banks == 1;
+}
+
 /* A brick's memory covers whole vectors of the subgrid's columns, but only the tile's rows. */
 typedef struct brick_shape {
   size_t first_column; /* in the subgrid */

@@ -5,6 +5,7 @@
 /* The part of a brick's memory that its samples reach. Columns are in whole vectors. */
 typedef struct reach {
   size_t first_row, end_row, first_column, end_column;
+  size_t banks;
 } reach;
 
 static reach reach_of(const skw_tiling *tiling, size_t brick) {
@@ -23,7 +24,8 @@ static reach reach_of(const skw_tiling *tiling, size_t brick) {
   const size_t patch = tiling->patch, beyond = tiling->support - 1;
   return (reach){top * patch, bottom * patch + beyond,
                  (inset + left * patch) / SKW_LANES * SKW_LANES,
-                 (inset + right * patch + beyond + SKW_LANES - 1) / SKW_LANES * SKW_LANES};
+                 (inset + right * patch + beyond + SKW_LANES - 1) / SKW_LANES * SKW_LANES,
+                 banks_for(tiling->thin_bricks[brick].planes)};
 }
 
 /* Exchanges, in place, between a plane in each lane and a column in each lane. */
@@ -43,11 +45,10 @@ static void turn_sheet(brick_cell *cells, size_t pitch, size_t parts, reach box)
       }
 }
 
-static void turn_cells(const skw_tiling *tiling, size_t brick, brick_cell *cells, reach box) {
-  const size_t banks = banks_for(tiling->thin_bricks[brick].planes);
-  for (size_t sheet = 0; sheet < sheets_used(banks); sheet++)
-    turn_sheet(cells + sheet * sheet_cells(tiling), brick_shape_of(tiling).pitch, parts_used(banks),
-               box);
+static void turn_cells(const skw_tiling *tiling, brick_cell *cells, reach box) {
+  for (size_t sheet = 0; sheet < sheets_used(box.banks); sheet++)
+    turn_sheet(cells + sheet * sheet_cells(tiling), brick_shape_of(tiling).pitch,
+               parts_used(box.banks), box);
 }
 
 static void clear_cells(const skw_tiling *tiling, brick_cell *cells, reach box) {
@@ -64,6 +65,18 @@ SKW_INLINE skw_floats *turned(brick_cell *run, size_t component) {
   return &run[component % SKW_LANES].parts[component / SKW_LANES];
 }
 
+/* One plane's value, for a run of columns; and it leaves zeros. */
+SKW_INLINE skw_complexes take_turned(brick_cell *run, size_t real) {
+  const skw_complexes value = {*turned(run, real), *turned(run, real + BANK_PLANES)};
+  *turned(run, real) = *turned(run, real + BANK_PLANES) = skw_splat(0);
+  return value;
+}
+
+SKW_INLINE void put_turned(brick_cell *run, size_t real, const skw_complexes *value) {
+  *turned(run, real) = value->re;
+  *turned(run, real + BANK_PLANES) = value->im;
+}
+
 /* Moves a run of columns of one plane into a whole line of the subgrid, and leaves zeros. */
 static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box, size_t column,
                           size_t plane, skw_complexes *line) {
@@ -71,11 +84,14 @@ static void plane_to_line(const skw_tiling *tiling, brick_cell *cells, reach box
   const size_t real = real_part_of(plane) % CELL_REALS;
   cells += real_part_of(plane) / CELL_REALS * sheet_cells(tiling);
   lane_zero(line, margin + box.first_row);
+  skw_complexes handed_down = {0};
   for (size_t row = box.first_row; row < box.end_row; row++) {
     brick_cell *run = cells + row * pitch + column;
-    line[margin + row].re = *turned(run, real);
-    line[margin + row].im = *turned(run, real + BANK_PLANES);
-    *turned(run, real) = *turned(run, real + BANK_PLANES) = skw_splat(0);
+    const skw_complexes own = take_turned(run, real);
+    line[margin + row].re = own.re + handed_down.re;
+    line[margin + row].im = own.im + handed_down.im;
+    if (pairs_rows(box.banks))
+      handed_down = take_turned(run, BANK_REALS + real);
   }
   lane_zero(line + margin + box.end_row, tiling->subgrid - margin - box.end_row);
 }
@@ -87,8 +103,9 @@ static void line_to_plane(const skw_tiling *tiling, brick_cell *cells, reach box
   cells += real_part_of(plane) / CELL_REALS * sheet_cells(tiling);
   for (size_t row = box.first_row; row < box.end_row; row++) {
     brick_cell *run = cells + row * pitch + column;
-    *turned(run, real) = line[margin + row].re;
-    *turned(run, real + BANK_PLANES) = line[margin + row].im;
+    put_turned(run, real, line + margin + row);
+    if (pairs_rows(box.banks) && row > box.first_row)
+      put_turned(run - pitch, BANK_REALS + real, line + margin + row);
   }
 }
 
@@ -307,11 +324,11 @@ void process_tower(const gridder_pass *pass, const skw_tower *tower, const padde
         expand_brick(gridder, brick, box, work);
       else
         load_w_plane(tiling, tower, model, box, work);
-      turn_cells(tiling, brick, work->source, box);
+      turn_cells(tiling, work->source, box);
     }
     visit_samples(pass, brick, plane > 0, work);
     if (pass->image) {
-      turn_cells(tiling, brick, work->target, box);
+      turn_cells(tiling, work->target, box);
       if (plane < 0)
         collapse_brick(gridder, brick, box, b > 0, work);
       else
