@@ -9,7 +9,7 @@ from statistics import median
 from .calls import fastest
 from .jobs import product, run_job
 from .library import Skyweft
-from .observations import OBSERVATIONS, SKYWEFT, Observation, arrays, quoted, seconds_by_span
+from .observations import OBSERVATIONS, SKYWEFT, Observation, arrays, quoted
 from .problem import relative_error
 from .results import Measure
 
@@ -17,18 +17,13 @@ PAIRS = 5
 MEMORY_LIMIT = 0.8  # GB; dsa-tile's samples alone take 0.94
 
 
-def seconds_outside_files(observation: Observation, folder: Path, threads: int) -> float:
-    prefix, trace = folder / "scaling", folder / "scaling-trace.json"
-    command = f"{quoted(SKYWEFT)} -j {threads} -trace {quoted(trace)}"
-    seconds, _ = run_job(command, observation, prefix)
-    spans = seconds_by_span(trace)
-    in_files = ("open", "read coordinates", "read samples", "write")
-    return seconds - sum(spans[name] for name in in_files)
+def job_seconds(observation: Observation, folder: Path, threads: int) -> float:
+    return run_job(f"{quoted(SKYWEFT)} -j {threads}", observation, folder / "scaling")[0]
 
 
 def thread_gain(observation: Observation, folder: Path, threads: int) -> float:
     """The median of runs in pairs, since a shared machine's speed drifts from minute to minute."""
-    timed = partial(seconds_outside_files, observation, folder)
+    timed = partial(job_seconds, observation, folder)
     return median(timed(1) / timed(threads) for _ in range(PAIRS))
 
 
@@ -36,7 +31,7 @@ def measure(folder: Path, threads: int) -> Iterator[Measure]:
     for observation in OBSERVATIONS:
         name, whole = observation.name, arrays(observation, folder)
         gain = thread_gain(observation, folder, threads)
-        yield Measure(f"{name}, job outside files, {threads} threads", gain, "times one's speed")
+        yield Measure(f"{name}, whole job, {threads} threads", gain, "times one's speed")
 
         tenth = replace(
             whole,
