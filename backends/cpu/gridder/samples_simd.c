@@ -76,8 +76,7 @@ SKW_INLINE term_pair next_terms(term_pair t) {
                      t.even, t.odd, t.twice_second};
 }
 
-/* A plane's weight is the conjugate of its mirror's at -t, so only half of the planes are summed.
- */
+/* A plane's weight is the conjugate of its mirror's at -t, so only half of them are summed. */
 SKW_INLINE void sum_plane_weights(const skw_plane_set *set, size_t planes, size_t first,
                                   size_t count, skw_floats t, skw_floats *weights) {
   skw_floats evens[2][2] = {0}, odds[2][2] = {0};
@@ -223,6 +222,8 @@ SKW_INLINE skw_floats kernel_of_pair(const batch *b, size_t s, size_t j, size_t 
                     skw_splat(j + 1 < support ? b->kernel_v[j + 1].each[s] : 0));
 }
 
+/* Unlike the loops over single rows, these two scale each row rather than each column, as there
+ * are only half as many. */
 SKW_INLINE void read_row_pairs(batch *b, const cell_window *window, size_t support,
                                look_ahead ahead) {
   const ptrdiff_t pitch = 2 * (ptrdiff_t)window->pitch;
