@@ -47,6 +47,9 @@ JOBS = {
         f" {DRIFT} -nmiter 2",
         False,
     ),
+    "idg": Job(
+        "mwa-wide", "-size 4096 4096 -scale 22asec -weight natural -gridder idg-only", False
+    ),
     "snapshots": Job(
         "long-track", "-size 512 512 -scale 6asec -weight natural -intervals-out 480 -no-dirty"
     ),

@@ -1,4 +1,4 @@
-"""Wide-band cleans, a drift scan and a mosaic. The peer is WSClean, or $SKYWEFT_PEER.
+"""Wide-band cleans, a drift scan, a mosaic and IDG. The peer is WSClean, or $SKYWEFT_PEER.
 
 These images have no simple direct sum, so errors are against skyweft's own at a tolerance of 1e-6.
 """
@@ -28,9 +28,9 @@ def run_job(program: str, job: Job, folder: Path, more: str = "") -> tuple[float
 
 def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
     ours = f"{quoted(SKYWEFT)} -j {threads}"
-    for name in "deep", "survey", "scan", "mosaic":
+    for name in "deep", "survey", "scan", "mosaic", "idg":
         job = JOBS[name]
-        truth = run_job(ours, job, folder, "-niter 0 -wgridder-accuracy 1e-6")[2]
+        truth = run_job(ours, job, folder, "-niter 0 -gridder wgridder -wgridder-accuracy 1e-6")[2]
         seconds, gigabytes, dirty = run_job(ours, job, folder)
         timing = Timing("skyweft", seconds, relative_error(dirty, truth), gigabytes)
         if PEER == WSCLEAN and not job.wsclean_runs_it:
