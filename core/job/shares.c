@@ -83,6 +83,22 @@ static skw_status share_the_rest(const skw_imaging *task, size_t samples, size_t
   return SKW_OK;
 }
 
+/* Reading the weights twice takes about as long as finding memory for all the samples does. It is
+ * worth it where those would be most of the job's memory. */
+static bool weighs_apart(const skw_imaging *task, size_t samples) {
+  enum { LEAST_SLABS = 8 };
+  const skw_observation *observation = task->setup->observation;
+  const skw_operator_settings *settings = &task->gridding;
+  bool apart = task->group_count == 1 && skw_range_size(task->own_parts->channels) == 1 &&
+               settings->weighting.scheme != SKW_WEIGHT_NATURAL &&
+               !settings->weighting.multi_frequency && !settings->hands.axes &&
+               !settings->effects.facets && !observation->gains &&
+               skw_rank_count(task->setup->ranks) == 1;
+  for (size_t i = 0; i < observation->input_count; i++)
+    apart &= observation->inputs[i].reader->info->weights_apart != 0;
+  return apart && samples > runner_bytes(task) + LEAST_SLABS * settings->memory.slab_bytes;
+}
+
 /* A typical clean has some five major cycles, each of two passes. */
 static void expect_work(const skw_imaging *task, skw_amount group) {
   const skw_job_setup *setup = task->setup;
@@ -119,6 +135,7 @@ skw_status skw_share_out(skw_imaging *task) {
   const size_t planes = skw_range_size(task->own_parts->channels);
   const size_t samples = skw_slab_bytes(setup->observation, shares->feed.columns, group);
   shares->feed.slab_bytes = shares->runner.slab_bytes;
+  shares->feed.weighs_apart = weighs_apart(task, samples);
   /* Only a reading that feeds several groups can have larger slabs than a group has. */
   const size_t slab = least(shares->runner.slab_bytes, samples);
   const size_t slabs = skw_operator_slabs(&task->gridding);
@@ -138,5 +155,8 @@ skw_status skw_share_out(skw_imaging *task) {
           shares->runners, shares->runners == 1 ? "" : "s", task->group_count,
           task->group_count == 1 ? "" : "s", 1e-6 * (double)shares->feed.bytes,
           1e-6 * (double)shares->queue_bytes);
+  if (shares->feed.weighs_apart)
+    skw_log(setup->context, SKW_LOG_VERBOSE,
+            "The weights are read first, so no samples wait for them");
   return SKW_OK;
 }

@@ -1,6 +1,7 @@
 /* Loading a group of planes: weight density first, then weighted and compressed samples. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "math/random.h"
 #include "operator/facets/plane.h"
@@ -178,11 +179,28 @@ static skw_status finish_plane(skw_operator *op, skw_loaded_plane *plane) {
   return SKW_OK;
 }
 
-static skw_status load_group(skw_operator *op, const skw_load *load) {
+static skw_status read_group(skw_operator *op, const skw_load *load) {
   SKW_TRY(begin_group(op, load));
   SKW_TRY(prepare_weights(op));
   op->residence = SKW_RESIDENT;
-  SKW_TRY(load_slabs(op));
+  return load_slabs(op);
+}
+
+/* A density that came from the weights alone has counted samples that turned out not to be finite.
+ */
+static skw_status mend_density(skw_operator *op, const skw_load *load) {
+  if (!skw_feed_weighs_apart(load->feed) || !op->planes->sums->counts.dropped[SKW_DROP_NOT_FINITE])
+    return SKW_OK;
+  skw_log(op->context, SKW_LOG_INFO,
+          "Some unflagged samples are not finite, so the input is read again to weight the rest");
+  if (load->coverage)
+    memset(load->coverage->weight, 0, sizeof load->coverage->weight);
+  return read_group(op, load);
+}
+
+static skw_status load_group(skw_operator *op, const skw_load *load) {
+  SKW_TRY(read_group(op, load));
+  SKW_TRY(mend_density(op, load));
   if (op->residence == SKW_RESIDENT)
     skw_operator_drop_band_grid(op);
   SKW_TRY(skw_primary(op->context, &op->primary)); /* no sooner, as it may still be opening */

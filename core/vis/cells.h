@@ -14,10 +14,11 @@ typedef struct skw_cells {
 
 typedef struct skw_cell_loops {
   /* Subtracts the model, unless it is NULL, then puts an skw_drop_mark in place of the weight of
-   * each number that cannot be used. */
+   * each number that cannot be used. Without data, every number counts as finite. */
   void (*apply_flags)(size_t count, const uint8_t *flags, const skw_complex *model,
                       skw_complex *data, float *weights);
-  /* Forms one polarisation from cells whose flags have been applied. */
+  /* Forms one polarisation from cells whose flags have been applied; without values, its weights.
+   */
   void (*combine)(const skw_cells *cells, const skw_recipe *recipe, size_t row_stride,
                   skw_complex *values, float *weights);
   /* Multiplies each value by exp(2 pi i path wavenumber). */

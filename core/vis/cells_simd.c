@@ -5,8 +5,21 @@
 
 #include "vis/counts.h"
 
+/* `size` is that of the number. */
+SKW_INLINE float marked_weight(float weight, float size, uint8_t flag) {
+  float marked = weight > 0 ? weight : skw_drop_mark(SKW_DROP_NO_WEIGHT);
+  marked = size + 4 * fabsf(weight) <= FLT_MAX ? marked : skw_drop_mark(SKW_DROP_NOT_FINITE);
+  return flag ? skw_drop_mark(SKW_DROP_FLAGGED) : marked;
+}
+
 static void apply_flags(size_t count, const uint8_t *flags, const skw_complex *model,
                         skw_complex *data, float *weights) {
+  if (!data) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+      weights[i] = marked_weight(weights[i], 0, flags[i]);
+    return;
+  }
   if (model) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
@@ -15,46 +28,51 @@ static void apply_flags(size_t count, const uint8_t *flags, const skw_complex *m
     }
   }
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) {
-    const float weight = weights[i];
-    const float size = fabsf(data[i].re) + fabsf(data[i].im) + 4 * fabsf(weight);
-    float marked = weight > 0 ? weight : skw_drop_mark(SKW_DROP_NO_WEIGHT);
-    marked = size <= FLT_MAX ? marked : skw_drop_mark(SKW_DROP_NOT_FINITE);
-    weights[i] = flags[i] ? skw_drop_mark(SKW_DROP_FLAGGED) : marked;
-  }
+  for (size_t i = 0; i < count; i++)
+    weights[i] = marked_weight(weights[i], fabsf(data[i].re) + fabsf(data[i].im), flags[i]);
 }
 
-SKW_INLINE void combine_row(size_t channels, size_t step, const skw_complex *data,
-                            const float *data_weights, skw_recipe recipe, skw_complex *values,
-                            float *weights) {
+SKW_INLINE void combine_values(size_t channels, size_t step, const skw_complex *data,
+                               skw_recipe recipe, skw_complex *values) {
   const skw_complex *first = data + recipe.first, *second = data + recipe.second;
-  const float *first_weights = data_weights + recipe.first;
-  const float *second_weights = data_weights + recipe.second;
 #pragma omp simd
   for (size_t c = 0; c < channels; c++) {
     const float re = first[c * step].re + recipe.sign * second[c * step].re;
     const float im = first[c * step].im + recipe.sign * second[c * step].im;
     values[c].re = recipe.factor.re * re - recipe.factor.im * im;
     values[c].im = recipe.factor.re * im + recipe.factor.im * re;
-    const float a = first_weights[c * step], b = second_weights[c * step], lesser = a < b ? a : b;
-    weights[c] = lesser > 0 ? recipe.weight_factor * lesser : lesser;
+  }
+}
+
+SKW_INLINE void combine_weights(size_t channels, size_t step, const float *cells, skw_recipe recipe,
+                                float *weights) {
+  const float *first = cells + recipe.first, *second = cells + recipe.second;
+#pragma omp simd
+  for (size_t c = 0; c < channels; c++) {
+    const float a = first[c * step], b = second[c * step], lesser = a < b ? a : b;
+    weights[c] = lesser * (lesser > 0 ? recipe.weight_factor : 1);
+  }
+}
+
+SKW_INLINE void combine_rows(const skw_cells *cells, size_t step, skw_recipe recipe,
+                             size_t row_stride, skw_complex *values, float *weights) {
+  for (size_t r = 0; r < cells->rows; r++) {
+    const size_t from = r * cells->row_stride, to = r * row_stride;
+    if (values)
+      combine_values(cells->channels, step, cells->data + from, recipe, values + to);
+    combine_weights(cells->channels, step, cells->weights + from, recipe, weights + to);
   }
 }
 
 static void combine(const skw_cells *cells, const skw_recipe *recipe, size_t row_stride,
                     skw_complex *values, float *weights) {
-  for (size_t r = 0; r < cells->rows; r++, values += row_stride, weights += row_stride) {
-    const skw_complex *data = cells->data + r * cells->row_stride;
-    const float *data_weights = cells->weights + r * cells->row_stride;
-    /* A step that is known while compiling turns gathers into shuffles. */
-    if (cells->correlations == 2)
-      combine_row(cells->channels, 2, data, data_weights, *recipe, values, weights);
-    else if (cells->correlations == 4)
-      combine_row(cells->channels, 4, data, data_weights, *recipe, values, weights);
-    else
-      combine_row(cells->channels, cells->correlations, data, data_weights, *recipe, values,
-                  weights);
-  }
+  /* A step that is known while compiling turns gathers into shuffles. */
+  if (cells->correlations == 2)
+    combine_rows(cells, 2, *recipe, row_stride, values, weights);
+  else if (cells->correlations == 4)
+    combine_rows(cells, 4, *recipe, row_stride, values, weights);
+  else
+    combine_rows(cells, cells->correlations, *recipe, row_stride, values, weights);
 }
 
 SKW_INLINE void turn_lanes(size_t count, double path, const double *wavenumbers,

@@ -3,6 +3,7 @@
 #include "vis/relay.h"
 
 enum { SLABS_BEFORE_RELAY = 2 }; /* for no more, its threads are not worth starting */
+enum { SLABS_AHEAD = 1 };        /* beside those that the relay is reading */
 
 typedef struct kept_slab {
   skw_slab *slab;
@@ -105,6 +106,7 @@ typedef struct scanning {
   skw_context *context;
   reading *kept;
   const skw_visit *visit;
+  bool without_values;
   size_t slabs;
   skw_relay relay; /* without a context while the scan reads each slab itself */
 } scanning;
@@ -119,7 +121,7 @@ static skw_status append(skw_feed *feed, reading *to, const kept_slab *kept) {
   return SKW_OK;
 }
 
-static skw_status keep(skw_feed *feed, reading *to, skw_slab *slab) {
+static skw_status keep(skw_feed *feed, skw_context *context, reading *to, skw_slab *slab) {
   const skw_amount amount = {slab->rows * slab->part_count, slab->rows * slab->channels};
   kept_slab kept = {slab,
                     {slab->merged[0], (size_t)slab->merged[slab->channels - 1] + 1},
@@ -128,14 +130,19 @@ static skw_status keep(skw_feed *feed, reading *to, skw_slab *slab) {
   for (size_t g = to->groups.first; g < to->groups.end; g++)
     kept.users += overlap(kept.channels, extent_of(feed, (skw_range){g, g + 1}).channels);
   skw_monitor_enter(&feed->monitor);
-  const skw_status status = append(feed, to, &kept);
+  skw_status status = SKW_OK;
+  while (status == SKW_OK && feed->settings.weighs_apart &&
+         feed->held >= SLABS_AHEAD * feed->settings.slab_bytes)
+    status = skw_monitor_wait(&feed->monitor, context);
+  if (status == SKW_OK)
+    status = append(feed, to, &kept);
   skw_monitor_leave(&feed->monitor, true);
   return status;
 }
 
 static skw_status pass_on(void *user, skw_slab *slab) {
   const scanning *state = user;
-  const skw_status status = state->kept ? keep(state->feed, state->kept, slab)
+  const skw_status status = state->kept ? keep(state->feed, state->context, state->kept, slab)
                                         : state->visit->look(state->visit->user, slab);
   if (status != SKW_OK || !state->kept)
     skw_slab_destroy(slab);
@@ -169,8 +176,8 @@ static skw_status settle(void *user) {
 
 static skw_status scan(scanning state, skw_extent extent) {
   const skw_feed_settings *settings = &state.feed->settings;
-  const skw_scan pass = {extent, settings->slab_bytes, false, take_slab,
-                         &state, settings->columns,    settle};
+  const unsigned columns = state.without_values ? SKW_SLAB_NO_VALUES : settings->columns;
+  const skw_scan pass = {extent, settings->slab_bytes, false, take_slab, &state, columns, settle};
   const skw_status status = skw_scan_run(state.context, state.feed->observation, &pass);
   return state.relay.context ? skw_relay_end(&state.relay, status) : status;
 }
@@ -252,13 +259,18 @@ static skw_status show_kept(skw_feed *feed, skw_context *context, reading *from,
 }
 
 skw_status skw_feed_visit(skw_feed *feed, skw_context *context, const skw_visit *visit) {
+  const skw_feed_settings *settings = &feed->settings;
   group_state *own = &feed->states[visit->group];
+  if (settings->weighs_apart && !(visit->consumes && settings->has_reader)) {
+    own->consumed |= visit->consumes;
+    return scan((scanning){feed, context, .visit = visit, !own->consumed}, visit->extent);
+  }
   reading *from = own->from;
   const skw_range wanted = visit->extent.channels, has = from->extent.channels;
   skw_monitor_enter(&feed->monitor);
   const bool kept = from->state != TOO_LARGE && !own->consumed && wanted.first >= has.first &&
                     wanted.end <= has.end;
-  const bool reads = kept && from->state == WAITING && !feed->settings.has_reader;
+  const bool reads = kept && from->state == WAITING && !settings->has_reader;
   if (reads)
     begin(feed, from);
   own->consumed |= visit->consumes;
@@ -273,4 +285,8 @@ skw_status skw_feed_visit(skw_feed *feed, skw_context *context, const skw_visit 
 
 size_t skw_feed_room_taken(const skw_feed *feed) {
   return feed->settings.shares_room ? feed->held : 0;
+}
+
+bool skw_feed_weighs_apart(const skw_feed *feed) {
+  return feed->settings.weighs_apart;
 }

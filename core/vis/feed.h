@@ -19,6 +19,9 @@ typedef struct skw_feed_settings {
   bool shares_room;
   /* A thread is in skw_feed_read. Otherwise each reading is done by the first who needs it. */
   bool has_reader;
+  /* There is one group, whose samples are never all held: until it is consumed, other visits get
+   * slabs with SKW_SLAB_NO_VALUES, and a reader stays only a few slabs ahead. */
+  bool weighs_apart;
 } skw_feed_settings;
 
 /* The groups are in order, and must outlive it. Destroy it even after a failure. */
@@ -42,6 +45,8 @@ typedef struct skw_visit {
 /* Shows the slabs in order, each as soon as it has been read. A visit to a whole interval must end
  * before any of its groups is consumed. */
 skw_status skw_feed_visit(skw_feed *feed, skw_context *context, const skw_visit *visit);
+
+bool skw_feed_weighs_apart(const skw_feed *feed);
 
 /* What it holds in its runner's room. */
 size_t skw_feed_room_taken(const skw_feed *feed);

@@ -15,7 +15,9 @@ typedef enum skw_slab_column {
    * A sample that lacks one is dropped. They, and not the polarisations, go to a model column. */
   SKW_SLAB_PARALLEL_HANDS = 8,
   SKW_SLAB_CROSS_HANDS = 16, /* with the parallel ones */
-  SKW_SLAB_ONE_WEIGHT = 32   /* every polarisation has the least of their weights */
+  SKW_SLAB_ONE_WEIGHT = 32,  /* every polarisation has the least of their weights */
+  /* Weights alone, as if every value were finite. Not with gains, nor with the last four. */
+  SKW_SLAB_NO_VALUES = 64
 } skw_slab_column;
 
 static inline size_t skw_slab_hand_count(unsigned columns) {

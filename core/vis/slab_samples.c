@@ -86,7 +86,7 @@ static void mark_dropped_rows(skw_slab *slab, const skw_slab_part *part, skw_ran
 static void apply_formula(skw_slab *slab, const skw_cells *cells, const skw_formula *formula,
                           size_t first, skw_complex *spare) {
   const skw_cell_loops *loops = loops_for(slab);
-  skw_complex *values = slab->values + first;
+  skw_complex *values = slab->values ? slab->values + first : NULL;
   float *weights = slab->weights + first;
   if (formula->term_count > 0)
     loops->combine(cells, &formula->terms[0], slab->channels, values, weights);
@@ -94,16 +94,15 @@ static void apply_formula(skw_slab *slab, const skw_cells *cells, const skw_form
     return;
   float *spare_weights = (float *)(spare + cells->rows * cells->channels);
   if (formula->term_count == 2)
-    loops->combine(cells, &formula->terms[1], cells->channels, spare, spare_weights);
+    loops->combine(cells, &formula->terms[1], cells->channels, values ? spare : NULL,
+                   spare_weights);
+  const bool lacking = formula->term_count == 0;
   for (size_t r = 0, k = 0; r < cells->rows; r++)
     for (size_t i = r * slab->channels; i < r * slab->channels + cells->channels; i++, k++) {
-      if (formula->term_count == 0) {
-        values[i] = (skw_complex){0, 0};
-        weights[i] = skw_drop_mark(SKW_DROP_NO_HAND);
-      } else {
-        values[i] = (skw_complex){values[i].re + spare[k].re, values[i].im + spare[k].im};
-        weights[i] = fminf(weights[i], spare_weights[k]);
-      }
+      weights[i] = lacking ? skw_drop_mark(SKW_DROP_NO_HAND) : fminf(weights[i], spare_weights[k]);
+      if (values)
+        values[i] = lacking ? (skw_complex){0, 0}
+                            : (skw_complex){values[i].re + spare[k].re, values[i].im + spare[k].im};
     }
 }
 
@@ -174,20 +173,20 @@ static skw_status read_part(const reading *state, const skw_slab_part *part, skw
   const skw_rows read = {.struct_size = sizeof read,
                          .flags = (uint8_t *)(weights + count),
                          .weights = weights,
-                         .data = data,
-                         .model = selection->subtract_model ? spare : NULL,
+                         .data = slab->values ? data : NULL,
+                         .model = slab->values && selection->subtract_model ? spare : NULL,
                          .data_column = slab->input->data_column,
                          .model_column = selection->model_column};
   SKW_TRY(skw_reader_read(slab->input->reader, &chunk, &read));
   const skw_cell_loops *loops = loops_for(slab);
-  loops->apply_flags(count, read.flags, state->correction ? NULL : read.model, data, weights);
+  loops->apply_flags(count, read.flags, state->correction ? NULL : read.model, read.data, weights);
   if (state->correction)
     skw_correction_apply(state->correction, (size_t)(part - slab->parts), rows, &read);
   if (skw_hands_are_joined(slab->input->reader, part->window))
     for (size_t i = 0; i < count; i++)
       weights[i] = read.flags[i] == SKW_FLAG_ABSENT ? skw_drop_mark(SKW_DROP_NO_HAND) : weights[i];
   if (map->file_order) {
-    sort_channels(window, map->file_order, chunk.rows, sizeof *data, data, spare);
+    sort_channels(window, map->file_order, read.data ? chunk.rows : 0, sizeof *data, data, spare);
     sort_channels(window, map->file_order, chunk.rows, sizeof *weights, weights, spare);
   }
 
@@ -217,6 +216,8 @@ static skw_status read_rows(void *user, skw_range rows, void *scratch) {
     SKW_TRY(read_part(state, &slab->parts[p], rows, scratch));
   if (slab->columns & SKW_SLAB_ONE_WEIGHT)
     share_least_weight(slab, rows);
+  if (!slab->values)
+    return SKW_OK;
   rephase(slab, rows, 1);
   convert_unit(slab, rows, 1);
   return SKW_OK;
@@ -237,9 +238,10 @@ static skw_status read_corrected(skw_context *context, skw_slab *slab, size_t ro
 
 skw_status skw_slab_read(skw_context *context, skw_slab *slab) {
   const size_t count = sample_index(slab, slab->observation->selection.polarization_count, 0, 0);
-  slab->values = skw_allocate(sample_index(slab, value_planes(slab), 0, 0), sizeof *slab->values);
-  slab->weights = skw_allocate(count, sizeof *slab->weights);
-  if (!slab->values || !slab->weights)
+  const size_t values = sample_index(slab, value_planes(slab), 0, 0);
+  if (!(slab->weights = skw_allocate(count, sizeof *slab->weights)) ||
+      (!(slab->columns & SKW_SLAB_NO_VALUES) &&
+       !(slab->values = skw_allocate(values, sizeof *slab->values))))
     return SKW_ERROR_MEMORY;
   const size_t row_bytes = largest_cell(slab) * READ_BYTES;
   if (slab->observation->gains)

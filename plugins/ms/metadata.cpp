@@ -122,6 +122,8 @@ void Metadata::read_main_table(const Tables &tables) {
 
   info.conjugated = table.keyword("pyuvdata_flip_conj") == "false";
   info.calibrated_weights = has_calibrated_weights(table);
+  info.weights_apart = table.is_tiled("DATA") && table.is_tiled("FLAG") &&
+                       (table.is_tiled("WEIGHT_SPECTRUM") || !table.has("WEIGHT_SPECTRUM"));
   const std::string convention = table.keyword("pyuvdata_polconv");
   info.summed_hands = strcasecmp(convention.c_str(), "sum") == 0;
   if (!convention.empty() && !info.summed_hands && strcasecmp(convention.c_str(), "avg") != 0)

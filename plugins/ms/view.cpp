@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <casacore/casa/Quanta/Quantum.h>
+#include <casacore/tables/DataMan/DataManager.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
 #include <casacore/tables/Tables/ColumnDesc.h>
 #include <casacore/tables/Tables/Table.h>
@@ -152,6 +153,12 @@ Result View::at(const std::string &column, size_t row, Work work) const {
 
 bool View::has(const std::string &column) const {
   return at<bool>(column, 0, [](auto &&...) { return true; });
+}
+
+bool View::is_tiled(const std::string &column) const {
+  return at<bool>(column, 0, [&](const Table &table, auto &&...) {
+    return table.findDataManager(column, true)->dataManagerType().startsWith("Tiled");
+  });
 }
 
 View::Numbers View::numbers(const std::string &column, size_t row) const {

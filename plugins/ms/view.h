@@ -28,6 +28,7 @@ public:
     return ends.empty() ? 0 : ends.back();
   }
   bool has(const std::string &column) const;
+  bool is_tiled(const std::string &column) const;
 
   /* Empty if there is no such column, row or cell. Complex numbers give their moduli. */
   Numbers numbers(const std::string &column, size_t row) const;

@@ -54,7 +54,8 @@ static skw_status make_feed(rig *r, skw_plane_group group) {
     r->groups[g] = r->by_channel ? (skw_plane_group){group.interval, {g, g + 1}} : group;
   const skw_feed_settings settings = {.slab_bytes = memory->slab_bytes,
                                       .bytes = memory->room / 4,
-                                      .shares_room = r->spare_memory > 0};
+                                      .shares_room = r->spare_memory > 0,
+                                      .weighs_apart = r->weighs_apart};
   SKW_TRY(skw_feed_create(r->observation, r->groups, count, &settings, &r->feed));
   return skw_band_weights_create(r->observation, count, &r->band_weights);
 }

@@ -19,6 +19,7 @@ typedef struct rig {
   size_t reserved;     /* bytes of the budget that the operator does not get */
   size_t spare_memory; /* if not 0, the budget is only this much above the least that works */
   bool by_channel;     /* one feed has a group for each channel, to be loaded in order */
+  bool weighs_apart;   /* as in skw_feed_settings */
 
   skw_observation *observation;
   skw_operator *op;

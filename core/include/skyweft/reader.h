@@ -126,6 +126,7 @@ typedef struct skw_set_info {
   const char *const *column_units; /* [column_count], in place of `unit` where columns differ */
   int conjugated;         /* a MeasurementSet that holds the conjugates of what `read` gives */
   int calibrated_weights; /* they seem to have been scaled for CORRECTED_DATA */
+  int weights_apart;      /* flags and weights alone are read much sooner than with the data */
 } skw_set_info;
 
 typedef struct skw_row_key {

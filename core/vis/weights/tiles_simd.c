@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BEYOND = -1, PREFETCH_DISTANCE = 16 };
+enum { BEYOND = -1, PREFETCH_DISTANCE = 16, GROUP = 16 };
 
 /* Each sample's cell, numbered within a box; or BEYOND. */
 SKW_INLINE void locate(const skw_weight_grid *grid, skw_cell_box box, const skw_block *block,
@@ -24,26 +24,54 @@ SKW_INLINE void locate(const skw_weight_grid *grid, skw_cell_box box, const skw_
   }
 }
 
+/* Marks add nothing. */
+SKW_INLINE double usable_sum(size_t count, const float *weights) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (size_t i = 0; i < count; i++)
+    sum += (double)weights[i] + fabsf(weights[i]);
+  return 0.5 * sum;
+}
+
+/* Neighbouring channels mostly share a cell, and each run of them is added once. */
+typedef struct runs {
+  size_t last;
+  int32_t cell;
+  double sum;
+  int32_t *cells;
+  double *sums;
+} runs;
+
+SKW_INLINE void extend(runs *found, int32_t cell, double weight) {
+  const int same = cell == found->cell;
+  found->last += !same;
+  found->sums[found->last] = found->sum = found->sum * same + weight;
+  found->cells[found->last] = found->cell = cell;
+}
+
+/* A row is a straight line, so the channels between two in one cell are in it too. */
+SKW_INLINE void extend_by_row(runs *found, size_t channels, const int32_t *cells,
+                              const float *weights) {
+  size_t c = 0;
+  for (; c + GROUP <= channels; c += GROUP)
+    if (cells[c] == cells[c + GROUP - 1] && cells[c] != BEYOND)
+      extend(found, cells[c], usable_sum(GROUP, weights + c));
+    else
+      for (size_t i = c; i < c + GROUP; i++)
+        extend(found, cells[i], usable_sum(1, weights + i));
+  for (; c < channels; c++)
+    extend(found, cells[c], usable_sum(1, weights + c));
+}
+
 SKW_INLINE void add_tile(const skw_weight_grid *grid, const skw_slab_view *tile) {
   int32_t cells[SKW_WEIGHT_TILE_SAMPLES], run_cells[SKW_WEIGHT_TILE_SAMPLES + 1];
   double run_sums[SKW_WEIGHT_TILE_SAMPLES + 1];
   locate(grid, (skw_cell_box){0, grid->width, 0, grid->height}, &tile->block, cells);
-
-  /* Neighbouring channels mostly share a cell: add each run of them once. */
-  size_t last = 0;
-  int32_t previous = run_cells[0] = BEYOND;
-  double sum = 0;
-  const int32_t *cell = cells;
-  for (size_t r = 0; r < tile->block.rows; r++) {
-    const float *weights = tile->weights + r * tile->row_stride;
-    for (size_t c = 0; c < tile->block.channels; c++, cell++) {
-      const int same = *cell == previous;
-      last += !same;
-      sum = sum * same + 0.5 * ((double)weights[c] + fabsf(weights[c])); /* marks add nothing */
-      run_cells[last] = previous = *cell;
-      run_sums[last] = sum;
-    }
-  }
+  runs found = {0, BEYOND, 0, run_cells, run_sums};
+  const size_t channels = tile->block.channels;
+  for (size_t r = 0; r < tile->block.rows; r++)
+    extend_by_row(&found, channels, cells + r * channels, tile->weights + r * tile->row_stride);
+  const size_t last = found.last;
   for (size_t run = 1; run <= last; run++) {
     if (run + PREFETCH_DISTANCE <= last && run_cells[run + PREFETCH_DISTANCE] != BEYOND)
       __builtin_prefetch(grid->density + run_cells[run + PREFETCH_DISTANCE], 1);
