@@ -79,6 +79,15 @@ skw_status skw_output_begin(const char *path, skw_output *output) {
   return cannot_write(path, ENOMEM);
 }
 
+bool skw_output_waits(const char *path) {
+  skw_output output = {0};
+  (void)snprintf(output.path, sizeof output.path, "%s", path);
+  const int descriptor = open_nameless(&output);
+  if (descriptor >= 0)
+    close(descriptor);
+  return descriptor < 0;
+}
+
 skw_status skw_output_check(const char *path) {
   skw_output output = {0};
   const skw_status status = skw_output_begin(path, &output);

@@ -21,6 +21,8 @@ skw_status skw_output_begin(const char *path, skw_output *output);
 
 /* Fails if the file could not be begun, and leaves nothing. */
 skw_status skw_output_check(const char *path);
+/* Whether finishing a file there waits for it to be stored, as on a network file system. */
+bool skw_output_waits(const char *path);
 
 /* Writes or reads at a place in the file, past the stream's buffer. Returns 0, or an errno. */
 int skw_output_transfer(const skw_output *output, bool writes, size_t offset, void *data,

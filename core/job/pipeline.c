@@ -2,7 +2,9 @@
  *
  *     reader -> feed -> runners -> queue -> collector        and then: pending models -> column
  */
+#include "devices/pool.h"
 #include "devices/runners.h"
+#include "io/output_file.h"
 #include "job/rank_reports.h"
 #include "job/runner.h"
 #include "job/selfcal.h"
@@ -26,6 +28,7 @@ typedef struct pipeline {
   skw_runners runners;
   runner_state *states;
   skw_queue *queue; /* NULL in line */
+  bool writes_wait;
   skw_collector *collector;
   skw_pending_models *pending;
   skw_context *reading, *collecting; /* NULL where the stage has no thread of its own */
@@ -80,6 +83,7 @@ static skw_status create_stages(pipeline *line, skw_record *record) {
   if (shares->feed.has_reader)
     SKW_TRY(skw_context_fork(context, threads, &line->reading));
   if (!shares->in_line) {
+    line->writes_wait = skw_output_waits(task->spill_path.text);
     SKW_TRY(skw_queue_create(task->group_count, shares->queue_bytes, &line->queue));
     SKW_TRY(skw_fork_on_cpu(context, threads / (int)shares->runners, &line->collecting));
   }
@@ -103,7 +107,17 @@ static void destroy_stages(pipeline *line) {
   skw_context_destroy(line->collecting);
 }
 
-static skw_status load_and_run(pipeline *line, const runner_state *own, skw_group *group) {
+/* One collector could not write as fast as many runners compute. A lone runner should go on, unless
+ * writing is only work for the same few cores, to which a copy of each image would add. */
+static bool saves_its_own(const pipeline *line, const skw_group *group) {
+  enum { FEW_THREADS = 4 };
+  return !line->queue || line->runners.count > 1 ||
+         (skw_grids_on_host(group->primary) && skw_context_threads(group->context) <= FEW_THREADS &&
+          !line->writes_wait);
+}
+
+static skw_status load_and_run(pipeline *line, const runner_state *own, skw_outlet *outlet,
+                               skw_group *group) {
   const skw_selfcal *selfcal = line->task->selfcal;
   const skw_load load = {line->task->own_parts[group->place],
                          line->feed,
@@ -115,6 +129,7 @@ static skw_status load_and_run(pipeline *line, const runner_state *own, skw_grou
   SKW_TRY(skw_group_allocate(group));
   SKW_TRY(SKW_TIMED(group->context, "read", skw_operator_load(own->op, &load)));
   SKW_TRY(skw_primary(group->context, &group->primary));
+  outlet->saves = saves_its_own(line, group);
   SKW_TRY(skw_usable_count_add(&line->usable, group->context, skw_operator_counts(own->op)));
   return selfcal ? skw_run_selfcal(group) : skw_run_group(group);
 }
@@ -135,13 +150,12 @@ static skw_status run_group(void *user, size_t runner, size_t place) {
   const runner_state *own = &line->states[runner];
   skw_context *context = line->runners.contexts[runner];
   lane way = {line->queue, context, place};
-  /* One collector could not write as fast as many runners compute; a lone runner should go on. */
-  skw_outlet outlet = {context, &line->task->products, line->runners.count > 1, enqueue, &way};
+  skw_outlet outlet = {context, &line->task->products, .deliver = enqueue, &way};
   if (!line->queue)
-    outlet =
-        (skw_outlet){context, &line->task->products, true, skw_collector_take, line->collector};
+    outlet = (skw_outlet){context, &line->task->products, .deliver = skw_collector_take,
+                          line->collector};
   skw_group group = {line->task, place, context, .op = own->op, &outlet, line->pending};
-  const skw_status status = load_and_run(line, own, &group);
+  const skw_status status = load_and_run(line, own, &outlet, &group);
   skw_group_release(&group);
   skw_operator_unload(own->op);
   if (line->queue && status == SKW_OK)
