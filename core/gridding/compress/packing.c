@@ -15,6 +15,7 @@ enum {
   SAMPLES_A_JOB = 1 << 15,
   ROWS_IN_ORDER = 1024
 };
+enum { FEW_ROWS = 8192 }; /* are done before other threads would have woken */
 /* The values of fewer rows stay in the cache in any order. */
 enum { FEWEST_SORTED_ROWS = 1 << 15, DIRECTIONS = 256, RINGS = 64 };
 static const double least_saving = 0.2;
@@ -43,7 +44,7 @@ static skw_status classify(skw_compressor *compressor, skw_channel_list *list,
   const size_t samples = rows->rows * rows->channels;
   double nodes = INFINITY;
   if (skw_compressor_may_help(compressor, rows)) {
-#pragma omp parallel for num_threads(compressor->services->threads) reduction(+ : counts[:SKW_ROW_CLASSES])
+#pragma omp parallel for num_threads(compressor->services->threads) reduction(+ : counts[:SKW_ROW_CLASSES]) if (rows->rows > FEW_ROWS)
     for (size_t r = 0; r < rows->rows; r++) {
       classes[r] = (uint8_t)skw_compressor_class(compressor, list, rows->uvw + 3 * r);
       counts[classes[r]]++;
@@ -108,7 +109,7 @@ static skw_status regroup_rows(const skw_block *rows, bool sorts, const uint8_t 
   }
   skw_release(order);
   SKW_TRY(status);
-#pragma omp parallel for num_threads(packing->services->threads) if (rows->rows > 4096)
+#pragma omp parallel for num_threads(packing->services->threads) if (rows->rows > FEW_ROWS)
   for (size_t r = 0; r < rows->rows; r++) {
     const size_t from = packing->rows[r] = packing->compresses ? packing->rows[r] : r;
     memcpy(packing->uvw + 3 * r, rows->uvw + 3 * from, 3 * sizeof *rows->uvw);
@@ -123,7 +124,7 @@ static skw_status regroup_rows(const skw_block *rows, bool sorts, const uint8_t 
 static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uint8_t *classes,
                           skw_packing *packing) {
   skw_channel_list *list = NULL;
-  size_t counts[SKW_ROW_CLASSES] = {0}, starts[SKW_ROW_CLASSES], start = 0;
+  size_t counts[SKW_ROW_CLASSES] = {0}, starts[SKW_ROW_CLASSES], start = 0, unfilled = 0;
   SKW_TRY(skw_compressor_list(compressor, rows, &list));
   SKW_TRY(classify(compressor, list, rows, classes, counts));
   /* Sorting pays only over many passes. */
@@ -136,6 +137,7 @@ static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uin
       continue;
     const size_t b = packing->nodes.block_count++;
     SKW_TRY(skw_compressor_scheme(compressor, list, c, &packing->schemes[b]));
+    unfilled += !packing->schemes[b]->filled;
     packing->blocks[b] =
         (skw_block){.rows = counts[c],
                     .channels = packing->schemes[b]->node_count,
@@ -144,8 +146,7 @@ static skw_status arrange(skw_compressor *compressor, const skw_block *rows, uin
                     .stations = rows->stations ? packing->stations + 2 * start : NULL,
                     .times = rows->times ? packing->times + start : NULL};
   }
-#pragma omp parallel for num_threads(packing->services->threads)                                   \
-    schedule(dynamic) if (packing->compresses)
+#pragma omp parallel for num_threads(packing->services->threads) schedule(dynamic) if (unfilled > 1)
   for (int c = SKW_ROW_CLASSES - 1; c >= 0; c--)
     if (counts[c] > 0)
       skw_scheme_fill(&compressor->bases, list->wavenumbers, &list->schemes[c]);
