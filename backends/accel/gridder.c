@@ -116,6 +116,7 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
   const skw_device *device = gridder->device;
   const tuning *tuned = device->traits.is_cpu ? &cpu_tuning : &gpu_tuning;
   const bool idg = request->required & SKW_FEATURE_IDG;
+  const double *origin = request->required & SKW_FEATURE_ORIGIN ? request->origin : (double[2]){0};
   const skw_tiling_request wanted = {.struct_size = sizeof wanted,
                                      .geometry = request->geometry,
                                      .tolerance = request->tolerance,
@@ -126,7 +127,8 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
                                      .subgrid = SUBGRID,
                                      .image_domain = idg,
                                      .screens = idg ? request->screens : NULL,
-                                     .max_grid_bytes = device->limit / 4};
+                                     .max_grid_bytes = device->limit / 4,
+                                     .origin = {origin[0], origin[1]}};
   skw_tiling *tiling = NULL;
   SKW_TRY(device->services->tiling_create(device->services, &wanted, &tiling));
   const skw_status status = adopt_tiling(gridder, tiling, tuned);
@@ -136,7 +138,8 @@ static skw_status plan_gridder(skw_gridder *gridder, const skw_gridder_request *
 
 skw_status gridder_create(skw_device *device, const skw_gridder_request *request,
                           skw_gridder **created) {
-  SKW_TRY(accel_check_features(device->services, request->required & ~SKW_FEATURE_IDG));
+  SKW_TRY(accel_check_features(device->services,
+                               request->required & ~(SKW_FEATURE_IDG | SKW_FEATURE_ORIGIN)));
   skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
   if (!gridder)
     return SKW_ERROR_MEMORY;

@@ -223,8 +223,13 @@ static skw_status predict_from_image(skw_gridder *gridder, const skw_gridder_pas
                 gridder->tables[PHASORS], device->work[WORK_SORTED], pass->values);
 }
 
+static uint64_t features(void) {
+  return SKW_FEATURE_ORIGIN;
+}
+
 const skw_gridder_group accel_gridder_group = {
     .struct_size = sizeof(skw_gridder_group),
+    .features = features,
     .create = gridder_create,
     .destroy = gridder_destroy,
     .image = make_image,

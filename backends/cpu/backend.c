@@ -29,8 +29,12 @@ static skw_status predict(skw_gridder *gridder, const skw_gridder_pass *pass) {
   return functions_of(gridder)->predict(gridder, pass);
 }
 
-static const skw_gridder_group gridder_group = {sizeof gridder_group, create, destroy, image,
-                                                residual};
+static uint64_t features(void) {
+  return SKW_FEATURE_ORIGIN;
+}
+
+static const skw_gridder_group gridder_group = {
+    sizeof gridder_group, create, destroy, image, residual, features};
 
 static const skw_predict_group predict_group = {.struct_size = sizeof(skw_predict_group),
                                                 .from_image = predict,

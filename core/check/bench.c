@@ -49,7 +49,7 @@ static skw_status open_trial(bench *b) {
 
 static skw_status call_plan(bench *b) {
   const skw_gridder_request request = {
-      sizeof request, 0, &b->problem.geometry, b->tolerance, &b->problem.coordinates, NULL, NULL};
+      sizeof request, 0, &b->problem.geometry, b->tolerance, &b->problem.coordinates, .mask = NULL};
   skw_gridder *gridder = NULL;
   SKW_TRY(b->backend->gridder->create(b->processor->device, &request, &gridder));
   b->backend->gridder->destroy(gridder);

@@ -105,6 +105,60 @@ static skw_status tolerance_of(skw_case *c, int digits) {
   return both_ways(c, (conditions){.tolerance = pow(10, -digits), .everywhere = digits == 4});
 }
 
+/* The looser gridder outlives the one that it is like. */
+static skw_status like_another(skw_case *c, int variant) {
+  (void)variant;
+  const skw_gridder_group *group = c->backend->gridder;
+  SKW_TRY(skw_problem_create((skw_problem_shape){96, 64, 0.2, 150, 20000, 12}, &c->problem));
+  const skw_gridder_request request = request_for(c, usual_tolerance, NULL);
+  skw_gridder *tighter = NULL;
+  SKW_CASE_TRY(c, group->create(c->device, &request, &tighter));
+  skw_gridder_request looser = request_for(c, 1e-2, NULL);
+  looser.like = tighter;
+  skw_gridder *gridder = NULL;
+  const skw_status status = group->create(c->device, &looser, &gridder);
+  group->destroy(tighter);
+  SKW_CASE_TRY(c, status);
+  c->gridder = gridder;
+  const skw_gridder_pass pass = skw_case_pass(c);
+  SKW_TRY(group->image(gridder, &pass));
+  return compare_image(c, "image", &pass,
+                       (expectation){c->problem.values, c->problem.weights, NULL, 1e-2, false});
+}
+
+/* The pass gets values whose phase at the origin has been taken off. */
+static skw_status other_origin(skw_case *c, int at_centre) {
+  skw_problem *problem = &c->problem;
+  const skw_gridder_group *group = c->backend->gridder;
+  c->needless = !skw_gridder_offers(group, SKW_FEATURE_ORIGIN);
+  if (c->needless)
+    return SKW_OK;
+  SKW_TRY(skw_problem_create(usual_shape, problem));
+  problem->geometry.centre_l = 0.21;
+  problem->geometry.centre_m = -0.13;
+  skw_gridder_request request = request_for(c, usual_tolerance, NULL);
+  request.required = SKW_FEATURE_ORIGIN;
+  request.origin[0] = problem->geometry.centre_l;
+  request.origin[1] = at_centre ? problem->geometry.centre_m : 0.05;
+  skw_gridder *gridder = NULL;
+  SKW_CASE_TRY(c, group->create(c->device, &request, &gridder));
+  c->gridder = gridder;
+  const skw_geometry point = {sizeof point, 2, 2, 1, 1, request.origin[0], request.origin[1]};
+  skw_complex *values = skw_case_array(c, problem->samples, sizeof *values);
+  skw_direct_predict(1, &point, &problem->coordinates, (float[]){0, 0, 0, 1}, values);
+  for (size_t i = 0; i < problem->samples; i++) {
+    const skw_complex v = problem->values[i], fringe = values[i];
+    values[i] =
+        (skw_complex){v.re * fringe.re + v.im * fringe.im, v.im * fringe.re - v.re * fringe.im};
+  }
+  skw_gridder_pass pass = skw_case_pass(c);
+  pass.values = skw_case_buffer(c, values, problem->samples * sizeof *values);
+  SKW_CASE_TRY(c, group->image(gridder, &pass));
+  return compare_image(
+      c, "image", &pass,
+      (expectation){problem->values, problem->weights, NULL, usual_tolerance, false});
+}
+
 enum { TALL, FLAT, WIDE_FIELD, TINY_FIELD, ALL_SKY, CROWDED, ONE_SAMPLE, LARGE, SHIFTED };
 
 static skw_status shape_of(skw_case *c, int variant) {
@@ -291,6 +345,9 @@ const skw_case_entry skw_gridder_cases[] = {
     {"gridder/tiny field", shape_of, TINY_FIELD},
     {"gridder/beyond the horizon", shape_of, ALL_SKY},
     {"gridder/shifted, oblong pixels", shape_of, SHIFTED},
+    {"gridder/origin at the centre", other_origin, 1},
+    {"gridder/origin elsewhere", other_origin, 0},
+    {"gridder/like a tighter one", like_another, 0},
     {"gridder/crowded cells", shape_of, CROWDED},
     {"gridder/cell and tile edges", edges, 0},
     {"gridder/one sample", shape_of, ONE_SAMPLE},

@@ -151,8 +151,8 @@ static skw_status sums(skw_case *c, int variant) {
                               &problem->coordinates, variant == MASKED ? problem->weights : NULL,
                               feeds ? draw_screens(c, feeds, trials[variant].cycles) : NULL};
   const skw_gridder_request request = {
-      sizeof request,  SKW_FEATURE_IDG, sum.geometry, trials[variant].tolerance,
-      sum.coordinates, sum.mask,        sum.screens};
+      sizeof request,  SKW_FEATURE_IDG, sum.geometry,          trials[variant].tolerance,
+      sum.coordinates, sum.mask,        .screens = sum.screens};
   skw_gridder *gridder = NULL;
   const skw_status status = c->backend->gridder->create(c->device, &request, &gridder);
   c->absent = status == SKW_ERROR_UNSUPPORTED;

@@ -80,9 +80,7 @@ static void store(const void *user, size_t x, size_t y, size_t count, const floa
 
 static skw_status resample(const skw_processor *cpu, const skw_resampler *axes,
                            const skw_buffer *from, const skw_buffer *to, bool adds) {
-  const skw_device_group *group = cpu->backend.device;
-  const image_pair pair = {axes, group->host_memory(cpu->device, from),
-                           group->host_memory(cpu->device, to), adds};
+  const image_pair pair = {axes, skw_buffer_on_host(cpu, from), skw_buffer_on_host(cpu, to), adds};
   return SKW_TIMED(cpu->context, "resample",
                    skw_resample(skw_context_services(cpu->context),
                                 &(skw_resampling){axes, load, store, &pair}));

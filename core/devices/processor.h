@@ -38,6 +38,11 @@ bool skw_grids_on_host(const skw_processor *primary);
 #define SKW_DEVICE_OFFERS(group, slot)                                                             \
   ((group)->struct_size > offsetof(skw_device_group, slot) && (group)->slot)
 
+static inline bool skw_gridder_offers(const skw_gridder_group *group, uint64_t feature) {
+  return group->struct_size > offsetof(skw_gridder_group, features) && group->features &&
+         (group->features() & feature) != 0;
+}
+
 /* Loads a plugin and checks its table. */
 skw_status skw_backend_load(const char *name, skw_backend *backend);
 /* Fills in all but `device`. Whatever is wrong with it goes into info.problem. */
@@ -78,5 +83,12 @@ skw_status skw_mirror_push(const skw_mirror *mirror);  /* host to device */
 skw_status skw_mirror_fetch(const skw_mirror *mirror); /* device to host */
 /* Copies nothing. A zeroed, failed or closed mirror is fine. */
 void skw_mirror_close(skw_mirror *mirror);
+
+/* Where a buffer is in host memory, or NULL if its device does not tell. */
+static inline void *skw_buffer_on_host(const skw_processor *processor, const skw_buffer *buffer) {
+  const skw_device_group *group = processor->backend.device;
+  return SKW_DEVICE_OFFERS(group, host_memory) ? group->host_memory(processor->device, buffer)
+                                               : NULL;
+}
 
 #endif

@@ -33,6 +33,20 @@ static size_t slice_blocks(const skw_coordinates *all, const piece *part, skw_bl
   return count;
 }
 
+/* The gridder of the transform's `like` for the same piece, if there is one. */
+static const skw_gridder *gridder_like(const skw_share *share) {
+  const skw_transform *like = share->transform->gridding.like;
+  if (!like || !skw_share_is_whole(share))
+    return NULL;
+  const skw_geometry *own = &share->transform->geometry;
+  const skw_share *other = like->shares;
+  const bool same =
+      other->worker == share->worker && other->first == share->first && other->end == share->end &&
+      like->geometry.width == own->width && like->geometry.height == own->height &&
+      like->geometry.pixel_l == own->pixel_l && like->geometry.pixel_m == own->pixel_m;
+  return same ? other->gridder : NULL;
+}
+
 static skw_status plan_piece(const skw_share *share, const piece *part, skw_gridder **gridder) {
   const skw_transform *transform = share->transform;
   const skw_processor *processor = &share->worker->processor;
@@ -46,12 +60,15 @@ static skw_status plan_piece(const skw_share *share, const piece *part, skw_grid
   strip.height = part->bottom - part->top;
   const skw_gridder_request request = {
       .struct_size = sizeof request,
-      .required = transform->gridding.method == SKW_GRIDDING_IDG ? SKW_FEATURE_IDG : 0,
+      .required = (transform->gridding.method == SKW_GRIDDING_IDG ? SKW_FEATURE_IDG : 0) |
+                  (transform->gridding.centred ? SKW_FEATURE_ORIGIN : 0),
       .screens = transform->gridding.screens,
       .geometry = &strip,
       .tolerance = transform->tolerance,
       .coordinates = &coordinates,
       .mask = transform->mask ? transform->mask + part->first : NULL,
+      .like = gridder_like(share),
+      .origin = {transform->geometry.centre_l, transform->geometry.centre_m},
   };
   const skw_status status =
       processor->backend.gridder->create(processor->device, &request, gridder);

@@ -52,6 +52,16 @@ static skw_status plan(skw_transform *transform) {
   return run_alone(transform, NULL, &(bool){false});
 }
 
+bool skw_transform_can_centre(skw_context *context, skw_gridding gridding) {
+  const skw_pool *pool = skw_context_pool(context);
+  bool can = gridding.method == SKW_GRIDDING_W;
+  for (const skw_worker *worker = pool->workers; worker < pool->workers + pool->count; worker++) {
+    const skw_gridder_group *group = worker->processor.backend.gridder;
+    can &= !group || skw_gridder_offers(group, SKW_FEATURE_ORIGIN);
+  }
+  return can;
+}
+
 skw_status skw_transform_create(skw_context *context, const skw_geometry *geometry,
                                 double tolerance, const skw_coordinates *coordinates,
                                 const float *mask, skw_gridding gridding,
@@ -73,6 +83,7 @@ skw_status skw_transform_create(skw_context *context, const skw_geometry *geomet
                              .samples = skw_coordinates_count(coordinates)};
   pool->transforms = created;
   const skw_status status = plan(created);
+  created->gridding.like = NULL;
   if (status == SKW_OK)
     *transform = created;
   else

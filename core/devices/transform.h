@@ -31,7 +31,14 @@ typedef struct skw_gridding {
   const skw_screens *screens;
   bool coarsens;     /* SKW_GRIDDING_W may work on larger pixels, and interpolate */
   bool past_horizon; /* as in skyweft/plan.h; for SKW_GRIDDING_DOUBLE */
+  bool centred;      /* the values are phased to the image's centre: see skw_transform_can_centre */
+  /* NULL, or a transform that differs only by a tighter tolerance, and may lend its sorted samples.
+   * It is needed only during skw_transform_create. */
+  const skw_transform *like;
 } skw_gridding;
+
+/* Whether every device that grids takes `centred`. They must be open. */
+bool skw_transform_can_centre(skw_context *context, skw_gridding gridding);
 
 /* The geometry is copied. What `coordinates` points to, and `mask` (NULL, or as in
  * skw_gridder_request), must last as long as the transform if skw_transform_needs_inputs. */

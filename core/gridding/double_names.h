@@ -32,6 +32,7 @@
 #define skw_kernel_correction skw_kernel_correction_double
 #define skw_kernel_fill skw_kernel_fill_double
 #define skw_kernel_find skw_kernel_find_double
+#define skw_kernel_find_within skw_kernel_find_within_double
 #define skw_layer_cost skw_layer_cost_double
 #define skw_packing_compress skw_packing_compress_double
 #define skw_packing_compress_arrays skw_packing_compress_arrays_double
@@ -55,12 +56,15 @@
 #define skw_scheme_free skw_scheme_free_double
 #define skw_sort_by_key skw_sort_by_key_double
 #define skw_sort_by_patch skw_sort_by_patch_double
+#define skw_thin_bricks_join skw_thin_bricks_join_double
 #define skw_thin_bricks_make skw_thin_bricks_make_double
 #define skw_tile_layout_choose skw_tile_layout_choose_double
 #define skw_tile_layout_cover skw_tile_layout_cover_double
+#define skw_tile_layout_loosen skw_tile_layout_loosen_double
 #define skw_tile_survey_make skw_tile_survey_make_double
 #define skw_tile_survey_occupied skw_tile_survey_occupied_double
 #define skw_tiling_create skw_tiling_create_double
+#define skw_tiling_design skw_tiling_design_double
 #define skw_tiling_destroy skw_tiling_destroy_double
 #define skw_towers_build skw_towers_build_double
 #define skw_w_planes_design skw_w_planes_design_double

@@ -27,17 +27,18 @@ static size_t whole_index(const patch_view *view, size_t x, size_t y) {
   return (view->y + y) * view->plan->settings->geometry.width + view->x + x;
 }
 
-/* Makes `factors` the inverse of the response, or zero where that is below the limit. */
-static void find_factors(const patch_view *view, size_t x, size_t y, size_t count, float *factors) {
+/* Adds `from` over the response, where that is above the limit. */
+static void add_divided(const patch_view *view, size_t x, size_t y, size_t count, const float *from,
+                        float *to) {
   const skw_plane_beam *plane = view->plan->plane;
-  const float limit = view->divided ? (float)plane->beams->request.limit : 0;
-  if (view->divided)
-    skw_plane_beam_row(plane, view->x + x, view->y + y, count, factors);
-  for (size_t i = 0; !view->divided && i < count; i++)
-    factors[i] = 1;
+  if (view->divided) {
+    const skw_map_use use = {to, from, .divides = true, (float)plane->beams->request.limit};
+    skw_plane_beam_row(plane, view->x + x, view->y + y, count, use);
+    return;
+  }
 #pragma omp simd
   for (size_t i = 0; i < count; i++)
-    factors[i] = 1 / (factors[i] > limit ? factors[i] : INFINITY);
+    to[i] += from[i];
 }
 
 static bool is_empty(size_t count, const float *pixels) {
@@ -54,9 +55,9 @@ static const float *load_sky(const void *user, size_t x, size_t y, size_t count,
   const float *model = view->model + whole_index(view, x, y);
   if (is_empty(count, model))
     return NULL;
-  find_factors(view, x, y, count, spare);
+  add_divided(view, x, y, count, model, memset(spare, 0, count * sizeof *spare));
   for (size_t i = 0; i < count; i++)
-    spare[i] = isnan(model[i]) ? 0 : spare[i] * model[i];
+    spare[i] = isnan(model[i]) ? 0 : spare[i];
   return spare;
 }
 
@@ -73,11 +74,7 @@ static const float *load_coarse(const void *user, size_t x, size_t y, size_t cou
 
 static void add_to_image(const void *user, size_t x, size_t y, size_t count, const float *values) {
   const patch_view *view = user;
-  float factors[SKW_RESAMPLE_SPAN], *image = view->image + whole_index(view, x, y);
-  find_factors(view, x, y, count, factors);
-#pragma omp simd
-  for (size_t i = 0; i < count; i++)
-    image[i] += factors[i] * values[i];
+  add_divided(view, x, y, count, values, view->image + whole_index(view, x, y));
 }
 
 static skw_status resample(const skw_beam_plan *plan, const skw_resampling *job) {

@@ -72,6 +72,7 @@ static skw_status fill_plan(const skw_node_beams *beams, const skw_coordinates *
   SKW_TRY(skw_tilted_image_create(threads, &request, &plan->coarse,
                                   skw_pixel_count(&settings->geometry), &plan->tilted));
   const bool tilted = plan->tilted.blocks;
+  plan->tilted.centred = tilted && skw_transform_can_centre(plan->context, settings->gridding);
   plan->geometry = tilted ? &plan->tilted.geometry : &plan->coarse.geometry;
   plan->coordinates = tilted ? &plan->tilted.nodes : &plan->nodes.coordinates;
   skw_log(plan->context, SKW_LOG_VERBOSE,
@@ -173,11 +174,14 @@ static int tier_of(const skw_beam_plan *plan, const skw_beam_terms *terms, size_
 skw_status skw_beam_plan_transform(skw_beam_plan *plan, const skw_beam_terms *terms, size_t term,
                                    skw_transform **transform) {
   const int tier = tier_of(plan, terms, term);
+  skw_gridding gridding = plan->settings->gridding;
+  gridding.centred = plan->tilted.centred;
+  gridding.like = plan->transforms[0];
   if (!plan->transforms[tier])
     SKW_TRY(SKW_TIMED(plan->context, "plan",
                       skw_transform_create(plan->context, plan->geometry, tolerance_of(plan, tier),
-                                           plan->coordinates, plan->nodes.mask,
-                                           plan->settings->gridding, &plan->transforms[tier])));
+                                           plan->coordinates, plan->nodes.mask, gridding,
+                                           &plan->transforms[tier])));
   *transform = plan->transforms[tier];
   return SKW_OK;
 }

@@ -1,9 +1,9 @@
 #include "operator/beam_terms.h"
 
-#include <string.h>
-
 #include "devices/pool.h"
 #include "math/coordinates.h"
+
+enum { PIECE = 1 << 16 }; /* of pixels or nodes, that a thread takes at once */
 
 /* A device that grids alone, and can apply the factors, keeps everything from the first term to the
  * last. Otherwise only the term's pixels have a buffer, and the host applies the factors. */
@@ -23,17 +23,11 @@ static void map_on_host(const term_work *work, size_t k, const float *from, bool
   const skw_beam_expansion *expansion = &work->pass->terms->fit->expansion;
   const float *map = expansion->maps + k * skw_beam_grid_size(&expansion->grid);
   const size_t pixels = skw_pixel_count(&expansion->grid.geometry);
-#pragma omp parallel for num_threads(threads_of(work)) schedule(dynamic, 64)
-  for (size_t first = 0; first < pixels; first += SKW_BEAM_SPAN) {
-    const size_t count = pixels - first < SKW_BEAM_SPAN ? pixels - first : SKW_BEAM_SPAN;
-    float factors[SKW_BEAM_SPAN];
-    skw_beam_grid_expand(&expansion->grid, map, first, count, factors);
-    if (!adds)
-      memset(to + first, 0, count * sizeof *to);
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-      to[first + i] += factors[i] * from[first + i];
-  }
+#pragma omp parallel for num_threads(threads_of(work)) schedule(dynamic)
+  for (size_t first = 0; first < pixels; first += PIECE)
+    skw_beam_grid_apply(&expansion->grid, map, first,
+                        pixels - first < PIECE ? pixels - first : PIECE,
+                        (skw_map_use){to + first, from + first, .adds = adds});
 }
 
 /* to = E_k from, or with `adds`, to += E_k from. */
@@ -64,16 +58,19 @@ static void coefficients_on_host(const term_work *work, size_t k, const skw_comp
   for (size_t b = 0; b < nodes->coordinates.block_count; b++) {
     const size_t channels = nodes->blocks[b].channels, first = nodes->places[b].first;
     const float *factors = coefficients + nodes->places[b].first_channel;
-#pragma omp for nowait
+#pragma omp for schedule(dynamic, PIECE / channels + 1) nowait
     for (size_t r = 0; r < nodes->blocks[b].rows; r++) {
       const skw_complex *in = from + first + r * channels;
       skw_complex *out = to + first + r * channels;
-      if (!adds)
-        memset(out, 0, channels * sizeof *out);
 #pragma omp simd
-      for (size_t c = 0; c < channels; c++) {
+      for (size_t c = 0; c < (adds ? channels : 0); c++) {
         out[c].re += factors[c] * in[c].re;
         out[c].im += factors[c] * in[c].im;
+      }
+#pragma omp simd
+      for (size_t c = 0; c < (adds ? 0 : channels); c++) {
+        out[c].re = factors[c] * in[c].re;
+        out[c].im = factors[c] * in[c].im;
       }
     }
   }

@@ -102,17 +102,20 @@ static skw_status add_patches(request *wanted) {
   const size_t bytes = skw_pixel_count(g) * sizeof(float);
   if (wanted->model && wanted->model->term_count)
     SKW_TRY(skw_mirror_fetch(wanted->model->terms[0]));
-  if (!(wanted->patches = skw_scratch_get(&op->beam_scratch.whole_pixels, bytes, 1)))
+  float *in_place = skw_buffer_on_host(op->primary, wanted->image);
+  wanted->patches = in_place ? in_place : skw_scratch_get(&op->beam_scratch.whole_pixels, bytes, 1);
+  if (!wanted->patches)
     return SKW_ERROR_MEMORY;
   if (wanted->updates) {
-    SKW_TRY(skw_buffer_download(op->primary, wanted->patches, wanted->image, bytes));
+    if (!in_place)
+      SKW_TRY(skw_buffer_download(op->primary, wanted->patches, wanted->image, bytes));
   } else {
 #pragma omp parallel for num_threads(skw_context_threads(op->context))
     for (size_t y = 0; y < g->height; y++)
       memset(wanted->patches + y * g->width, 0, g->width * sizeof(float));
   }
   SKW_TRY(add_all(wanted));
-  return skw_buffer_upload(op->primary, wanted->image, wanted->patches, bytes);
+  return in_place ? SKW_OK : skw_buffer_upload(op->primary, wanted->image, wanted->patches, bytes);
 }
 
 static skw_status make_image(request wanted, size_t channel) {

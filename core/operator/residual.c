@@ -156,11 +156,13 @@ skw_status skw_nodes_plan_rough(skw_operator *op, skw_weighted_nodes *nodes) {
   if (nodes->rough || !is_worth_planning(op, nodes))
     return SKW_OK;
   op->node_bytes += rough_bytes(nodes);
+  skw_gridding gridding = skw_whole_gridding(&op->settings);
+  gridding.like = nodes->set.transform;
   SKW_TRY(SKW_TIMED(op->context, "plan",
                     skw_transform_create(op->context, &op->settings.geometry, SKW_ROUGH_TOLERANCE,
                                          &nodes->set.coordinates,
-                                         nodes->mask ? nodes->mask : nodes->weights[0][0],
-                                         skw_whole_gridding(&op->settings), &nodes->rough)));
+                                         nodes->mask ? nodes->mask : nodes->weights[0][0], gridding,
+                                         &nodes->rough)));
   for (size_t p = 0; p < nodes->polarizations; p++)
     SKW_TRY(
         skw_transform_attach_weights(nodes->rough, nodes->weights[p][0], &nodes->rough_weights[p]));

@@ -268,14 +268,18 @@ void skw_tilted_image_rephase(skw_context *context, const skw_tilted_image *tilt
   const skw_cell_loops *loops =
       SKW_PICK_VARIANT(skw_context_services(context)->isa, skw_cell_loops);
   const double(*matrix)[3] = tilted->rotation.matrix;
+  double centre[3] = {0};
+  if (tilted->centred)
+    skw_centre_direction(&tilted->geometry, centre);
+  const double way[3] = {matrix[0][2] - centre[0], matrix[1][2] - centre[1],
+                         matrix[2][2] - 1 - centre[2]};
 #pragma omp parallel num_threads(skw_context_threads(context))
   for (size_t b = 0, first = 0; b < tilted->nodes.block_count; b++) {
     const skw_block *block = &tilted->blocks[b];
 #pragma omp for nowait
     for (size_t r = 0; r < block->rows; r++) {
       const double *uvw = block->uvw + 3 * r;
-      const double path =
-          uvw[0] * matrix[0][2] + uvw[1] * matrix[1][2] + uvw[2] * (matrix[2][2] - 1);
+      const double path = uvw[0] * way[0] + uvw[1] * way[1] + uvw[2] * way[2];
       loops->turn(block->channels, sign * path, block->wavenumbers,
                   values + first + r * block->channels);
     }

@@ -20,6 +20,7 @@ typedef struct skw_tilted_image {
   skw_block *blocks;
   double *uvw;
   skw_warp warps[2]; /* along the tilted rows, and then along the coarse columns */
+  bool centred;      /* set it to have values phased to its centre, and not to its pole */
 } skw_tilted_image;
 
 /* Leaves it empty if tilting would not pay, or needs more than so many pixels. The request is the

@@ -26,7 +26,8 @@ static void beam_at(const skw_response *response, size_t first, size_t count, fl
   if (response->stored)
     memcpy(values, response->stored + first, count * sizeof *values);
   else if (response->settings->grid)
-    skw_beam_grid_expand(response->settings->grid, response->map, first, count, values);
+    skw_beam_grid_apply(response->settings->grid, response->map, first, count,
+                        (skw_map_use){.to = values});
   else
     fill(1, count, values);
 }

@@ -74,7 +74,7 @@ static cell_runs runs_down(const padded_grid *grid, size_t band) {
 
 /* The occupied columns of SKW_LANES rows of the image, once the bands have been turned. */
 static cell_runs runs_across(const padded_grid *grid, size_t y) {
-  return (cell_runs){grid->cells + y, grid->pitch, grid->layer->width / SKW_LANES, grid->layer->u,
+  return (cell_runs){grid->turned + y, grid->pitch, grid->layer->width / SKW_LANES, grid->layer->u,
                      grid->occupied};
 }
 
@@ -82,7 +82,8 @@ static void band_forward(const padded_fft *fft, const padded_grid *grid, size_t 
                          skw_complexes *line) {
   const size_t height = fft->pixels;
   const cell_runs runs = runs_down(grid, band);
-  skw_complexes *cells = grid->cells + band * grid->pitch;
+  skw_complexes *cells = grid->turned + band * grid->pitch;
+  clear_band(grid, band, grid->bands[band].high);
   for (size_t part = 0; part < fft->parts; part++)
     SKW_VARIANT(padded_fft_forward)(fft, &runs, part, line + part * fft->part.length);
   for (size_t y = 0; y < height; y += SKW_LANES) {
@@ -97,7 +98,7 @@ static void band_backward(const padded_fft *fft, const padded_grid *grid, size_t
                           skw_complexes *line) {
   const size_t height = fft->pixels;
   const cell_runs runs = runs_down(grid, band);
-  const skw_complexes *cells = grid->cells + band * grid->pitch;
+  const skw_complexes *cells = grid->turned + band * grid->pitch;
   lane_zero(line, fft->length);
   for (size_t y = 0; y < height; y += SKW_LANES) {
     skw_complexes rows[SKW_LANES];

@@ -100,6 +100,9 @@ static skw_status plan_narrower(skw_gridder *gridder) {
 static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request) {
   const skw_services *services = gridder->services;
   const bool idg = request->required & SKW_FEATURE_IDG;
+  const skw_gridder *like =
+      request->struct_size > offsetof(skw_gridder_request, like) ? request->like : NULL;
+  const double *origin = request->required & SKW_FEATURE_ORIGIN ? request->origin : (double[2]){0};
   const skw_tiling_request wanted = {.struct_size = sizeof wanted,
                                      .geometry = request->geometry,
                                      .tolerance = request->tolerance,
@@ -112,7 +115,9 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
                                      .narrows = true,
                                      .half_saving = saving_of_a_bank(services->isa),
                                      .past_horizon =
-                                         (request->required & SKW_FEATURE_PAST_HORIZON) != 0};
+                                         (request->required & SKW_FEATURE_PAST_HORIZON) != 0,
+                                     .like = like ? like->tiling : NULL,
+                                     .origin = {origin[0], origin[1]}};
   SKW_TRY(services->SKW_BY_PRECISION(tiling_create, double_tiling_create)(services, &wanted,
                                                                           &gridder->tiling));
   const skw_tiling *tiling = gridder->tiling;
@@ -125,9 +130,9 @@ static skw_status plan(skw_gridder *gridder, const skw_gridder_request *request)
 
 static skw_status create_gridder(skw_device *device, const skw_gridder_request *request,
                                  skw_gridder **created) {
-  SKW_TRY(cpu_check_features(device->services,
-                             request->required & ~(SKW_FEATURE_IDG | precision |
-                                                   SKW_BY_PRECISION(0, SKW_FEATURE_PAST_HORIZON))));
+  SKW_TRY(cpu_check_features(
+      device->services, request->required & ~(SKW_FEATURE_IDG | SKW_FEATURE_ORIGIN | precision |
+                                              SKW_BY_PRECISION(0, SKW_FEATURE_PAST_HORIZON))));
   skw_gridder *gridder = device->services->allocate(1, sizeof *gridder);
   if (!gridder)
     return SKW_ERROR_MEMORY;

@@ -5,7 +5,9 @@ typedef struct pass_memory {
   size_t band_count, pitch;
   grid_band *bands;
   bool *occupied;
-  skw_complexes *model_cells, *image_cells;
+  skw_complexes *cells;
+  size_t model_row; /* where a band has the model's grid */
+  sweep_mark *marks;
   char *workspaces;
   size_t workspace_bytes;
 } pass_memory;
@@ -64,9 +66,11 @@ static skw_status allocate(const gridder_pass *pass, pass_memory *memory) {
   const skw_services *services = pass->gridder->services;
   const skw_tiling *tiling = pass->gridder->tiling;
   size_t rows = ((size_t)tiling->geometry->height + SKW_LANES - 1) / SKW_LANES * SKW_LANES;
+  const bool both = pass->model && pass->image;
+  memory->model_row = both ? tiling->subgrid : 0;
   for (size_t l = 0; l < tiling->layer_count; l++) {
     memory->band_count = larger(memory->band_count, tiling->layers[l].width / SKW_LANES);
-    rows = larger(rows, tiling->layers[l].height);
+    rows = larger(rows, memory->model_row + tiling->layers[l].height);
   }
   memory->pitch = rows + SKW_LANES + 1; /* not a power of two, for the cache's sake */
   memory->workspace_bytes = workspace_bytes(tiling);
@@ -74,13 +78,11 @@ static skw_status allocate(const gridder_pass *pass, pass_memory *memory) {
   memory->bands = services->allocate(memory->band_count, sizeof *memory->bands);
   memory->occupied = services->allocate(memory->band_count, sizeof *memory->occupied);
   const size_t work_bytes = (size_t)services->threads * memory->workspace_bytes;
-  const size_t grids = pass->model && pass->image ? 2 : 1;
-  memory->workspaces =
-      gridder_scratch(pass->gridder, work_bytes + grids * cells * sizeof(skw_complexes));
-  if (!memory->bands || !memory->occupied || !memory->workspaces)
+  memory->workspaces = gridder_scratch(pass->gridder, work_bytes + cells * sizeof(skw_complexes));
+  memory->marks = both ? services->allocate((size_t)services->threads, sizeof(sweep_mark)) : NULL;
+  if (!memory->bands || !memory->occupied || !memory->workspaces || (both && !memory->marks))
     return SKW_ERROR_MEMORY;
-  memory->image_cells = (skw_complexes *)(memory->workspaces + work_bytes);
-  memory->model_cells = memory->image_cells + (grids - 1) * cells;
+  memory->cells = (skw_complexes *)(memory->workspaces + work_bytes);
   return SKW_OK;
 }
 
@@ -98,19 +100,10 @@ static void find_occupied_rows(const skw_tiling *tiling, const skw_layer *layer,
     const uint32_t low = (uint32_t)(tower->v - layer->v);
     grid_band *first = bands + (tower->u - layer->u) / SKW_LANES;
     for (grid_band *band = first; band < first + tiling->subgrid / SKW_LANES; band++) {
-      band->low = band->low < low ? band->low : low;
+      band->cleared = band->low = band->low < low ? band->low : low;
       band->high = low + tiling->subgrid;
       memory->occupied[band - bands] = true;
     }
-  }
-}
-
-static void clear_grid(const padded_grid *grid) {
-#pragma omp for schedule(dynamic, 4)
-  for (size_t band = 0; band < grid->layer->width / SKW_LANES; band++) {
-    const size_t low = grid->bands[band].low, high = grid->bands[band].high;
-    if (low < high)
-      lane_zero(grid->cells + band * grid->pitch + low, high - low);
   }
 }
 
@@ -135,7 +128,8 @@ static void process_in_narrowest(gridder_pass pass, skw_tower tower, const padde
   const int32_t inset = (int32_t)(tiling->margin - pass.gridder->tiling->margin);
   tower.u += inset;
   tower.v += inset;
-  process_tower(&pass, &tower, model, image, work);
+  process_tower(&pass, &tower, tower.v - inset, model, image, work);
+  sweep_set(model->marks, tower.v - inset);
 }
 
 static void process_layer(const gridder_pass *pass, const pass_memory *memory, size_t index,
@@ -143,10 +137,15 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
   const skw_services *services = pass->gridder->services;
   const skw_tiling *tiling = pass->gridder->tiling;
   const skw_layer *layer = &tiling->layers[index];
-  const padded_grid model = {layer, memory->bands, memory->occupied, memory->pitch,
-                             memory->model_cells};
-  const padded_grid image = {layer, memory->bands, memory->occupied, memory->pitch,
-                             memory->image_cells};
+  const padded_grid model = {layer,
+                             memory->bands,
+                             memory->occupied,
+                             memory->pitch,
+                             memory->cells + memory->model_row,
+                             memory->cells,
+                             memory->marks};
+  const padded_grid image = {layer,         memory->bands, memory->occupied, memory->pitch,
+                             memory->cells, memory->cells, memory->marks};
   /* One thread decides, so that they all stop at the same layer. */
   bool cancelled = false;
 #pragma omp single copyprivate(cancelled)
@@ -156,18 +155,19 @@ static void process_layer(const gridder_pass *pass, const pass_memory *memory, s
   }
   if (cancelled)
     return;
+  sweep_set(memory->marks, INT32_MIN);
   if (pass->model) {
     begin_step(services, "image to grid");
     image_to_grid(pass, &model, work);
     end_step(services);
   }
   begin_step(services, "towers");
-  if (pass->image)
-    clear_grid(&image);
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(monotonic : dynamic) nowait
   for (size_t t = 0; t < layer->tower_count; t++)
     if (services->check_cancelled(services) == SKW_OK)
       process_in_narrowest(*pass, tiling->towers[layer->first_tower + t], &model, &image, work);
+  sweep_set(memory->marks, INT32_MAX);
+#pragma omp barrier
   end_step(services);
   if (pass->image) {
     begin_step(services, "grid to image");
@@ -201,5 +201,6 @@ skw_status SKW_VARIANT(gridder_run)(const gridder_pass *pass) {
     process_layers(pass, &memory);
   services->release(memory.bands);
   services->release(memory.occupied);
+  services->release(memory.marks);
   return status == SKW_OK ? services->check_cancelled(services) : status;
 }

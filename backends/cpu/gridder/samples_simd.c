@@ -19,6 +19,7 @@ typedef union batch_floats {
 
 typedef struct batch {
   size_t count, groups, banks;
+  skw_fixed shift;
   const skw_thin_brick *brick;
   const skw_tiled_sample *samples;
   const skw_complex *phasors;
@@ -44,10 +45,11 @@ static void unpack_positions(batch *b, const cell_window *window) {
   const int32_t pitch = window->pitch, origin = window->v * pitch + window->u;
   const skw_tiled_sample *samples = b->samples;
   const size_t count = b->count;
+  const skw_fixed shift = b->shift;
   const skw_real middle = b->brick->middle, stretch = b->brick->stretch;
 #pragma omp simd
   for (size_t s = 0; s < count; s++) {
-    const skw_fixed u = samples[s].u & ~SKW_TILED_CONJUGATE, v = samples[s].v;
+    const skw_fixed u = (samples[s].u & ~SKW_TILED_CONJUGATE) + shift, v = samples[s].v + shift;
     b->offset[s] = (int32_t)(v >> SKW_TILED_FRACTION_BITS) * pitch +
                    (int32_t)(u >> SKW_TILED_FRACTION_BITS) - origin;
     b->u.each[s] = (skw_real)(signed_fixed)(u & fraction) * to_argument - 1;
@@ -141,7 +143,17 @@ SKW_INLINE skw_complexes weight_of_w_plane(const batch *b, size_t g, size_t k) {
   return (skw_complexes){real[0], real[BANK_PLANES]};
 }
 
-/* Values and weights stay in the caller's order. Asking for the next batch's, one sample at a time
+enum { VALUES_AHEAD = 2 * BATCH, SAMPLES_AHEAD = 5 * BATCH, CACHE_LINE = 64 };
+
+/* The processor's own look-ahead stops at the end of each page. */
+SKW_INLINE void fetch_samples(const batch *b) {
+  for (size_t s = 0; s < b->count; s += CACHE_LINE / sizeof *b->samples)
+    __builtin_prefetch(b->samples + SAMPLES_AHEAD + s);
+  for (size_t s = 0; b->phasors && s < b->count; s += CACHE_LINE / sizeof *b->phasors)
+    __builtin_prefetch(b->phasors + SAMPLES_AHEAD + s);
+}
+
+/* Values and weights stay in the caller's order. Asking for a later batch's, one sample at a time
  * between the cell updates, hides the wait for memory. */
 typedef struct look_ahead {
   const skw_tiled_sample *samples;
@@ -152,9 +164,9 @@ typedef struct look_ahead {
 SKW_INLINE void fetch(look_ahead ahead, size_t s) {
   const uint32_t index = ahead.samples[s].index;
   if (ahead.values)
-    __builtin_prefetch(ahead.values + index, 0, 2);
+    __builtin_prefetch(ahead.values + index);
   if (ahead.weights)
-    __builtin_prefetch(ahead.weights + index, 0, 2);
+    __builtin_prefetch(ahead.weights + index);
 }
 
 SKW_INLINE void read_cells(batch *b, const cell_window *window, size_t sheet, size_t support,
@@ -397,8 +409,10 @@ SKW_INLINE void visit_range_with(visit *v, const cell_window *window, size_t fir
     b->groups = (b->count + SKW_LANES - 1) / SKW_LANES;
     b->samples = tiling->samples + first;
     b->phasors = tiling->phasors ? tiling->phasors + first : NULL;
-    const bool more = first + 2 * b->count <= tiling->sample_count;
-    const skw_tiled_sample *next = more ? b->samples + b->count : b->samples;
+    const bool more = first + b->count + SAMPLES_AHEAD <= tiling->sample_count;
+    const skw_tiled_sample *next = b->samples + (more ? VALUES_AHEAD : 0);
+    if (more)
+      fetch_samples(b);
     const skw_real *weights = pass->image ? pass->weights : NULL;
 
     unpack_positions(b, window);
@@ -481,7 +495,7 @@ static void visit_in_bursts(visit *v, const cell_window *whole, size_t brick, br
     for (; first < end; first += tiling->burst) {
       visit_range(v, &window, first, end - first < tiling->burst ? end : first + tiling->burst);
       move_burst(burst, whole->target + corner, (size_t)whole->pitch,
-                 tiling->patch + tiling->support - 1);
+                 tiling->patch + skw_tiling_overhang(tiling));
     }
   }
 }
@@ -494,7 +508,9 @@ void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
       work->source + shape.inset, work->target + shape.inset, (int32_t)shape.pitch, 0, 0,
       sheet_cells(tiling)};
   const skw_thin_brick *thin = &tiling->thin_bricks[brick];
-  visit v = {pass, add_to_values, {.banks = banks_for(thin->planes), .brick = thin}};
+  visit v = {pass,
+             add_to_values,
+             {.banks = banks_for(thin->planes), .shift = tiling->shift, .brick = thin}};
   for (size_t g = 0; g < GROUPS; g++) {
     v.batch.re.group[g] = skw_splat(pass->model ? 0 : 1);
     v.batch.weight.group[g] = skw_splat(1);

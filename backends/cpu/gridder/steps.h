@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include "gridder/gridder.h"
+#include "gridder/sweep.h"
 #include "gridder/w_term.h"
 
 enum { BANK_PLANES = 4, BANK_REALS = 2 * BANK_PLANES, BANKS = SKW_TILING_MAX_PLANES / BANK_PLANES };
@@ -52,7 +53,8 @@ typedef struct brick_shape {
 } brick_shape;
 
 SKW_INLINE brick_shape brick_shape_of(const skw_tiling *tiling) {
-  const size_t inset = tiling->margin % SKW_LANES, rows = tiling->tile + tiling->support - 1;
+  const size_t inset = tiling->margin % SKW_LANES,
+               rows = tiling->tile + skw_tiling_overhang(tiling);
   /* An odd pitch spreads a patch's rows over the sets of the cache. */
   const size_t pitch = (inset + rows + SKW_LANES - 1) / SKW_LANES * SKW_LANES + 1;
   return (brick_shape){tiling->margin - inset, inset, pitch, rows};
@@ -83,6 +85,7 @@ typedef struct workspace {
 /* SKW_LANES columns of the padded grid, of which rows `low` up to `high` are under a tower. */
 typedef struct grid_band {
   uint32_t low, high;
+  uint32_t cleared; /* the image's rows from here on hold nothing yet */
   omp_lock_t lock;
 } grid_band;
 
@@ -93,7 +96,18 @@ typedef struct padded_grid {
   const bool *occupied; /* for each band */
   size_t pitch;
   skw_complexes *cells;
+  skw_complexes *turned; /* the same bands with the image's rows, between the two transforms */
+  sweep_mark *marks;
 } padded_grid;
+
+/* Rows are cleared only as they are needed, when they are about to be in the cache anyway. */
+SKW_INLINE void clear_band(const padded_grid *grid, size_t band, size_t end) {
+  const size_t cleared = grid->bands[band].cleared;
+  if (cleared >= end)
+    return;
+  lane_zero(grid->cells + band * grid->pitch + cleared, end - cleared);
+  grid->bands[band].cleared = (uint32_t)end;
+}
 
 /* The functions below exist once for each variant. */
 #define visit_samples SKW_VARIANT(visit_samples)
@@ -110,9 +124,10 @@ void visit_samples(const gridder_pass *pass, size_t brick, bool add_to_values,
  * work->image_tower, or both. */
 void sum_tower(const gridder_pass *pass, const skw_tower *tower, const workspace *work);
 
-/* Takes a tower from the model's grid to its samples, from them to the image's grid, or both. */
-void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,
-                   const padded_grid *image, const workspace *work);
+/* Takes a tower from the model's grid to its samples, from them to the image's grid, or both. It
+ * may be inset from its tile's `row` of the grid. */
+void process_tower(const gridder_pass *pass, const skw_tower *tower, int32_t row,
+                   const padded_grid *model, const padded_grid *image, const workspace *work);
 
 /* Every thread calls these. */
 void grid_to_image(const gridder_pass *pass, const padded_grid *grid, bool add,

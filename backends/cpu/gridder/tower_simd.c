@@ -8,20 +8,22 @@ typedef struct reach {
   size_t banks;
 } reach;
 
-static reach reach_of(const skw_tiling *tiling, size_t brick) {
+/* Of the bricks from `brick` up to `end`, which have the same planes. */
+static reach reach_of(const skw_tiling *tiling, size_t brick, size_t end) {
   const size_t across = tiling->tile / tiling->patch, inset = brick_shape_of(tiling).inset;
   const uint32_t *ends = tiling->patch_ends + brick * across * across;
   size_t top = across, bottom = 0, left = across, right = 0;
-  for (size_t row = 0, before = 0; row < across; row++)
-    for (size_t column = 0; column < across; column++, before = *ends++) {
-      if (*ends == before)
-        continue;
-      top = row < top ? row : top;
-      bottom = row + 1;
-      left = column < left ? column : left;
-      right = column < right ? right : column + 1;
-    }
-  const size_t patch = tiling->patch, beyond = tiling->support - 1;
+  for (size_t b = brick; b < end; b++)
+    for (size_t row = 0, before = 0; row < across; row++)
+      for (size_t column = 0; column < across; column++, before = *ends++) {
+        if (*ends == before)
+          continue;
+        top = row < top ? row : top;
+        bottom = row < bottom ? bottom : row + 1;
+        left = column < left ? column : left;
+        right = column < right ? right : column + 1;
+      }
+  const size_t patch = tiling->patch, beyond = skw_tiling_overhang(tiling);
   return (reach){top * patch, bottom * patch + beyond,
                  (inset + left * patch) / SKW_LANES * SKW_LANES,
                  (inset + right * patch + beyond + SKW_LANES - 1) / SKW_LANES * SKW_LANES,
@@ -258,6 +260,7 @@ static void add_line_to_grid(const padded_grid *grid, const skw_tower *tower, si
   skw_complexes *cells = under(grid, tower, u);
   omp_lock_t *lock = &grid->bands[band_of(grid, tower, u)].lock;
   omp_set_lock(lock);
+  clear_band(grid, band_of(grid, tower, u), (size_t)(tower->v - grid->layer->v) + side);
   for (size_t v = 0; v < side; v++) {
     cells[v].re += line[v].re;
     cells[v].im += line[v].im;
@@ -307,35 +310,61 @@ static void store_w_plane(const skw_tiling *tiling, const skw_tower *tower, cons
   clear_cells(tiling, work->target, box);
 }
 
-void process_tower(const gridder_pass *pass, const skw_tower *tower, const padded_grid *model,
-                   const padded_grid *image, const workspace *work) {
-  const skw_gridder *gridder = pass->gridder;
-  const skw_tiling *tiling = gridder->tiling;
-  const int32_t plane = model->layer->plane;
-  if (pass->model && plane < 0)
-    load_tower(&gridder->subgrid_fft, tower, model, work);
-  if (HAS_IDG && tiling->pixels)
-    sum_tower(pass, tower, work);
-  for (size_t b = 0; !tiling->pixels && b < tower->brick_count; b++) {
-    const size_t brick = tower->first_brick + b;
-    const reach box = reach_of(tiling, brick);
-    if (pass->model) {
-      if (plane < 0)
-        expand_brick(gridder, brick, box, work);
-      else
-        load_w_plane(tiling, tower, model, box, work);
-      turn_cells(tiling, work->source, box);
-    }
-    visit_samples(pass, brick, plane > 0, work);
-    if (pass->image) {
-      turn_cells(tiling, work->target, box);
-      if (plane < 0)
-        collapse_brick(gridder, brick, box, b > 0, work);
-      else
-        store_w_plane(tiling, tower, image, box, work);
-    }
+/* Bricks that have the same planes are transformed together. Gives the next that has others. */
+static size_t process_bricks(const gridder_pass *pass, const skw_tower *tower, size_t first,
+                             const workspace *work) {
+  const skw_tiling *tiling = pass->gridder->tiling;
+  const size_t end = first + 1 + tiling->thin_bricks[first].followers;
+  const reach box = reach_of(tiling, first, end);
+  if (pass->model) {
+    expand_brick(pass->gridder, first, box, work);
+    turn_cells(tiling, work->source, box);
   }
-  if (pass->image && plane < 0)
+  for (size_t brick = first; brick < end; brick++)
+    visit_samples(pass, brick, false, work);
+  if (pass->image) {
+    turn_cells(tiling, work->target, box);
+    collapse_brick(pass->gridder, first, box, first > tower->first_brick, work);
+  }
+  return end;
+}
+
+/* Such a tower has one brick. */
+static void process_w_plane(const gridder_pass *pass, const skw_tower *tower, int32_t row,
+                            const padded_grid *model, const padded_grid *image,
+                            const workspace *work) {
+  const skw_tiling *tiling = pass->gridder->tiling;
+  const reach box = reach_of(tiling, tower->first_brick, tower->first_brick + 1);
+  if (pass->model) {
+    load_w_plane(tiling, tower, model, box, work);
+    turn_cells(tiling, work->source, box);
+  }
+  sweep_set(model->marks, INT32_MAX);
+  visit_samples(pass, tower->first_brick, model->layer->plane > 0, work);
+  sweep_await(image->marks, row);
+  if (pass->image) {
+    turn_cells(tiling, work->target, box);
+    store_w_plane(tiling, tower, image, box, work);
+  }
+}
+
+void process_tower(const gridder_pass *pass, const skw_tower *tower, int32_t row,
+                   const padded_grid *model, const padded_grid *image, const workspace *work) {
+  const skw_gridder *gridder = pass->gridder;
+  if (model->layer->plane >= 0) {
+    process_w_plane(pass, tower, row, model, image, work);
+    return;
+  }
+  if (pass->model)
+    load_tower(&gridder->subgrid_fft, tower, model, work);
+  sweep_set(model->marks, INT32_MAX);
+  if (HAS_IDG && gridder->tiling->pixels)
+    sum_tower(pass, tower, work);
+  else
+    for (size_t brick = tower->first_brick; brick < tower->first_brick + tower->brick_count;)
+      brick = process_bricks(pass, tower, brick, work);
+  sweep_await(image->marks, row);
+  if (pass->image)
     store_tower(&gridder->subgrid_fft, tower, image, work);
 }
 

@@ -106,7 +106,7 @@ skw_status skw_beams_create(const skw_observation *observation, const skw_geomet
                        .patches = skw_allocate(count, sizeof(skw_patch))};
   if (!beams->pointing_sets || !beams->patches)
     return SKW_ERROR_MEMORY;
-  skw_beam_grid_init(&beams->grid, geometry, step);
+  skw_beam_grid_init(&beams->grid, geometry, step, skw_context_services(observation->context)->isa);
   for (size_t p = 0; p < count; p++) {
     beams->pointing_sets[p] = choose_pointing_set(beams, p, all.width);
     beams->pointing_set_count += beams->pointing_sets[p] == beams->pointing_set_count;

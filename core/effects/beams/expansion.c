@@ -18,7 +18,8 @@ static void find_scales(const skw_expansion_request *request, const skw_beam_gri
     skw_beam_grid_direction(grid, i % grid->columns, i / grid->columns, &l, &m);
     const double x = skw_pixel_x(image, l), y = skw_pixel_y(image, m);
     skw_plane_beam_row(request->plane, (size_t)fmax(0, fmin(x, image->width - 1)),
-                       (size_t)fmax(0, fmin(y, image->height - 1)), 1, &scales[i]);
+                       (size_t)fmax(0, fmin(y, image->height - 1)), 1,
+                       (skw_map_use){.to = &scales[i]});
     scales[i] = (float)fmax(scales[i], fmax(beams->request.limit, beams->request.tolerance));
   }
 }
@@ -81,7 +82,8 @@ skw_status skw_beam_expansion_fit(skw_context *context, const skw_expansion_requ
   /* Away from a frame's pole, the beams are foreshortened. */
   const skw_geometry *g = request->geometry;
   const double n = sqrt(1 - g->centre_l * g->centre_l - g->centre_m * g->centre_m);
-  skw_beam_grid_init(&expansion->grid, g, n * request->plane->beams->step);
+  skw_beam_grid_init(&expansion->grid, g, n * request->plane->beams->step,
+                     skw_context_services(context)->isa);
   expansion->grid.frame = request->frame;
   skw_matrix left = {.rows = expansion->member_count * expansion->knots.count,
                      .columns = skw_beam_grid_size(&expansion->grid)};

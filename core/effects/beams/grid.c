@@ -13,11 +13,13 @@ static void cubic_weights(double t, double weights[4]) {
   weights[3] = (t + 1) * t * (t - 1) / 6;
 }
 
-void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, double step) {
+void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, double step,
+                        skw_isa isa) {
   const double pixels = step / fmax(geometry->pixel_l, geometry->pixel_m);
   size_t stride = (size_t)fmin(fmax(pixels, 1), SKW_BEAM_LONGEST_STRIDE);
   stride -= stride > 16 ? stride % 4 : 0; /* whole vectors */
   *grid = (skw_beam_grid){.geometry = *geometry,
+                          .isa = isa,
                           .stride = stride,
                           .columns = (geometry->width - 1) / stride + 4,
                           .rows = (geometry->height - 1) / stride + 4};
@@ -56,45 +58,6 @@ skw_status skw_beam_grid_evaluate(const skw_beam_grid *grid, const skw_effects *
     SKW_TRY(skw_effects_power(effects, key, count, l, m, power + first));
   }
   return SKW_OK;
-}
-
-static float in_column(const skw_beam_grid *grid, const float *point, size_t phase) {
-  float sum = 0;
-  for (size_t t = 0; t < 4; t++)
-    sum += grid->taps[t][phase] * point[t * grid->columns];
-  return sum;
-}
-
-static void expand_in_row(const skw_beam_grid *grid, const float *map, size_t x, size_t y,
-                          size_t count, float *restrict values) {
-  const size_t stride = grid->stride, phase = y % stride;
-  const float *point = map + y / stride * grid->columns + x / stride;
-  float b = in_column(grid, point, phase), c = in_column(grid, point + 1, phase),
-        d = in_column(grid, point + 2, phase);
-  for (size_t from = x % stride; count > 0; from = 0, point++) {
-    const float a = b;
-    b = c;
-    c = d;
-    d = in_column(grid, point + 3, phase);
-    const size_t length = stride - from < count ? stride - from : count;
-#pragma omp simd
-    for (size_t i = 0; i < length; i++)
-      values[i] = a * grid->taps[0][from + i] + b * grid->taps[1][from + i] +
-                  c * grid->taps[2][from + i] + d * grid->taps[3][from + i];
-    values += length;
-    count -= length;
-  }
-}
-
-void skw_beam_grid_expand(const skw_beam_grid *grid, const float *map, size_t first, size_t count,
-                          float *values) {
-  const size_t width = grid->geometry.width;
-  for (size_t x = first % width, y = first / width; count > 0; x = 0, y++) {
-    const size_t length = width - x < count ? width - x : count;
-    expand_in_row(grid, map, x, y, length, values);
-    values += length;
-    count -= length;
-  }
 }
 
 skw_beam_knots skw_beam_knots_between(double lowest, double highest, double fraction) {

@@ -5,6 +5,7 @@
 #include "gridding/effect.h"
 #include "math/rotation.h"
 #include "runtime/range.h"
+#include "skyweft/simd.h"
 
 enum { SKW_BEAM_LONGEST_STRIDE = 128, SKW_BEAM_SPAN = 1024 };
 
@@ -13,7 +14,8 @@ typedef struct skw_beam_grid {
   skw_geometry geometry;
   const skw_rotation *frame; /* from the samples' to that of the geometry; NULL if they are one */
   size_t stride, columns, rows;
-  float taps[4][SKW_BEAM_LONGEST_STRIDE];
+  skw_isa isa;
+  float taps[4][SKW_BEAM_LONGEST_STRIDE + 16]; /* with room to read a whole vector from the last */
 } skw_beam_grid;
 
 /* Frequencies at even steps, between which the beam is interpolated. There are 1, or 4 or more. */
@@ -23,7 +25,8 @@ typedef struct skw_beam_knots {
 } skw_beam_knots;
 
 /* `step` is the widest in l or m that is allowed between points. */
-void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, double step);
+void skw_beam_grid_init(skw_beam_grid *grid, const skw_geometry *geometry, double step,
+                        skw_isa isa);
 
 static inline size_t skw_beam_grid_size(const skw_beam_grid *grid) {
   return grid->columns * grid->rows;
@@ -44,9 +47,26 @@ static inline skw_range skw_beam_grid_points(const skw_beam_grid *grid, size_t f
   return (skw_range){first / grid->stride, (first + count - 1) / grid->stride + 4};
 }
 
-/* Interpolates a map at `count` pixels from `first` on, numbered row after row. */
-void skw_beam_grid_expand(const skw_beam_grid *grid, const float *map, size_t first, size_t count,
-                          float *values);
+/* What becomes of a map's values: with no `from` they go into `to`, and otherwise their product
+ * with it does, or is added. Or `from` over those that are above `limit` is added. */
+typedef struct skw_map_use {
+  float *to;
+  const float *from;
+  bool adds, divides;
+  float limit;
+} skw_map_use;
+
+typedef void skw_beam_grid_function(const skw_beam_grid *grid, const float *map, skw_range pixels,
+                                    const skw_map_use *use);
+SKW_DECLARE_VARIANTS(skw_beam_grid_function, skw_beam_grid_loop);
+
+/* Interpolates a map at `count` pixels from `first` on, numbered row after row. The arrays of `use`
+ * begin at that pixel. */
+static inline void skw_beam_grid_apply(const skw_beam_grid *grid, const float *map, size_t first,
+                                       size_t count, skw_map_use use) {
+  skw_beam_grid_function *loop = SKW_PICK_VARIANT(grid->isa, skw_beam_grid_loop);
+  loop(grid, map, (skw_range){first, first + count}, &use);
+}
 
 /* No step is more than `fraction` of the lowest frequency. */
 skw_beam_knots skw_beam_knots_between(double lowest, double highest, double fraction);

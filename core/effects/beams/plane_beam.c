@@ -66,7 +66,7 @@ static float highest_response(const skw_plane_beam *plane) {
     for (size_t x = 0; x < g->width; x += SKW_BEAM_SPAN) {
       const size_t count = g->width - x < SKW_BEAM_SPAN ? g->width - x : SKW_BEAM_SPAN;
       float row[SKW_BEAM_SPAN];
-      skw_plane_beam_row(plane, x, y, count, row);
+      skw_plane_beam_row(plane, x, y, count, (skw_map_use){.to = row});
 #pragma omp simd reduction(max : highest)
       for (size_t i = 0; i < count; i++)
         highest = row[i] > highest ? row[i] : highest;
@@ -113,7 +113,7 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights) {
 }
 
 void skw_plane_beam_row(const skw_plane_beam *plane, size_t x, size_t y, size_t count,
-                        float *response) {
+                        skw_map_use use) {
   const skw_beam_grid *grid = &plane->beams->grid;
-  skw_beam_grid_expand(grid, plane->response, y * grid->geometry.width + x, count, response);
+  skw_beam_grid_apply(grid, plane->response, y * grid->geometry.width + x, count, use);
 }

@@ -24,6 +24,6 @@ skw_status skw_plane_beam_respond(skw_plane_beam *plane, double *weights);
 
 /* Interpolates the response at `count` pixels of a row. */
 void skw_plane_beam_row(const skw_plane_beam *plane, size_t x, size_t y, size_t count,
-                        float *response);
+                        skw_map_use use);
 
 #endif

@@ -110,6 +110,11 @@ static void propose(planner *p, skw_tile_layout layout, double smear_per_w) {
     p->candidates[p->count++] = layout;
 }
 
+static void find_carried(const planner *p, skw_tile_layout *layout) {
+  for (int k = 0; k < SKW_TILING_MAX_PLANES; k++)
+    layout->carried[k] = skw_w_planes_thickness(k + 1, p->depth_range, p->request->tolerance);
+}
+
 static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
   const skw_geometry *g = p->tiling->geometry;
   const uint32_t wanted = p->request->subgrid;
@@ -118,8 +123,7 @@ static void propose_for_kernel(planner *p, const skw_kernel_design *kernel) {
                                      skw_grid_side(g->height, kernel->oversampling)},
                             .subgrid = wanted ? wanted : 96,
                             .span = 1};
-  for (int k = 0; k < SKW_TILING_MAX_PLANES; k++)
-    layout.carried[k] = skw_w_planes_thickness(k + 1, p->depth_range, p->request->tolerance);
+  find_carried(p, &layout);
   layout.tile = layout.subgrid - STEP < MAX_TILE ? layout.subgrid - STEP : MAX_TILE;
   propose(p, layout, 0);
 
@@ -289,5 +293,35 @@ skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_t
   layout->thins = request->narrows;
   if (request->half_saving > 0)
     layout->dense = samples_worth_a_transform(request, layout);
+  return SKW_OK;
+}
+
+skw_status skw_tile_layout_loosen(const skw_tiling_request *request, const skw_tiling *tiling,
+                                  const skw_tile_survey *survey, skw_tile_layout *layout) {
+  const planner p = {request, tiling, survey, skw_field_depth_range(tiling), .caution = 1};
+  const skw_geometry *g = tiling->geometry;
+  const skw_kernel_design *kernel = skw_kernel_find_within(
+      fmin((double)layout->grid[0] / g->width, (double)layout->grid[1] / g->height),
+      request->tolerance);
+  layout->cost = INFINITY;
+  if (!layout->collapsed || !kernel || kernel->support > layout->kernel->support)
+    return SKW_OK;
+  layout->margin += (uint32_t)(layout->kernel->support - kernel->support) / 2;
+  layout->kernel = kernel;
+  find_carried(&p, layout);
+  if (request->half_saving > 0)
+    layout->dense = samples_worth_a_transform(request, layout);
+  layout->narrower_count = 0;
+  if (layout->thickness > 0)
+    add_narrower(&p, layout);
+  skw_tile_layout usual = *layout;
+  for (uint32_t n = 0; n < layout->narrower_count; n++)
+    if (layout->narrower_reach[n] >= 0.5 * layout->w_bins_per_stack * layout->thickness)
+      usual.subgrid = layout->narrower_side[n];
+  uint32_t *table = skw_allocate(SKW_SURVEY_TABLE * survey->probe_count, sizeof *table);
+  if (!table)
+    return SKW_ERROR_MEMORY;
+  layout->cost = estimate_cost(&p, &usual, count_boxes(&p, layout, table));
+  skw_release(table);
   return SKW_OK;
 }

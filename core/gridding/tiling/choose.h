@@ -66,5 +66,9 @@ double skw_layer_cost(const skw_tiling_request *request, const skw_tile_layout *
 skw_status skw_tile_layout_choose(const skw_tiling_request *request, const skw_tiling *tiling,
                                   const skw_tile_survey *survey, double caution, int threads,
                                   skw_tile_layout *layout);
+/* Keeps the grid, tiles and bins that were chosen for a tighter tolerance, and gives them the
+ * request's kernel, planes and subgrids. The cost is infinite if they cannot be kept. */
+skw_status skw_tile_layout_loosen(const skw_tiling_request *request, const skw_tiling *tiling,
+                                  const skw_tile_survey *survey, skw_tile_layout *layout);
 
 #endif

@@ -142,7 +142,7 @@ static void smear_sample(const skw_tiling *tiling, const double *depth, size_t s
 static double wrap_error(const skw_tiling *tiling, const skw_kernel_design *design, double edge,
                          const double complex *cells) {
   const size_t side = tiling->subgrid, half = side / 2;
-  const size_t room_after = side - tiling->margin - tiling->tile + 1;
+  const size_t room_after = side - tiling->margin - tiling->tile + (tiling->shift == 0);
   double worst = 0;
   for (int probe = -PROBES; probe <= PROBES; probe++) {
     const double x = edge * sin(M_PI_2 * probe / PROBES);

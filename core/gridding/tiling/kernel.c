@@ -33,16 +33,34 @@ static double magnification(const skw_kernel_design *design) {
   return skw_kernel_correction(design, 0.5 / design->oversampling);
 }
 
+/* Infinite if it is more than its share. */
+static double rounding_of(const skw_kernel_design *design, double tolerance) {
+  const double edge = magnification(design), error = rounding_error * edge * edge;
+  return error <= fmin(SKW_SHARE_ROUNDING * tolerance, most_rounding) ? error : INFINITY;
+}
+
 const skw_kernel_design *skw_kernel_find(int support, double tolerance) {
   for (size_t d = 0; d < sizeof designs / sizeof *designs; d++) {
     const skw_kernel_design *design = &designs[d];
-    if (design->support != support || design->error > SKW_SHARE_KERNEL * tolerance)
-      continue;
-    const double edge = magnification(design);
-    if (rounding_error * edge * edge <= fmin(SKW_SHARE_ROUNDING * tolerance, most_rounding))
+    if (design->support == support && design->error <= SKW_SHARE_KERNEL * tolerance &&
+        isfinite(rounding_of(design, tolerance)))
       return design;
   }
   return NULL;
+}
+
+/* Padding cannot make up a small shortfall here, so the kernel gets some of what rounding leaves.
+ */
+const skw_kernel_design *skw_kernel_find_within(double oversampling, double tolerance) {
+  const skw_kernel_design *best = NULL;
+  for (size_t d = 0; d < sizeof designs / sizeof *designs; d++) {
+    const skw_kernel_design *design = &designs[d];
+    const double left = SKW_SHARE_ROUNDING * tolerance - rounding_of(design, tolerance);
+    if (design->oversampling <= oversampling && (!best || design->support == best->support) &&
+        left >= 0 && design->error <= hypot(SKW_SHARE_KERNEL * tolerance, 0.25 * left))
+      best = design;
+  }
+  return best;
 }
 
 /* Copies a series without the terms that are together below `allowed`; returns how many stay. */

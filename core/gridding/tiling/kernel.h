@@ -15,6 +15,8 @@ typedef struct skw_kernel_design {
 
 /* The least oversampled design of this support that meets the tolerance, or NULL. */
 const skw_kernel_design *skw_kernel_find(int support, double tolerance);
+/* The narrowest design that meets it on a grid that is already chosen, or NULL. */
+const skw_kernel_design *skw_kernel_find_within(double oversampling, double tolerance);
 
 /* What undoes the taper at `x` turns a cell. */
 double skw_kernel_correction(const skw_kernel_design *design, double x);

@@ -1,17 +1,21 @@
 #include "gridding/tiling/phasors.h"
 
+#include "math/coordinates.h"
+
 void SKW_VARIANT(skw_fill_phasors)(int threads, const skw_coordinates *coordinates,
-                                   const skw_tiling *tiling, skw_real *turns,
-                                   skw_complex *phasors) {
-  const double l = tiling->geometry->centre_l, m = tiling->geometry->centre_m;
-  const double n_less_one = -(l * l + m * m) / (1 + tiling->centre_n);
+                                   const double origin[2], const skw_tiling *tiling,
+                                   skw_real *turns, skw_complex *phasors) {
+  const double centre[2] = {tiling->geometry->centre_l, tiling->geometry->centre_m};
+  const double l = centre[0] - origin[0], m = centre[1] - origin[1];
+  const double n = skw_n_less_one(centre[0] * centre[0] + centre[1] * centre[1]) -
+                   skw_n_less_one(origin[0] * origin[0] + origin[1] * origin[1]);
 #pragma omp parallel num_threads(threads)
   for (size_t b = 0, first = 0; b < coordinates->block_count; b++) {
     const skw_block *block = &coordinates->blocks[b];
 #pragma omp for nowait
     for (size_t row = 0; row < block->rows; row++) {
       const double *uvw = block->uvw + 3 * row;
-      const double path = uvw[0] * l + uvw[1] * m + uvw[2] * n_less_one;
+      const double path = uvw[0] * l + uvw[1] * m + uvw[2] * n;
       skw_real *own = turns + first + row * block->channels;
 #pragma omp simd
       for (size_t c = 0; c < block->channels; c++)

@@ -2,23 +2,17 @@
 
 #include <string.h>
 
-#include "gridding/tiling/bricks.h"
-#include "gridding/tiling/budget.h"
 #include "gridding/tiling/depth.h"
+#include "gridding/tiling/design.h"
 #include "gridding/tiling/idg.h"
 #include "gridding/tiling/phasors.h"
 #include "gridding/tiling/sort.h"
 #include "gridding/tiling/towers.h"
 #include "runtime/context.h"
 
-enum { TOWERS_A_THREAD = 16, MIN_CROWD = 1 << 13, MAX_CROWD = 1 << 17, MIN_BURST = 128 };
+enum { TOWERS_A_THREAD = 16, MIN_CROWD = 1 << 13 };
 
 static const double loosest_tolerance = 1e-2;
-
-typedef struct owned_tiling {
-  skw_tiling tiling;
-  skw_geometry geometry;
-} owned_tiling;
 
 static skw_status check_request(const skw_tiling_request *request) {
   const uint32_t side = request->subgrid;
@@ -36,146 +30,96 @@ static skw_status check_request(const skw_tiling_request *request) {
   return SKW_OK;
 }
 
-static skw_status adopt_layout(const skw_tile_layout *layout, double tolerance,
-                               skw_tiling *tiling) {
-  tiling->grid_width = layout->grid[0];
-  tiling->grid_height = layout->grid[1];
-  tiling->tile = layout->tile;
-  tiling->margin = layout->margin;
-  tiling->subgrid = layout->subgrid;
-  skw_kernel_fill(layout->kernel, tolerance, tiling);
-  skw_release((void *)tiling->subgrid_depth);
-  tiling->subgrid_depth = NULL;
-  if (!layout->collapsed)
-    return SKW_OK;
-  double *depth = skw_allocate((size_t)layout->subgrid * layout->subgrid, sizeof *depth);
-  if (!depth)
-    return SKW_ERROR_MEMORY;
-  skw_field_subgrid_depth(tiling, tolerance, depth);
-  tiling->subgrid_depth = depth;
-  return SKW_OK;
-}
-
-/* Margins are estimated while choosing. If the winner's turns out too thin, choose more warily. */
-static skw_status settle_layout(const skw_services *services, const skw_tiling_request *request,
-                                const skw_tile_survey *survey, skw_tile_layout *layout,
-                                skw_tiling *tiling) {
-  static const double cautions[] = {1, 1.1, 1.25, 1.5, 2, 3, INFINITY};
-  for (const double *caution = cautions;; caution++) {
-    SKW_TRY(skw_tile_layout_choose(request, tiling, survey, *caution, services->threads, layout));
-    SKW_TRY(adopt_layout(layout, request->tolerance, tiling));
-    const double reach = 0.5 * layout->w_bins_per_stack * layout->thickness;
-    if (!layout->collapsed ||
-        skw_field_margin_holds(tiling, layout->kernel, reach, request->tolerance))
-      return SKW_OK;
-  }
-}
-
-/* Measures the reach of each narrower subgrid, as far as the first that has little. */
-static skw_status add_narrower(const skw_tile_layout *layout, double tolerance,
-                               skw_tiling *tiling) {
-  for (uint32_t n = 0; n < layout->narrower_count; n++) {
-    skw_tiling narrow = *tiling;
-    narrow.subgrid = layout->narrower_side[n];
-    narrow.margin -= (tiling->subgrid - narrow.subgrid) / 2;
-    double *depth = skw_allocate((size_t)narrow.subgrid * narrow.subgrid, sizeof *depth);
-    if (!depth)
-      return SKW_ERROR_MEMORY;
-    skw_field_subgrid_depth(&narrow, tolerance, depth);
-    narrow.subgrid_depth = depth;
-    double reach = layout->narrower_reach[n];
-    for (int tries = 1;
-         reach > 0 && !skw_field_margin_holds(&narrow, layout->kernel, reach, tolerance); tries++)
-      reach = tries < 4 ? 0.8 * reach : 0;
-    if (reach == 0) {
-      skw_release(depth);
-      break;
-    }
-    tiling->narrower[tiling->narrower_count++] =
-        (skw_narrow_subgrid){narrow.subgrid, narrow.margin, reach, depth};
-  }
-  return SKW_OK;
-}
-
-static const skw_real *corrections(const skw_kernel_design *kernel, uint32_t pixels,
-                                   uint32_t grid) {
-  skw_real *values = skw_allocate(pixels, sizeof *values);
-  for (uint32_t x = 0; values && x <= pixels / 2; x++) {
-    values[x] = (skw_real)skw_kernel_correction(kernel, (0.5 * pixels - x) / grid);
-    values[x ? pixels - x : 0] = values[x];
-  }
-  return values;
-}
-
-static skw_status design(const skw_services *services, const skw_tiling_request *request,
-                         skw_tile_layout *layout, skw_tiling *tiling) {
-  skw_tile_survey survey;
-  skw_status status = skw_tile_survey_make(request, tiling, services->threads, &survey);
-  if (status == SKW_OK)
-    status = request->image_domain ? skw_idg_design(request, &survey, layout, tiling)
-                                   : settle_layout(services, request, &survey, layout, tiling);
-  skw_release(survey.probes);
-  if (status != SKW_OK || request->image_domain)
-    return status;
-
-  SKW_TRY(add_narrower(layout, request->tolerance, tiling));
-  skw_bricks_thin_bins(layout, survey.sample_count);
-  tiling->patch = request->patch;
-  /* n additions lose about sqrt(n) times the rounding of one. */
-  const double spare = request->tolerance / (16.7 * SKW_EPSILON);
-  tiling->burst = (uint32_t)fmin(MAX_CROWD, MIN_BURST * fmax(1, spare * spare));
-  tiling->correction_x = corrections(layout->kernel, tiling->geometry->width, layout->grid[0]);
-  tiling->correction_y = corrections(layout->kernel, tiling->geometry->height, layout->grid[1]);
-  return tiling->correction_x && tiling->correction_y ? SKW_OK : SKW_ERROR_MEMORY;
-}
-
 static skw_status order_bricks(const skw_services *services, const skw_tiling_request *request,
-                               const skw_tile_layout *layout, skw_tiling *tiling) {
-  skw_brick_extent *extents = skw_allocate(tiling->brick_count, sizeof *extents);
-  skw_status status = extents ? skw_sort_by_patch(services, tiling, extents) : SKW_ERROR_MEMORY;
-  if (status == SKW_OK && request->narrows)
-    status = skw_thin_bricks_make(layout, extents, request->tolerance, tiling);
-  skw_release(extents);
-  return status;
+                               skw_owned_tiling *owned) {
+  skw_tiling *tiling = &owned->tiling;
+  owned->extents = skw_allocate(tiling->brick_count, sizeof *owned->extents);
+  SKW_TRY(owned->extents ? skw_sort_by_patch(services, tiling, owned->extents) : SKW_ERROR_MEMORY);
+  return request->narrows
+             ? skw_thin_bricks_make(&owned->layout, owned->extents, request->tolerance, tiling)
+             : SKW_OK;
+}
+
+/* Once the bricks' thickness is known. */
+static void design_planes(const skw_tile_layout *layout, double tolerance, skw_tiling *tiling) {
+  const double thickness = layout->span * layout->thickness;
+  /* A brick's samples reach half its thickness beyond its own w. */
+  for (uint32_t n = 0; n < tiling->narrower_count; n++)
+    tiling->narrower[n].reach -= 0.5 * thickness;
+  skw_w_planes_fill((int)layout->planes, thickness, skw_field_depth_range(tiling), tolerance,
+                    tiling);
 }
 
 static skw_status arrange(const skw_services *services, const skw_tiling_request *request,
-                          skw_tile_layout *layout, skw_tiling *tiling) {
+                          skw_owned_tiling *owned) {
+  skw_tiling *tiling = &owned->tiling;
+  skw_tile_layout *layout = &owned->layout;
   uint32_t *key_ends = skw_allocate(skw_tile_layout_keys(layout), sizeof *key_ends);
   if (!key_ends)
     return SKW_ERROR_MEMORY;
   skw_status status = skw_sort_by_key(services, request, layout, tiling, key_ends);
-  /* A brick's samples reach half its thickness beyond its own w. */
-  for (uint32_t n = 0; n < tiling->narrower_count; n++)
-    tiling->narrower[n].reach -= 0.5 * layout->span * layout->thickness;
   if (status == SKW_OK && !request->image_domain)
-    skw_w_planes_fill((int)layout->planes, layout->span * layout->thickness,
-                      skw_field_depth_range(tiling), request->tolerance, tiling);
+    design_planes(layout, request->tolerance, tiling);
   if (status == SKW_OK) {
     const double share = (double)tiling->sample_count / (services->threads * TOWERS_A_THREAD);
-    const double most = fmin(MAX_CROWD, (double)tiling->burst * tiling->burst);
+    const double most = fmin(SKW_MAX_CROWD, (double)tiling->burst * tiling->burst);
     const double crowd = request->image_domain ? SKW_IDG_CROWD : fmax(MIN_CROWD, fmin(most, share));
     status = skw_towers_build(layout, key_ends, (uint32_t)crowd, tiling);
   }
   skw_release(key_ends);
   SKW_TRY(status);
   return request->image_domain ? skw_idg_add_screens(services, request, tiling)
-                               : order_bricks(services, request, layout, tiling);
+                               : order_bricks(services, request, owned);
 }
 
-static skw_status add_phasors(const skw_services *services, const skw_coordinates *coordinates,
+static skw_status add_phasors(const skw_services *services, const skw_tiling_request *request,
                               skw_tiling *tiling) {
+  const skw_coordinates *coordinates = request->coordinates;
   skw_real *turns = skw_allocate(skw_coordinates_count(coordinates), sizeof *turns);
   skw_complex *phasors = turns ? skw_allocate(tiling->sample_count, sizeof *phasors) : NULL;
   skw_phasor_function *fill = SKW_PICK_VARIANT(services->isa, skw_fill_phasors);
   if (phasors)
-    fill(services->threads, coordinates, tiling, turns, phasors);
+    fill(services->threads, coordinates, request->origin, tiling, turns, phasors);
   skw_release(turns);
   tiling->phasors = phasors;
   return phasors ? SKW_OK : SKW_ERROR_MEMORY;
 }
 
-static void log_choice(const skw_services *services, const skw_tiling *tiling) {
+static skw_status sort_samples(const skw_services *services, const skw_tiling_request *request,
+                               skw_owned_tiling *owned) {
+  SKW_TRY(arrange(services, request, owned));
+  return owned->geometry.centre_l != request->origin[0] ||
+                 owned->geometry.centre_m != request->origin[1]
+             ? add_phasors(services, request, &owned->tiling)
+             : SKW_OK;
+}
+
+/* The lender's bricks need fewer planes now. */
+static skw_status borrow_samples(double tolerance, skw_owned_tiling *owned) {
+  const skw_owned_tiling *lender = owned->lender;
+  const skw_tiling *from = &lender->tiling;
+  skw_tiling *to = &owned->tiling;
+  to->layer_count = from->layer_count;
+  to->tower_count = from->tower_count;
+  to->brick_count = from->brick_count;
+  to->sample_count = from->sample_count;
+  to->layers = from->layers;
+  to->towers = from->towers;
+  to->bricks = from->bricks;
+  to->samples = from->samples;
+  to->phasors = from->phasors;
+  to->patch_ends = from->patch_ends;
+  skw_tile_layout *layout = &owned->layout;
+  layout->span = lender->layout.span;
+  layout->thickness = lender->layout.thickness;
+  layout->planes = skw_tile_layout_planes(layout, layout->span * layout->thickness);
+  design_planes(layout, tolerance, to);
+  SKW_TRY(skw_thin_bricks_make(layout, lender->extents, tolerance, to));
+  skw_thin_bricks_join(layout, lender->extents, tolerance, to);
+  return SKW_OK;
+}
+
+static void log_choice(const skw_services *services, const skw_tiling *tiling, bool borrowed) {
   size_t columns = 0;
   for (size_t l = 0; l < tiling->layer_count; l++)
     columns += tiling->layers[l].width;
@@ -188,34 +132,36 @@ static void log_choice(const skw_services *services, const skw_tiling *tiling) {
     return;
   }
   double of_brick = 0, of_sample = 0;
+  size_t bricks = 0; /* those that are joined count as one */
   for (size_t b = 0; b < tiling->brick_count; b++) {
     const double planes = tiling->thin_bricks ? tiling->thin_bricks[b].planes : tiling->planes;
-    of_brick += planes / (double)tiling->brick_count;
+    const bool counts = !tiling->thin_bricks || tiling->thin_bricks[b].followers == 0;
+    bricks += counts;
+    of_brick += counts ? planes : 0;
     of_sample += planes * tiling->bricks[b].sample_count / (double)tiling->sample_count;
   }
   services->log(
       services, SKW_LOG_VERBOSE,
-      "Gridder: %zu samples, support %u on a grid of %u x %u; tiles of %u in subgrids of "
+      "Gridder: %zu %s, support %u on a grid of %u x %u; tiles of %u in subgrids of "
       "%u; %zu bricks of %.2g planes (%.2g a sample), %zu towers, %zu %s layers with %zu columns",
-      tiling->sample_count, tiling->support, tiling->grid_width, tiling->grid_height, tiling->tile,
-      tiling->subgrid, tiling->brick_count, of_brick, of_sample, tiling->tower_count,
-      tiling->layer_count, tiling->subgrid_depth ? "collapsed" : "plain", columns);
+      tiling->sample_count, borrowed ? "shared samples" : "samples", tiling->support,
+      tiling->grid_width, tiling->grid_height, tiling->tile, tiling->subgrid, bricks,
+      of_brick / fmax(1, (double)bricks), of_sample, tiling->tower_count, tiling->layer_count,
+      tiling->subgrid_depth ? "collapsed" : "plain", columns);
 }
 
 static skw_status fill_tiling(const skw_services *services, const skw_tiling_request *request,
-                              skw_tiling *tiling) {
-  skw_tile_layout layout;
+                              skw_owned_tiling *owned) {
   services->span_begin(services, "choose");
-  skw_status status = design(services, request, &layout, tiling);
+  skw_status status = skw_tiling_design(services, request, owned);
   services->span_end(services);
   SKW_TRY(status);
   services->span_begin(services, "sort");
-  status = arrange(services, request, &layout, tiling);
-  if (status == SKW_OK && (tiling->geometry->centre_l != 0 || tiling->geometry->centre_m != 0))
-    status = add_phasors(services, request->coordinates, tiling);
+  status = owned->lender ? borrow_samples(request->tolerance, owned)
+                         : sort_samples(services, request, owned);
   services->span_end(services);
   SKW_TRY(status);
-  log_choice(services, tiling);
+  log_choice(services, &owned->tiling, owned->lender);
   return SKW_OK;
 }
 
@@ -227,7 +173,7 @@ skw_status skw_tiling_create(const skw_services *services, const skw_tiling_requ
          request->struct_size < sizeof whole ? request->struct_size : sizeof whole);
   *tiling = NULL;
   SKW_TRY(check_request(&whole));
-  owned_tiling *owned = skw_allocate_zeroed(1, sizeof *owned);
+  skw_owned_tiling *owned = skw_allocate_zeroed(1, sizeof *owned);
   if (!owned)
     return SKW_ERROR_MEMORY;
   owned->geometry = *request->geometry;
@@ -238,7 +184,7 @@ skw_status skw_tiling_create(const skw_services *services, const skw_tiling_requ
     whole.max_grid_bytes = (size_t)fmin(skw_grid_ceiling(request->geometry),
                                         (double)skw_grid_budget(skw_context_of(services)));
   if (status == SKW_OK)
-    status = fill_tiling(services, &whole, &owned->tiling);
+    status = fill_tiling(services, &whole, owned);
   if (status == SKW_OK)
     *tiling = &owned->tiling;
   else
@@ -246,17 +192,24 @@ skw_status skw_tiling_create(const skw_services *services, const skw_tiling_requ
   return status;
 }
 
-void skw_tiling_destroy(skw_tiling *tiling) {
-  if (!tiling)
-    return;
-  const void *const parts[] = {tiling->subgrid_depth, tiling->correction_x, tiling->correction_y,
-                               tiling->layers,        tiling->towers,       tiling->bricks,
-                               tiling->samples,       tiling->phasors,      tiling->patch_ends,
-                               tiling->pixels,        tiling->pairs,        tiling->gains,
-                               tiling->thin_bricks,   tiling->plane_sets};
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+static void release_all(const void *const *parts, size_t count) {
+  for (size_t i = 0; i < count; i++)
     skw_release((void *)parts[i]);
-  for (uint32_t n = 0; n < tiling->narrower_count; n++)
-    skw_release((void *)tiling->narrower[n].subgrid_depth);
-  skw_release(tiling);
+}
+
+void skw_tiling_destroy(skw_tiling *tiling) {
+  for (skw_owned_tiling *owned = (skw_owned_tiling *)tiling, *lender = NULL;
+       owned && owned->borrowers-- == 0; owned = lender) {
+    const skw_tiling *t = &owned->tiling;
+    const void *const lent[] = {t->layers,  t->towers,  t->bricks,
+                                t->samples, t->phasors, t->patch_ends};
+    const void *const own[] = {
+        t->subgrid_depth, t->correction_x, t->correction_y, t->pixels,      t->pairs,
+        t->gains,         t->thin_bricks,  t->plane_sets,   owned->extents, owned};
+    lender = owned->lender;
+    for (uint32_t n = 0; n < t->narrower_count; n++)
+      skw_release((void *)t->narrower[n].subgrid_depth);
+    release_all(lent, lender ? 0 : sizeof lent / sizeof *lent);
+    release_all(own, sizeof own / sizeof *own);
+  }
 }

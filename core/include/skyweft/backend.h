@@ -83,6 +83,8 @@ typedef struct skw_device_group {
 #define SKW_FEATURE_DOUBLE (1ULL << 3)
 /* In a gridder request with the last: see `past_horizon` in plan.h. */
 #define SKW_FEATURE_PAST_HORIZON (1ULL << 4)
+/* In a gridder request, and only if the group's `features` has it: honour `origin`. */
+#define SKW_FEATURE_ORIGIN (1ULL << 5)
 
 /* Attaches sample positions to an image. None of these pointers is needed after the call. */
 typedef struct skw_gridder_request {
@@ -95,6 +97,12 @@ typedef struct skw_gridder_request {
    * adds nothing to an image, and will not read its prediction. */
   const float *mask;
   const skw_screens *screens; /* may be NULL; read it only under SKW_FEATURE_IDG */
+  /* NULL, or a gridder of this device whose request differed only by a tighter tolerance. A backend
+   * may share its sorted samples, but either gridder may be destroyed first. */
+  const skw_gridder *like;
+  /* The l and m of the direction whose phase is zero in all the values. At the image's centre, it
+   * spares a phasor for each sample. Read it only under SKW_FEATURE_ORIGIN. */
+  double origin[2];
 } skw_gridder_request;
 
 /* One pass over a gridder's samples. Below, A is the measurement equation of types.h. */
@@ -120,6 +128,8 @@ typedef struct skw_gridder_group {
   /* image = scale Re A^H (values - weights * A model). Here the values come already weighted;
    * NULL stands for zeros. */
   skw_status (*residual)(skw_gridder *gridder, const skw_gridder_pass *pass);
+  /* Optional: the bits that are asked only of a backend which names them here. */
+  uint64_t (*features)(void);
 } skw_gridder_group;
 
 /* A point, or a Gaussian whose visibility falls as exp(-(uu u^2 + uv u v + vv v^2)). */

@@ -71,6 +71,10 @@ typedef struct skw_tiling_request {
   int narrows;                /* the backend makes use of `narrower` and `thin_bricks` */
   double half_saving;         /* the share of spread_cell that each four planes fewer save */
   int past_horizon;           /* see plan.h; for double precision only */
+  /* NULL, or the tiling of a request that differed only by a tighter tolerance. Where that pays,
+   * the two share their samples, and `shift` may be set. Either may be destroyed first. */
+  const struct skw_tiling *like;
+  double origin[2]; /* as in skw_gridder_request */
 } skw_tiling_request;
 
 /* u and v are fixed-point: the cell (cu, cv) within the tile, above SKW_TILED_FRACTION_BITS of a
@@ -132,6 +136,7 @@ typedef struct skw_thin_brick {
   double w;
   skw_real middle, stretch;
   uint32_t planes;
+  uint32_t followers; /* so many next bricks of its tower have this w and these planes too */
 } skw_thin_brick;
 
 typedef struct skw_tiling {
@@ -159,7 +164,7 @@ typedef struct skw_tiling {
   const skw_tower *towers;
   const skw_brick *bricks;
   const skw_tiled_sample *samples;
-  const skw_complex *phasors; /* beside `samples`, for a shifted image; otherwise NULL */
+  const skw_complex *phasors; /* beside `samples`, unless the centre is the origin */
 
   /* [brick_count][tile / patch][tile / patch], v before u: where each patch's samples end,
    * counted from the brick's first. */
@@ -177,7 +182,13 @@ typedef struct skw_tiling {
   const skw_thin_brick *thin_bricks;                    /* beside `bricks` */
   const skw_plane_set *plane_sets;                      /* [planes] */
   int past_horizon;
+  skw_fixed shift; /* 0, or half a cell: add it to each sample's u and v */
 } skw_tiling;
+
+/* How many cells past its tile, or its patch, a sample may reach. */
+static inline uint32_t skw_tiling_overhang(const skw_tiling *tiling) {
+  return tiling->support - (tiling->shift == 0);
+}
 
 #ifndef SKW_DOUBLE
 /* For the u or v of a sample in image-domain gridding, whose tile is SKW_TILING_ALIGNMENT wide. */

@@ -76,7 +76,7 @@ static float beam_at(const skw_plane_beam *beam, skw_sight sight) {
   float value = 0;
   skw_plane_beam_row(beam, (size_t)fmax(0, fmin(g->width - 1, round(skw_pixel_x(g, sight.l)))),
                      (size_t)fmax(0, fmin(g->height - 1, round(skw_pixel_y(g, sight.m)))), 1,
-                     &value);
+                     (skw_map_use){.to = &value});
   return value;
 }
 

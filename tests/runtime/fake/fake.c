@@ -220,7 +220,7 @@ static skw_status from_components(skw_device *device, const skw_component_reques
 
 __attribute__((constructor)) static void fill_table(void) {
   static const skw_gridder_group gridder = {sizeof gridder, create_gridder, destroy_gridder, image,
-                                            residual};
+                                            .residual = residual};
   static const skw_predict_group predict = {sizeof predict, from_image, from_components};
   static skw_device_group device;
   void *module = dlopen(CPU_BACKEND, RTLD_NOW);
