@@ -176,7 +176,8 @@ skw_status skw_beam_plan_transform(skw_beam_plan *plan, const skw_beam_terms *te
   const int tier = tier_of(plan, terms, term);
   skw_gridding gridding = plan->settings->gridding;
   gridding.centred = plan->tilted.centred;
-  gridding.like = plan->transforms[0];
+  for (int tighter = 0; tighter < tier; tighter++)
+    gridding.like = plan->transforms[tighter] ? plan->transforms[tighter] : gridding.like;
   if (!plan->transforms[tier])
     SKW_TRY(SKW_TIMED(plan->context, "plan",
                       skw_transform_create(plan->context, plan->geometry, tolerance_of(plan, tier),

@@ -42,26 +42,25 @@ static bool margin_holds(const skw_tile_layout *layout, double tolerance,
 static skw_status settle_layout(const skw_services *services, const skw_tiling_request *request,
                                 const skw_tile_survey *survey, skw_tile_layout *layout,
                                 skw_tiling *tiling) {
-  static const double cautions[] = {1, 1.1, 1.25, 1.5, 2, 3, INFINITY};
+  static const double cautions[] = {1.1, 1.25, 1.5, 2, 3, INFINITY};
   for (const double *caution = cautions;; caution++) {
-    SKW_TRY(skw_tile_layout_choose(request, tiling, survey, *caution, services->threads, layout));
     SKW_TRY(adopt_layout(layout, request->tolerance, tiling));
     if (margin_holds(layout, request->tolerance, tiling))
       return SKW_OK;
+    SKW_TRY(skw_tile_layout_choose(request, tiling, survey, *caution, services->threads, layout));
   }
 }
 
-/* Takes the layout of the request's `like`, unless one of its own would repay another sort. */
-static skw_status try_borrowing(const skw_services *services, const skw_tiling_request *request,
-                                const skw_tile_survey *survey, skw_owned_tiling *owned) {
+/* Takes the layout of the request's `like`, unless its own would repay another sort. */
+static skw_status try_borrowing(const skw_tiling_request *request, const skw_tile_survey *survey,
+                                skw_owned_tiling *owned) {
   skw_owned_tiling *lender = (skw_owned_tiling *)request->like;
   lender = lender->lender ? lender->lender : lender;
   skw_tiling *tiling = &owned->tiling;
-  skw_tile_layout own, loose = lender->chosen;
-  SKW_TRY(skw_tile_layout_choose(request, tiling, survey, 1, services->threads, &own));
+  skw_tile_layout loose = lender->chosen;
   SKW_TRY(skw_tile_layout_loosen(request, tiling, survey, &loose));
   const double sort = sorting_cells * request->costs->spread_cell * (double)survey->sample_count;
-  if (loose.cost > own.cost + sort)
+  if (loose.cost > owned->layout.cost + sort)
     return SKW_OK;
   /* Kernels of odd and of even support have their middles half a cell apart. */
   tiling->shift = (skw_fixed)((lender->chosen.kernel->support - loose.kernel->support) % 2)
@@ -81,8 +80,10 @@ static skw_status choose_layout(const skw_services *services, const skw_tiling_r
                                 const skw_tile_survey *survey, skw_owned_tiling *owned) {
   if (request->image_domain)
     return skw_idg_design(request, survey, &owned->layout, &owned->tiling);
+  SKW_TRY(skw_tile_layout_choose(request, &owned->tiling, survey, 1, services->threads,
+                                 &owned->layout));
   if (request->like && request->narrows)
-    SKW_TRY(try_borrowing(services, request, survey, owned));
+    SKW_TRY(try_borrowing(request, survey, owned));
   return owned->lender ? SKW_OK
                        : settle_layout(services, request, survey, &owned->layout, &owned->tiling);
 }
