@@ -19,10 +19,11 @@ static double predict_error(skw_transform *transform, const skw_problem *problem
   skw_complex *truth = test_allocate(count, sizeof *truth);
   float *model = test_allocate(pixels, sizeof *model);
   double worst = 0;
-  for (size_t i = 0; i < 4; model[corners[i++]] = 0) {
+  for (size_t i = 0; i < 4; i++) {
     model[corners[i]] = 1;
     ASSERT_OK(skw_transform_predict_arrays(transform, model, found));
     skw_direct_predict(2, &problem->geometry, &problem->coordinates, model, truth);
+    model[corners[i]] = 0;
     worst = fmax(worst, skw_relative_error((float *)found, (float *)truth, 2 * count));
   }
   return worst;

@@ -45,15 +45,17 @@ SKW_INLINE void use_factors(const skw_map_use *use, size_t first, size_t count,
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
       to[i] += from[i] / (factors[i] > limit ? factors[i] : INFINITY);
-  } else if (use->adds) {
+    return;
+  }
+  if (use->adds) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
       to[i] += from[i] * factors[i];
-  } else {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-      to[i] = from[i] * factors[i];
+    return;
   }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++)
+    to[i] = from[i] * factors[i];
 }
 
 void SKW_VARIANT(skw_beam_grid_loop)(const skw_beam_grid *grid, const float *map, skw_range pixels,
