@@ -95,6 +95,8 @@ def measure(folder: Path, threads: int) -> Iterator[Race | Measure]:
         x, y = problem.probe_pixels(24)
         truth = problem.direct_dirty(x, y)
         timings = []
+        if case.cold:  # a disk's own cache would otherwise favour whichever program came second
+            run_case(f"{quoted(SKYWEFT)} -j {threads}", case, prefix)
         for name, program in ("skyweft", quoted(SKYWEFT)), (PEER.split()[0], PEER):
             seconds, gigabytes = run_case(f"{program} -j {threads}", case, prefix)
             error = relative_error(product(prefix, case.first_file)[y, x], truth)
