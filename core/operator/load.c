@@ -186,8 +186,7 @@ static skw_status read_group(skw_operator *op, const skw_load *load) {
   return load_slabs(op);
 }
 
-/* A density that came from the weights alone has counted samples that turned out not to be finite.
- */
+/* A density from the weights alone has counted any samples that turn out not to be finite. */
 static skw_status mend_density(skw_operator *op, const skw_load *load) {
   if (!skw_feed_weighs_apart(load->feed) || !op->planes->sums->counts.dropped[SKW_DROP_NOT_FINITE])
     return SKW_OK;

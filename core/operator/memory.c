@@ -53,7 +53,7 @@ static double program_bytes(const skw_observation *observation) {
   return bytes + (double)skw_gains_bytes(observation);
 }
 
-/* A residual pass has two padded grids. The density is gone before the first pass. */
+/* A residual pass may have two padded grids. The density is gone before the first pass. */
 static double grid_bytes(const skw_operator_settings *settings, const skw_weight_grid *grid,
                          double padded_bytes) {
   return fmax((settings->model_terms ? 2 : 1) * padded_bytes,
