@@ -186,7 +186,8 @@ static skw_status read_part(const reading *state, const skw_slab_part *part, skw
     for (size_t i = 0; i < count; i++)
       weights[i] = read.flags[i] == SKW_FLAG_ABSENT ? skw_drop_mark(SKW_DROP_NO_HAND) : weights[i];
   if (map->file_order) {
-    sort_channels(window, map->file_order, read.data ? chunk.rows : 0, sizeof *data, data, spare);
+    if (read.data)
+      sort_channels(window, map->file_order, chunk.rows, sizeof *data, data, spare);
     sort_channels(window, map->file_order, chunk.rows, sizeof *weights, weights, spare);
   }
 
@@ -238,10 +239,11 @@ static skw_status read_corrected(skw_context *context, skw_slab *slab, size_t ro
 
 skw_status skw_slab_read(skw_context *context, skw_slab *slab) {
   const size_t count = sample_index(slab, slab->observation->selection.polarization_count, 0, 0);
-  const size_t values = sample_index(slab, value_planes(slab), 0, 0);
-  if (!(slab->weights = skw_allocate(count, sizeof *slab->weights)) ||
-      (!(slab->columns & SKW_SLAB_NO_VALUES) &&
-       !(slab->values = skw_allocate(values, sizeof *slab->values))))
+  const bool with_values = !(slab->columns & SKW_SLAB_NO_VALUES);
+  if (with_values)
+    slab->values = skw_allocate(sample_index(slab, value_planes(slab), 0, 0), sizeof *slab->values);
+  slab->weights = skw_allocate(count, sizeof *slab->weights);
+  if ((with_values && !slab->values) || !slab->weights)
     return SKW_ERROR_MEMORY;
   const size_t row_bytes = largest_cell(slab) * READ_BYTES;
   if (slab->observation->gains)

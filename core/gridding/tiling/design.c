@@ -137,8 +137,10 @@ skw_status skw_tiling_design(const skw_services *services, const skw_tiling_requ
     return status;
 
   SKW_TRY(add_narrower(layout, request->tolerance, tiling));
-  owned->chosen = *layout;
-  skw_bricks_thin_bins(layout, survey.sample_count);
+  if (!owned->lender) { /* a borrower keeps its lender's bins */
+    owned->chosen = *layout;
+    skw_bricks_thin_bins(layout, survey.sample_count);
+  }
   tiling->patch = request->patch;
   /* n additions lose about sqrt(n) times the rounding of one. */
   const double spare = request->tolerance / (16.7 * SKW_EPSILON);

@@ -5,10 +5,10 @@
 void SKW_VARIANT(skw_fill_phasors)(int threads, const skw_coordinates *coordinates,
                                    const double origin[2], const skw_tiling *tiling,
                                    skw_real *turns, skw_complex *phasors) {
-  const double centre[2] = {tiling->geometry->centre_l, tiling->geometry->centre_m};
+  double centre[3];
+  skw_centre_direction(tiling->geometry, centre);
   const double l = centre[0] - origin[0], m = centre[1] - origin[1];
-  const double n = skw_n_less_one(centre[0] * centre[0] + centre[1] * centre[1]) -
-                   skw_n_less_one(origin[0] * origin[0] + origin[1] * origin[1]);
+  const double n = centre[2] - skw_n_less_one(origin[0] * origin[0] + origin[1] * origin[1]);
 #pragma omp parallel num_threads(threads)
   for (size_t b = 0, first = 0; b < coordinates->block_count; b++) {
     const skw_block *block = &coordinates->blocks[b];

@@ -105,7 +105,9 @@ static bool extend(const skw_tile_layout *layout, const skw_tiling *tiling, run 
               0};
   both.planes = skw_tile_layout_planes(layout, both.high - both.low);
   /* That set was designed for one brick's thickness, and not for all that it could carry. */
-  if (both.planes == layout->planes && both.planes++ == SKW_TILING_MAX_PLANES)
+  if (both.planes == layout->planes)
+    both.planes++;
+  if (both.planes > SKW_TILING_MAX_PLANES)
     return false;
   const double carried = layout->carried[both.planes - 1];
   if (carried < both.high - both.low ||
